@@ -1,0 +1,2 @@
+# Linear support vector machine
+_target_: gridrun.classifiers.svm.LinearSvm

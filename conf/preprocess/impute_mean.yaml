@@ -1,0 +1,2 @@
+# Fill gaps with the gene's mean, which is also the default
+_target_: gridrun.preprocess.imputation.ImputeMean

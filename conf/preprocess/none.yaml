@@ -1,0 +1,2 @@
+# The values as they are
+_target_: gridrun.preprocess.pipeline.Pipeline

@@ -1,0 +1,2 @@
+# ANOVA F statistic
+_target_: gridrun.selectors.anova.Anova

@@ -1,0 +1,2 @@
+# All genes, with no selection
+_target_: gridrun.selectors.base.AllGenes

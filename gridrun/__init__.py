@@ -1,0 +1,23 @@
+"""Which genes, which classifier, and what accuracy can honestly be claimed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gridrun.api import run
+    from gridrun.data.xarray_io import load
+    from gridrun.errors import InputError
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "load", "run"]
+
+_HOMES = {"InputError": "errors", "load": "data.xarray_io", "run": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use keeps xarray and scikit-learn out of the command's start-up.
+    if name in _HOMES:
+        return getattr(import_module(f"gridrun.{_HOMES[name]}"), name)
+    if name == "selectors":
+        return import_module("gridrun.selectors")
+    raise AttributeError(f"module 'gridrun' has no attribute {name!r}")

@@ -1,0 +1,21 @@
+"""Turning a name, a spec or a user's object into a classifier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gridrun.classifiers.base import Classifier
+from gridrun.classifiers.plugin import Estimator
+from gridrun.errors import InputError
+from gridrun.options import as_spec, instantiate
+
+
+def as_classifier(option: Any, **parameters: Any) -> Classifier:
+    if isinstance(option, str | Mapping):
+        option = instantiate(as_spec("classifier", option) | parameters)
+    if isinstance(option, Classifier):
+        return option
+    if isinstance(option, type):
+        raise InputError(f"Give an instance of {option.__name__}, not the class.")
+    if not (hasattr(option, "fit") and hasattr(option, "predict")):
+        raise InputError(f"{option!r} is not a classifier: it needs fit and predict.")
+    return Estimator(plugin=option)

@@ -1,0 +1,1 @@
+"""Reading expression tables, and the data sets that gridrun knows by name."""

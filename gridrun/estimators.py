@@ -1,0 +1,47 @@
+"""Running other people's estimators and functions reproducibly."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gridrun.method import Method
+from gridrun.training import Training
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plugin(Method):
+    """A method that wraps an object from outside gridrun."""
+
+    cost = 1000.0
+
+    plugin: Any
+
+    @property
+    def foreign(self) -> bool:
+        return True
+
+    # Estimators need not be comparable, and two plug-ins must never share a fold's scores.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+def seeded_clone(estimator: Any, train: Training) -> Any:
+    """An unfitted copy, with the fold's seed wherever `random_state` was left unset."""
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    parameters = copy.get_params() if hasattr(copy, "get_params") else {}
+    unset = [
+        name
+        for name, value in parameters.items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return copy.set_params(**dict.fromkeys(unset, train.seed)) if unset else copy
+
+
+def seeded_call(function: Callable[..., Any], train: Training) -> Any:
+    """Call `function(X, y)`, with the fold's seed if it has an unset `random_state`."""
+    seed = inspect.signature(function).parameters.get("random_state")
+    unset = seed is not None and seed.default is None
+    return function(train.X, train.y, **({"random_state": train.seed} if unset else {}))

@@ -1,0 +1,79 @@
+"""Options: the YAML files in `conf/`, and the objects that their `_target_` keys describe."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from gridrun.errors import InputError, unknown
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries conf/ inside the package; a checkout has it alongside.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+Spec = Mapping[str, Any]  # `_target_`, a dotted name, and the arguments to give it
+
+
+def option_names(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def read_option(group: str, name: str) -> dict[str, Any]:
+    if name not in option_names(group):
+        raise unknown(group, name, option_names(group))
+    return yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes())
+
+
+def as_spec(group: str, option: str | Spec) -> dict[str, Any]:
+    """The spec behind a name, a spec, or a name with parameters: `{"option": "knn", ...}`."""
+    given = {"option": option} if isinstance(option, str) else dict(option)
+    return (read_option(group, given.pop("option")) if "option" in given else {}) | given
+
+
+def target_of(spec: Spec) -> Callable[..., Any]:
+    if "_target_" not in spec:
+        raise InputError("An option needs a _target_: the dotted name of a class or function.")
+    try:
+        return pkgutil.resolve_name(spec["_target_"])
+    except Exception as error:  # importing a plug-in runs its code, which may raise anything
+        raise InputError(f"Cannot import _target_ {spec['_target_']}: {error}.") from error
+
+
+def parameters_of(spec: Spec) -> dict[str, Any]:
+    """Every parameter that an option has: the target's defaults, under the spec's own values."""
+    signature = inspect.signature(target_of(spec))
+    defaults = {
+        name: parameter.default
+        for name, parameter in signature.parameters.items()
+        if parameter.default is not parameter.empty
+    }
+    return defaults | {key: value for key, value in spec.items() if not key.startswith("_")}
+
+
+def instantiate(value: Any) -> Any:
+    """Build what a spec describes, and any specs within it.
+
+    A function is bound to its arguments and not called: it is a score function or a loader.
+    """
+    if isinstance(value, list):
+        return [instantiate(item) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    built = {key: instantiate(item) for key, item in value.items() if not str(key).startswith("_")}
+    if "_target_" not in value:
+        return built
+    target = target_of(value)
+    accepted = inspect.signature(target).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for name in built.keys() - accepted.keys():
+            raise unknown(f"{value['_target_'].rpartition('.')[2]} parameter", name, accepted)
+    if value.get("_partial_") or not inspect.isclass(target):
+        return partial(target, **built) if built else target
+    try:
+        return target(*instantiate(value.get("_args_", [])), **built)
+    except TypeError as error:
+        raise InputError(f"Cannot build {value['_target_']}: {error}.") from error

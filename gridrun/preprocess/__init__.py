@@ -1,0 +1,1 @@
+"""Steps that prepare expression values, each fitted on training rows alone."""

@@ -1,0 +1,97 @@
+"""Selectors as scikit-learn transformers."""
+
+import inspect
+from dataclasses import field, make_dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from gridrun.arrays import Mask
+from gridrun.errors import InputError
+from gridrun.method import Count, check
+from gridrun.options import parameters_of, read_option, target_of
+from gridrun.selectors.base import Filter, Selector, scores, select
+from gridrun.selectors.registry import as_selector
+from gridrun.training import Training
+
+
+class SelectorTransformer(SelectorMixin, BaseEstimator):
+    """Keeps the best `k` genes, or all of them where there are fewer.
+
+    For a selector that picks its own subset, `k` is the size of its pool. After `fit`,
+    `selected_` holds the column numbers, best first, and a filter has `scores_`.
+    """
+
+    option: ClassVar[str]
+    k: int
+    random_state: Any
+
+    def as_selector(self) -> Selector:
+        """The selector that a grid runs for these parameters."""
+        parameters = self.get_params(deep=False)
+        del parameters["k"], parameters["random_state"]
+        return as_selector(self.option, **parameters)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows with the same value in `groups` stay together in any inner split."""
+        check("k", self.k, Count)
+        selector = self.as_selector()
+        values, labels = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_classification_targets(labels)
+        if any(part.needs_non_negative for part in selector.components()):
+            check_non_negative(values, type(self).__name__)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError("Selecting genes takes two classes or more, and y has one class.")
+        limit = min(part.max_samples for part in selector.components())
+        if len(codes) > limit:
+            raise InputError(f"{self.option} takes at most {limit:,} samples.")
+
+        group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        train = Training(np.require(values, requirements="W"), codes, self._seed(), group_codes)
+        self.selected_ = select(selector, train, min(self.k, values.shape[1]))
+        if isinstance(selector, Filter):
+            self.scores_ = scores(train, selector)
+        return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int):
+            return self.random_state
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return np.bincount(self.selected_, minlength=self.n_features_in_) > 0
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        target = target_of(read_option("selector", self.option))
+        tags.input_tags.positive_only = getattr(target, "needs_non_negative", False)
+        return tags
+
+
+def transformer_class(class_name: str, option: str) -> type:
+    """The transformer whose parameters are `k`, the option's own, and `random_state`."""
+    spec = read_option("selector", option)
+    defaults = {"k": 10} | parameters_of(spec) | {"random_state": 0}
+    # scikit-learn wants defaults that cannot be changed in place.
+    frozen = {name: tuple(v) if isinstance(v, list) else v for name, v in defaults.items()}
+    kind = make_dataclass(
+        class_name,
+        [(name, Any, field(default=value, kw_only=name != "k")) for name, value in frozen.items()],
+        bases=(SelectorTransformer,),
+        namespace={"option": option},
+        repr=False,
+        eq=False,
+    )
+    kind.__module__ = "gridrun.selectors"
+    kind.__doc__ = f"{inspect.getdoc(target_of(spec))}\n\n{inspect.getdoc(SelectorTransformer)}"
+    return kind

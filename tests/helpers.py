@@ -1,0 +1,39 @@
+"""Data for the tests: made up, or real and read in place."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gridrun.training import Training
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("GRIDRUN_SHARED", ROOT.parent / "shared"))
+
+
+def shared_file(relative):
+    """The path of a file in the shared folder. Skips the test where it is absent."""
+    if not (SHARED / relative).exists():
+        pytest.skip(f"needs {relative}, which is kept outside the project: set GRIDRUN_SHARED")
+    return SHARED / relative
+
+
+@cache
+def real_data(name, folder="benchmarks"):
+    """(X, y) of a real data set, read with pandas and not with gridrun. Do not write to them."""
+    table = pd.read_csv(shared_file(f"data/{folder}/{name}.csv.xz"))
+    X = np.ascontiguousarray(table.iloc[:, :-1].to_numpy(float)).copy()
+    return X, np.unique(table.iloc[:, -1].astype(str), return_inverse=True)[1]
+
+
+def planted(n_samples=60, n_genes=200, n_classes=2, n_informative=5, shift=2.0, seed=0):
+    """Positive noise whose last `n_informative` genes differ between classes of unequal size."""
+    random = np.random.default_rng(seed)
+    y = random.permutation(np.arange(n_samples) % (2 * n_classes + 1) % n_classes)
+    X = random.normal(10, 1, (n_samples, n_genes))
+    for gene in range(n_informative):
+        X[y == gene % n_classes, n_genes - 1 - gene] += shift
+    return Training(X, y, seed)
