@@ -1,0 +1,2 @@
+# Random forest importance: mean decrease in Gini impurity
+_target_: gridrun.selectors.forest.ForestGini
