@@ -1,0 +1,2 @@
+# Signal-to-noise ratio
+_target_: gridrun.selectors.snr.Snr

@@ -1,0 +1,2 @@
+# Welch's t statistic
+_target_: gridrun.selectors.ttest.TTest
