@@ -1,0 +1,3 @@
+# Fast correlation-based filter; picks its own subset
+_target_: gridrun.selectors.fcbf.Fcbf
+pool: symmetric_uncertainty

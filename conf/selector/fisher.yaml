@@ -1,0 +1,2 @@
+# Fisher score
+_target_: gridrun.selectors.fisher.Fisher

@@ -1,0 +1,2 @@
+# Information gain on supervised (MDL) bins
+_target_: gridrun.selectors.info_gain.InfoGain

@@ -1,0 +1,2 @@
+# Minimum redundancy, maximum relevance
+_target_: gridrun.selectors.mrmr.Mrmr

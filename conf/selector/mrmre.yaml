@@ -1,0 +1,2 @@
+# An ensemble of mRMR paths on correlations
+_target_: gridrun.selectors.mrmre.Mrmre

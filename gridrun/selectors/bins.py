@@ -1,0 +1,100 @@
+"""Discretised genes as bit sets of samples, on which a contingency table is a few popcounts."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.jit import kernel
+from gridrun.method import Method, Positive
+from gridrun.selectors.entropy import entropy_terms
+from gridrun.selectors.mdl import mdl_cuts
+from gridrun.selectors.three_state import three_state_cuts
+from gridrun.training import Training, shared
+
+Words = NDArray[np.uint64]
+
+
+class Bins(NamedTuple):
+    """The bins of every gene and, as if it were one more gene, the classes."""
+
+    members: Words  # bins × words, with a bit for each sample
+    first: Indices  # gene g has the bins from first[g] up to first[g + 1]
+    bits: Vector  # by gene: its entropy times the number of samples
+    terms: Vector  # see `entropy_terms`
+
+    @property
+    def label(self) -> int:
+        return len(self.bits) - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binning(Method):
+    """The parameters of a method that works on discretised genes."""
+
+    bins: Literal["mdl", "three_state"] = "mdl"
+    deviations: Positive = 0.5  # from the mean to either edge of three_state's middle bin
+
+    def discretise(self, train: Training) -> Bins:
+        return _discretise(train, None if self.bins == "mdl" else self.deviations)
+
+
+@shared
+def _discretise(train: Training, deviations: float | None) -> Bins:
+    cuts = mdl_cuts(train) if deviations is None else three_state_cuts(train, deviations)
+    class_cuts = np.arange(len(train.counts) - 1.0)[:, None]
+    terms = entropy_terms(len(train.y))
+    n_bins = np.append(np.isfinite(cuts).sum(axis=0), len(class_cuts)) + 1
+    first = np.append(0, n_bins.cumsum())
+    members = np.empty((first[-1], -(-len(train.y) // 64)), np.uint64)
+    _fill(members, first[:-1], train.X, cuts)
+    _fill(members, first[-2:], train.y[:, None].astype(float), class_cuts)
+    return Bins(members, first, _bits(members, first, terms), terms)
+
+
+@kernel
+def _fill(members: Words, first: Indices, X: Matrix, cuts: Matrix) -> None:
+    n_samples, n_genes = X.shape
+    above = np.zeros((len(cuts), n_genes), np.uint64)
+    for word in range(members.shape[1]):
+        everyone = np.uint64(0)
+        for row in range(64 * word, min(64 * word + 64, n_samples)):
+            values, bit = X[row], np.uint64(1) << np.uint64(row % 64)
+            everyone |= bit
+            for level in range(len(cuts)):
+                cut, higher = cuts[level], above[level]
+                for gene in range(n_genes):
+                    higher[gene] |= bit if values[gene] > cut[gene] else np.uint64(0)
+        for gene in range(n_genes):
+            rest = everyone
+            for level in range(first[gene + 1] - first[gene] - 1):
+                members[first[gene] + level, word] = rest & ~above[level, gene]
+                rest, above[level, gene] = above[level, gene], 0
+            members[first[gene + 1] - 1, word] = rest
+
+
+@kernel
+def _bits(members: Words, first: Indices, terms: Vector) -> Vector:
+    bits = np.zeros(len(first) - 1)
+    for gene in range(len(bits)):
+        bits[gene] = terms[-1]
+        for state in range(first[gene], first[gene + 1]):
+            bits[gene] -= terms[overlap(members, state, state)]
+    return bits
+
+
+@intrinsic
+def _popcount(_: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@kernel
+def overlap(members: Words, one: int, other: int) -> np.uint64:
+    """The number of samples in both of two bins."""
+    count = np.uint64(0)
+    for word in range(members.shape[1]):
+        count += _popcount(members[one, word] & members[other, word])  # type: ignore
+    return count

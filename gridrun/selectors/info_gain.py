@@ -1,0 +1,24 @@
+"""Information gain: mutual information with the class."""
+
+from dataclasses import dataclass
+
+from gridrun.arrays import Vector
+from gridrun.selectors.base import Filter
+from gridrun.selectors.bins import Binning
+from gridrun.selectors.information import class_information, prefer_noiseless
+from gridrun.training import Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class InfoGain(Binning, Filter):
+    """The bits that a gene's bin tells about the class.
+
+    Interpreted: the bins are Weka's, by minimum description length, or else mRMR's three states.
+    Among equal scores, a gene with no spread in any class comes first.
+    """
+
+    cost = 10.0
+
+    def score(self, train: Training) -> Vector:
+        gain = class_information(self.discretise(train))
+        return prefer_noiseless(train, gain, gain)
