@@ -1,0 +1,3 @@
+# Simulated annealing over the pool's genes
+_target_: gridrun.selectors.search.annealing.Annealing
+pool: anova

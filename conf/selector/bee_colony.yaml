@@ -1,0 +1,3 @@
+# Artificial bee colony over the pool's genes
+_target_: gridrun.selectors.search.bee_colony.BeeColony
+pool: anova

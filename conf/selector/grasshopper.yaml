@@ -1,0 +1,3 @@
+# Grasshopper swarm over the pool's genes
+_target_: gridrun.selectors.search.grasshopper.Grasshopper
+pool: anova
