@@ -1,0 +1,3 @@
+# Leukaemia: ALL or AML (Golub 1999), 72 × 7129
+_target_: gridrun.data.catalogue.load
+name: all_aml

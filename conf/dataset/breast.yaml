@@ -1,0 +1,3 @@
+# Breast cancer relapse (van 't Veer 2002), 97 × 24481
+_target_: gridrun.data.catalogue.load
+name: breast

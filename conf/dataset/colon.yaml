@@ -1,0 +1,3 @@
+# Colon: tumour or normal (Alon 1999), 62 × 2000
+_target_: gridrun.data.catalogue.load
+name: colon

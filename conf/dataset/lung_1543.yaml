@@ -1,0 +1,3 @@
+# Four lung cancers and normal lung, filtered genes (Bhattacharjee 2001), 203 × 1543
+_target_: gridrun.data.catalogue.load
+name: lung_1543

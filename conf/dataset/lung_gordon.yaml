@@ -1,0 +1,3 @@
+# Mesothelioma or lung adenocarcinoma (Gordon 2002), 181 × 12533
+_target_: gridrun.data.catalogue.load
+name: lung_gordon

@@ -1,0 +1,99 @@
+"""Public data sets by name: shipped, in the folder GRIDRUN_DATA, or downloaded once."""
+
+import os
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from gridrun.data.dataset import Dataset
+from gridrun.data.downloads import Source, cache_folder, fetch, verify
+from gridrun.data.file import read_table
+from gridrun.data.formats.rdata import read_study
+from gridrun.data.labels import labelled
+from gridrun.data.streams import blaming
+from gridrun.data.table import Table, text_list
+from gridrun.errors import InputError, unknown
+
+_SHIPPED = Path(__file__).with_name("shipped")
+
+
+class Entry(NamedTuple):
+    shape: list[int]  # samples and genes
+    counts: list[int]  # of the classes, largest first
+    sources: list[Source]
+    keep: tuple[str, ...]  # the classes of the source that make up the set, if not all
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    listed = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), loader)
+    return {
+        name: Entry(
+            entry["shape"],
+            entry["counts"],
+            [Source(**source) for source in entry.get("sources", [])],
+            text_list(entry.get("keep")),
+        )
+        for name, entry in listed.items()
+    }
+
+
+def load(name: str, classes: Any = None) -> Dataset:
+    """A data set of the catalogue, or those of its classes that are named."""
+    if name not in entries():
+        raise unknown("data set", name, entries())
+    entry, classes = entries()[name], text_list(classes)
+    if path := _ready_made(name):
+        table = read_table(path, orientation="samples_in_rows")
+        with blaming(path):
+            return labelled(table, name, classes=classes)
+
+    paths = [_local(source) or fetch(source, name) for source in entry.sources]
+    for source, path in zip(entry.sources, paths, strict=True):
+        verify(source, path)
+    table = read_study(paths) if paths[0].suffix == ".RData" else read_table(paths[0])
+    table.notes.clear()
+    _check_contents(table, name, entry, paths[0])
+    return labelled(table, name, classes=classes or entry.keep)
+
+
+def at_hand(name: str) -> bool:
+    """Whether a data set can be loaded with no download."""
+    if name not in entries():
+        return False
+    sources = entries()[name].sources
+    return bool(_ready_made(name) or (sources and all(map(_local, sources))))
+
+
+def _folders() -> list[Path]:
+    own = os.environ.get("GRIDRUN_DATA")
+    return [Path(own).expanduser()] if own else []
+
+
+def _first_file(folders: list[Path], name: str) -> Path | None:
+    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+
+
+def _ready_made(name: str) -> Path | None:
+    return _first_file([*_folders(), _SHIPPED], f"{name}.csv.xz")
+
+
+def _local(source: Source) -> Path | None:
+    return _first_file([*_folders(), cache_folder()], source.name)
+
+
+def _check_contents(table: Table, name: str, entry: Entry, path: Path) -> None:
+    with blaming(path):
+        dataset = labelled(table, name, classes=entry.keep)
+    table.notes.clear()
+    shape = list(dataset.expression.shape)
+    counts = sorted(Counter(dataset.labels).values(), reverse=True)
+    if (shape, counts) != (entry.shape, entry.counts):
+        raise InputError(
+            f"{path} is not the data set {name}: its shape is {shape} and its classes number "
+            f"{counts}, not {entry.shape} and {entry.counts}. Delete or replace it."
+        )

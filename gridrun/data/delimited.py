@@ -1,0 +1,143 @@
+"""Delimited text: finding its delimiter, its decimal mark and its header."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from gridrun.data.cells import Cells, Dialect, read_cells
+from gridrun.data.streams import Text
+from gridrun.data.vocabulary import is_number
+from gridrun.errors import InputError
+
+_QUOTED = re.compile(r'"[^"\n]*"')
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_GLIMPSE = 200  # cells of a row that tell what sort of row it is
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    end: int  # how many lines have been read, with this row
+
+
+def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    """The rows that are not empty."""
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        if any(stripped := list(map(str.strip, cells))):
+            yield Row(stripped, reader.line_num)
+
+
+def first_lines(text: Text) -> list[str]:
+    """Enough lines for the table to outnumber what stands above it, and no more."""
+    lines: list[str] = []
+    size = filled = 0
+    for line in islice(io.StringIO(text.peek(lines=8)), 2000):
+        lines.append(line)
+        size, filled = size + len(line), filled + (line[0] not in "#!^\n" and len(line) > 1)
+        if filled >= 60 or (filled >= 8 and size > 100_000):
+            break
+    return lines
+
+
+def _commonest(counts: Iterable[int]) -> tuple[int, int]:
+    """The commonest count, the larger on a tie, and how often it occurs."""
+    return max(Counter(counts).items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def find_delimiter(lines: Sequence[str]) -> str:
+    bare = [_QUOTED.sub("0", line) for line in lines if line.strip() and line[0] not in "#!^"]
+    merits = {}
+    for delimiter in "\t;,|":
+        counts = [line.count(delimiter) for line in bare]
+        count, agreeing = _commonest(filter(None, counts))
+        if count and (counts[-1] or 2 * sum(map(bool, counts)) >= len(bare)):
+            typical = bare[len(bare) - 1 - counts[::-1].index(count)]
+            cells = typical.split(delimiter, _GLIMPSE)[:_GLIMPSE]
+            numeric = sum(is_number(cell.strip().replace(",", ".")) for cell in cells)
+            merits[delimiter] = (2 * agreeing > len(bare), delimiter == "\t", numeric, agreeing)
+    return max(merits, key=merits.__getitem__, default=" ")
+
+
+def find_point(rows: Sequence[Row], delimiter: str, decimal: str | None) -> str:
+    if decimal:
+        return {"point": ".", "comma": ","}[decimal]
+    cells = [cell for row in rows for cell in row.cells[1:_GLIMPSE]]
+    commas = [cell for cell in cells if "," in cell and is_number(cell.replace(",", "."))]
+    points = sum("." in cell and is_number(cell) for cell in cells)
+    if points > len(commas) or not commas:
+        return "," if delimiter == ";" and not points and len(rows) >= 8 else "."
+    if delimiter != ";" and all(map(_WITH_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"The comma in {commas[0]!r} could mark decimals or thousands. "
+            "Set dataset.decimal=comma, or save the numbers without thousands separators."
+        )
+    return ","
+
+
+def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
+    """Which row is the header, below any titles, and its names, one for each column."""
+    plain = [row.cells for row in rows if row.cells[0][:1] not in ("#", "!", "^")]
+    width = _commonest(len(cells) for cells in plain if len(cells) > 1)[0]
+    for index, (cells, _) in enumerate(rows):
+        below = [row.cells for row in rows[index + 1 :]]
+        used = [max(column) != "" for column in zip(*below[-8:], strict=False)]
+        named = len(cells) - cells.count("")
+        unnamed_ids = not cells[0] and named == width - 1
+        if not unnamed_ids and (named < 2 or 2 * named <= sum(used)):
+            continue
+        if len(cells) != width and cells[0].startswith("#"):
+            continue
+        if len(cells) == width - 1 and below:
+            if not any(row[-1] for row in below):  # the rows end with a delimiter
+                return index, cells
+            if _numeric(below[0]) or not any(map(_numeric, below[1:2])):
+                return index, ["", *cells]  # R gives its row names no heading
+        elif len(cells) >= width:
+            return index, cells if any(cells[width:]) else cells[:width]
+        elif below and all(map(_numeric, below[:2])) and not _numeric(cells):
+            return index, cells  # too short, which the first row will report
+    raise InputError("There is no table in it: a header with rows of values below.")
+
+
+def _numeric(cells: Sequence[str]) -> bool:
+    glimpse = cells[1:_GLIMPSE]
+    return 2 * sum(is_number(cell.replace(",", ".")) for cell in glimpse) >= len(glimpse)
+
+
+def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
+    """Whether the first row holds values. Numbers that are names are ids, or in order."""
+    if not _numeric(header) or not header[0]:
+        return False
+    if not is_number(header[-1]) and any(row.cells[-1] == header[-1] for row in below):
+        return True
+    values = [float(cell) for cell in header[:_GLIMPSE] if is_number(cell)]
+    ids = all(value >= 0 and value % 1 == 0 for value in values)
+    if ids and 2 * len(set(values)) > len(values):
+        return False
+    return not all(left < right for left, right in pairwise(values))
+
+
+def read_delimited(
+    text: Text, decimal: str | None = None, delimiter: str | None = None
+) -> tuple[Cells, list[str]]:
+    """The cells of a table, and notes on what was skipped or assumed."""
+    lines = first_lines(text)
+    delimiter = delimiter or find_delimiter(lines)
+    rows = list(split_rows(lines, delimiter))
+    index, header = find_header(rows)
+    notes = []
+    if titles := [row for row in rows[:index] if not row.cells[0].startswith("#")]:
+        notes.append(f"Skipped {len(titles)} line(s) above the table.")
+    if _is_data(header, rows[index + 1 :]):
+        notes.append("The first row holds values, not names, so the columns are numbered.")
+        index, header = index - 1, [f"column{number + 1}" for number in range(len(header))]
+    point = find_point(rows[index + 1 :], delimiter, decimal)
+    for _ in islice(text, rows[index].end if index >= 0 else 0):
+        pass
+    return read_cells(text, header, Dialect(delimiter, point)), notes

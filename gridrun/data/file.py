@@ -1,0 +1,123 @@
+"""Reading a user's own file, in whichever format, with its sample sheet and annotation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gridrun.data import formats
+from gridrun.data.dataset import Dataset
+from gridrun.data.formats.gct import read_cls
+from gridrun.data.labels import choose_label, label_candidates, labelled, unlabelled
+from gridrun.data.sheets import join_samples, join_symbols, loose_id, readings
+from gridrun.data.streams import blaming, existing, extension, stem
+from gridrun.data.table import Request, Table, optional_text, text_list
+from gridrun.errors import InputError
+
+Location = str | Path | None
+
+
+def read_file(
+    path: Location = None,
+    label: str | int | None = None,
+    samples: Location = None,
+    group: str | int | None = None,
+    classes: Any = None,
+    annotation: Location = None,
+    orientation: str | None = None,
+    ignore: Any = None,
+    matrix: str | int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read the labelled samples of an expression table.
+
+    Args:
+        path: the table.
+        label: the column, row, GEO characteristic or column of the sheet that holds the classes.
+        samples: a sample sheet, joined by sample id, or a CLS file.
+        group: the field, such as the patient, whose samples must stay in one fold.
+        classes: the classes to keep.
+        annotation: a table that maps the genes' ids to symbols.
+        orientation: `samples_in_rows` or `genes_in_rows`.
+        ignore: names of rows or columns of numbers that are not expression.
+        matrix: the worksheet, MATLAB variable or AnnData layer to read.
+        decimal: `point` or `comma`.
+        encoding: of the text files, if not UTF-8.
+    """
+    label, group = optional_text(label), optional_text(group)
+    table = read_table(
+        path,
+        samples=samples,
+        annotation=annotation,
+        label=label,
+        group=group,
+        orientation=orientation,
+        ignore=ignore,
+        matrix=matrix,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    file = existing(path)
+    with blaming(file):
+        return labelled(table, stem(file), label, group, text_list(classes))
+
+
+def read_new_samples(
+    path: Location, genes: Iterable[str] = (), label: Any = None, **options: Any
+) -> Dataset:
+    """Read every sample of a table that need have no labels. Those without get an empty one.
+
+    `genes` are names that the table should have, which tell how it lies.
+    The options are those of `read_file`, but for `classes`.
+    """
+    label = optional_text(label)
+    hints = {"known_genes": frozenset(genes), "labels_elsewhere": True}
+    table = read_table(path, label=label, **hints, **options)
+    file = existing(path)
+    with blaming(file):
+        if label or len(label_candidates(table)) == 1:
+            try:
+                label = choose_label(table, label)
+            except InputError:
+                if label:
+                    raise
+        return unlabelled(table, stem(file), label)
+
+
+def read_table(
+    path: Location,
+    samples: Location = None,
+    annotation: Location = None,
+    ignore: Any = None,
+    matrix: Any = None,
+    **options: Any,
+) -> Table:
+    """All that a file and its companions say, before a label is chosen."""
+    if path is None:
+        raise InputError("dataset=file needs a file: set dataset.path.")
+    file = existing(path)
+    request = Request(ignore=text_list(ignore), matrix=optional_text(matrix), **options)
+    sheet = None if samples is None else existing(samples)
+    request = replace(request, labels_elsewhere=request.labels_elsewhere or sheet is not None)
+    pages = []
+    if sheet and extension(sheet) != ".cls":
+        with blaming(sheet):
+            pages = formats.read_pages(sheet, request.encoding)
+        cells = {cell for rows in pages for row in rows for cell in row.cells}
+        request = replace(request, sheet_ids=frozenset(map(loose_id, cells)) - {""})
+
+    with blaming(file):
+        table = formats.read(file, request)
+    if sheet:
+        with blaming(sheet):
+            if extension(sheet) == ".cls":
+                table.sheet["class"] = read_cls(sheet, len(table.expression), request.encoding)
+                table.candidates = ["class"]
+            else:
+                join_samples(table, readings(pages, table.samples))
+    if annotation is not None:
+        with blaming(annotations := existing(annotation)):
+            pages = formats.read_pages(annotations, request.encoding)
+            join_symbols(table, readings(pages, table.genes))
+    return table

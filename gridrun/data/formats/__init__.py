@@ -1,0 +1,63 @@
+"""One module for each file format, and the choice among them."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from gridrun.data.delimited import Row
+from gridrun.data.formats import anndata, arff, excel, gct, geo, matlab, orange, parquet, plain
+from gridrun.data.sheets import read_rows
+from gridrun.data.streams import Text, extension, open_text
+from gridrun.data.table import Request, Table
+from gridrun.errors import InputError
+
+_BINARY: dict[str, Callable[[Path, Request], Table]] = {
+    **dict.fromkeys(excel.EXTENSIONS, excel.read),
+    ".h5ad": anndata.read,
+    ".mat": matlab.read,
+    ".parquet": parquet.read,
+    ".pq": parquet.read,
+}
+# Text formats are known by how they begin, whatever their names.
+_TEXT: list[tuple[re.Pattern[str], Callable[[Text, Request], Table]]] = [
+    (arff.OPENING, arff.read),
+    (gct.OPENING, gct.read),
+    (geo.OPENING, geo.read),
+    (orange.OPENING, orange.read),
+]
+_UNREAD = {
+    ".rds": "In R, save the matrix with write.csv.",
+    ".rda": "In R, save the matrix with write.csv.",
+    ".rdata": "In R, save the matrix with write.csv.",
+    ".cel": "Summarise the raw arrays into one table first, or use GEO's series matrix.",
+    ".soft": "Download the series matrix instead.",
+    ".tar": "Unpack it, and join the samples into one table.",
+    ".mtx": "Save it as .h5ad, with its genes and labels.",
+    ".h5": "Save it as .h5ad.",
+    ".gctx": "Save it as .gct.",
+    ".cls": "Give it as dataset.samples, and the GCT file as dataset.path.",
+}
+
+
+def read(path: Path, request: Request) -> Table:
+    kind = extension(path)
+    if kind in _UNREAD:
+        raise InputError(f"A {kind} file is not read as an expression table. {_UNREAD[kind]}")
+    if kind in _BINARY:
+        return _BINARY[kind](path, request)
+    if request.matrix:
+        raise InputError("dataset.matrix is for files that hold several tables. This holds one.")
+    with open_text(path, request.encoding) as text:
+        start = text.peek(lines=3)
+        reader = next((reader for opening, reader in _TEXT if opening.match(start)), plain.read)
+        return reader(text, request)
+
+
+def read_pages(path: Path, encoding: str | None) -> list[list[Row]]:
+    """The rows of text in a sample sheet or annotation table, for each of its worksheets."""
+    if extension(path) in excel.EXTENSIONS:
+        return [read_rows(excel.as_text(rows), "\t") for rows in excel.worksheets(path).values()]
+    if _BINARY.get(extension(path)) is parquet.read:
+        return [parquet.read_rows(path)]
+    with open_text(path, encoding) as text:
+        return [geo.read_rows(text) if geo.OPENING.match(text.peek()) else read_rows(text)]

@@ -1,0 +1,79 @@
+"""AnnData's .h5ad, dense or sparse, in its current layout and the older ones."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gridrun.arrays import Matrix, Strings
+from gridrun.data import vocabulary
+from gridrun.data.cells import as_text, strings
+from gridrun.data.limits import check_size
+from gridrun.data.streams import open_binary
+from gridrun.data.table import Fields, Request, Table, as_matrix
+from gridrun.errors import unknown
+
+
+def read(path: Path, request: Request) -> Table:
+    import h5py
+
+    with open_binary(path) as stream, h5py.File(stream) as file:
+        places = {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
+        places |= {"X": ("X", "var")} if "X" in file else {}
+        places |= {"raw": (f"raw{s}X", f"raw{s}var") for s in "/." if f"raw{s}X" in file}
+        if (name := request.matrix or "X") not in places:
+            raise unknown("matrix", name, places)
+        values, about_genes = places[name]
+        expression = _matrix(file[values])
+        samples, sheet = _frame(file["obs"])
+        genes, facts = _frame(file[about_genes])
+    symbols = [name for name in facts if vocabulary.is_symbol(name) or name == "feature_name"]
+    return Table(
+        expression=expression,
+        samples=samples,
+        genes=genes,
+        symbols=facts[symbols[0]] if symbols else None,
+        sheet=sheet,
+    )
+
+
+def _matrix(node: Any) -> Matrix:
+    if hasattr(node, "shape"):
+        return as_matrix(node)
+    from scipy.sparse import csc_array, csr_array
+
+    shape = tuple(map(int, node.attrs.get("shape", node.attrs.get("h5sparse_shape"))))
+    check_size(shape[0] * shape[1])
+    layout = as_text(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))
+    parts = tuple(node[part][()] for part in ("data", "indices", "indptr"))
+    sparse = (csr_array if layout.startswith("csr") else csc_array)(parts, shape)
+    sparse.check_format()
+    return as_matrix(sparse)
+
+
+def _frame(node: Any) -> tuple[Strings, Fields]:
+    """A data frame's index and its columns."""
+    if hasattr(node, "dtype"):  # before AnnData 0.7: records, with their categories under uns
+        records = node[()]
+        columns = {
+            name: _decoded(records[name], node.file.get(f"uns/{name}_categories"))
+            for name in records.dtype.names
+            if records[name].ndim == 1
+        }
+        return columns.pop(records.dtype.names[0]), columns
+    names = strings(node.attrs.get("column-order", ()))
+    return _column(node[as_text(node.attrs["_index"])]), {n: _column(node[n]) for n in names}
+
+
+def _column(node: Any) -> Strings:
+    if hasattr(node, "dtype"):
+        reference = node.attrs.get("categories")  # AnnData 0.7
+        return _decoded(node[()], node.file[reference] if reference else None)
+    if "codes" in node:
+        return _decoded(node["codes"][()], node["categories"])
+    return np.where(node["mask"][()], "", strings(node["values"][()]))
+
+
+def _decoded(values: Any, categories: Any) -> Strings:
+    """Values as text, or the categories that they number, where -1 is missing."""
+    return strings(values) if categories is None else np.append(_column(categories), "")[values]

@@ -1,0 +1,69 @@
+"""Workbooks. A worksheet is written out as text, and then read like any other table."""
+
+import csv
+import io
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gridrun.data.formats import plain
+from gridrun.data.limits import check_size
+from gridrun.data.streams import Text, open_binary
+from gridrun.data.table import Request, Table
+from gridrun.errors import InputError, some, unknown
+
+EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MAX_UNPACKED = 4_000_000_000  # bytes, or about 100 million cells
+
+Worksheet = list[list[Any]]
+
+
+def worksheets(path: Path) -> dict[str, Worksheet]:
+    from python_calamine import CalamineWorkbook
+
+    with open_binary(path) as stream:
+        if zipfile.is_zipfile(stream):
+            size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+            check_size(size, MAX_UNPACKED, "bytes of unpacked workbook")
+        stream.seek(0)
+        book = CalamineWorkbook.from_filelike(stream)
+        return {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
+
+
+def as_text(rows: Worksheet) -> Text:
+    stream = io.StringIO()
+    csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if type(cell) is float and cell % 1 == 0 else cell for cell in row]
+        for row in rows
+    )
+    stream.seek(0)
+    return Text(stream)
+
+
+def read(path: Path, request: Request) -> Table:
+    book = worksheets(path)
+    name = request.matrix or _expression_sheet(book)
+    if name not in book:
+        raise unknown("worksheet", name, book)
+    table = plain.read(as_text(book[name]), replace(request, matrix=None), "\t")
+    if len(book) > 1 and not request.matrix:
+        table.notes.insert(0, f"Read the worksheet {name!r}, of {some(book)}.")
+    return table
+
+
+def _expression_sheet(book: dict[str, Worksheet]) -> str:
+    """The one worksheet that has far more numbers than any other."""
+    sizes = {
+        name: sum(type(cell) in (int, float) for row in rows for cell in row)
+        for name, rows in book.items()
+    }
+    if not any(sizes.values()):  # numbers may be stored as text
+        sizes = {name: sum(map(len, rows)) for name, rows in book.items()}
+    large = [name for name, size in sizes.items() if 4 * size >= max(sizes.values())]
+    if len(large) > 1:
+        raise InputError(f"Which worksheet? Set dataset.matrix to one of {some(large)}.")
+    return large[0]

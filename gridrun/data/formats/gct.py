@@ -1,0 +1,66 @@
+"""The Broad Institute's GCT 1.2 and 1.3, and the CLS files that label them."""
+
+import re
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from gridrun.arrays import Strings
+from gridrun.data.cells import Dialect, read_cells, strings
+from gridrun.data.delimited import split_rows
+from gridrun.data.layout import arrange
+from gridrun.data.limits import check_size
+from gridrun.data.streams import Text, open_text
+from gridrun.data.table import Request, Table, add_field
+from gridrun.errors import InputError, some
+
+OPENING = re.compile(r'"?#1\.[23]"?\s*\n')
+
+
+def read(text: Text, request: Request) -> Table:
+    head = [row.cells for row in islice(split_rows(text, "\t"), 3)]
+    sizes = [int(size) for size in re.findall(r"\d+", " ".join(head[1]))] if len(head) == 3 else []
+    if len(sizes) not in (2, 4):
+        raise InputError("The second line of a GCT file must give its numbers of rows and columns.")
+    n_genes, n_samples, n_gene_facts, n_sample_facts = [*sizes, 1, 0][:4]
+    check_size(n_genes * n_samples)
+    header, first = head[2], 1 + n_gene_facts
+    while not header[-1]:
+        header.pop()
+    facts = [row.cells for row in islice(split_rows(text, "\t"), n_sample_facts)]
+    cells = read_cells(text, header, Dialect("\t"))
+    if (len(cells.numbers), len(header) - first) != (n_genes, n_samples):
+        raise InputError(
+            f"It declares {n_genes} genes and {n_samples} samples, but holds "
+            f"{len(cells.numbers)} and {len(header) - first}."
+        )
+    declared = np.arange(len(header)) < first
+    table = arrange(cells, replace(request, orientation="genes_in_rows"), declared)
+    kept = np.isin(cells.header[first:], table.sheet.get("header", table.samples))
+    for row in facts:
+        values = strings((row + [""] * len(header))[first : len(header)])[kept]
+        add_field(table.sheet, row[0], np.where(np.isin(values, ["na", "-666"]), "", values))
+    return table
+
+
+def read_cls(path: Path, n_samples: int, encoding: str | None) -> Strings:
+    """The labels in a CLS file, which the format gives in the order of the GCT's samples."""
+    with open_text(path, encoding) as text:
+        lines = [line.strip() for line in islice(text, 100_000) if line.strip()]
+    if len(lines) < 3 or not lines[0][0].isdigit() or not lines[1].startswith("#"):
+        raise InputError("A CLS file of classes has counts, then # and the names, then the labels.")
+    names, codes = lines[1][1:].split(), " ".join(lines[2:]).split()
+    if len(codes) != n_samples:
+        raise InputError(f"It has {len(codes)} labels for {n_samples} samples.")
+    seen = list(dict.fromkeys(codes))
+    numbers = [str(number) for number in range(len(names))]
+    if set(seen) <= set(names):
+        return strings(codes)
+    if set(seen) <= set(numbers):
+        seen = numbers
+    elif len(seen) != len(names):
+        raise InputError(f"It names the classes {some(names)}, but its labels are {some(seen)}.")
+    # Labels of any other kind take the names in the order that they first appear.
+    return strings(names[seen.index(code)] for code in codes)

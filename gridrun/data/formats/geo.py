@@ -1,0 +1,104 @@
+"""GEO series matrices, as expression tables or as sample sheets."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from os.path import commonprefix
+
+import numpy as np
+
+from gridrun.arrays import Strings
+from gridrun.data.cells import Dialect, read_cells, strings
+from gridrun.data.delimited import Row, split_rows
+from gridrun.data.layout import arrange
+from gridrun.data.streams import Text
+from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
+from gridrun.errors import InputError, some
+
+OPENING = re.compile(r'\s*"?!(Series|Sample)_')
+
+_KEPT = re.compile(r"title|geo_accession|source_name_ch\d|description|platform_id")
+_REPLICATE = re.compile(
+    r"[\s,_(-]*((biol(ogical)?|tech(nical)?)[\s._]*)?(rep(licate)?)?[\s._#-]*\d+\)?$", re.IGNORECASE
+)
+
+
+def read(text: Text, request: Request) -> Table:
+    sheet, characteristics, downloads = _preamble(text)
+    header = next(split_rows(text, "\t"), Row([""], 0)).cells
+    cells = read_cells(text, header, Dialect("\t", comment="!"))
+    if not len(cells.numbers):
+        files = some(downloads, 4) or "its supplementary count matrix"
+        raise InputError(
+            "This series matrix has no expression rows, as is usual for RNA-seq. Download the "
+            f"counts ({files}) as dataset.path, and give this file as dataset.samples."
+        )
+    if list(sheet.get("geo_accession", header[1:])) != header[1:]:
+        raise InputError("The table's columns are not the samples that are described above it.")
+    declared = np.arange(len(header)) == 0
+    table = arrange(cells, replace(request, orientation="genes_in_rows"), declared)
+    kept = np.isin(cells.header[1:], table.samples)
+    if any(len(values) != len(kept) for values in sheet.values()):
+        raise InputError("The !Sample lines do not have one value for each sample.")
+    table.sheet = {name: values[kept] for name, values in sheet.items()}
+    for names in (characteristics, ["title_group"], ["source_name_ch1"]):
+        table.candidates = [name for name in names if is_categorical(table.sheet.get(name, ()))]
+        if table.candidates:
+            break
+    return table
+
+
+def read_rows(text: Text) -> list[Row]:
+    """The samples' descriptions, as the rows of a sample sheet."""
+    sheet = _preamble(text)[0]
+    rows = [list(sheet), *map(list, zip(*sheet.values(), strict=False))]
+    return [Row(cells, number) for number, cells in enumerate(rows, 1)]
+
+
+def _preamble(text: Text) -> tuple[Fields, list[str], list[str]]:
+    """The samples' fields, which of those are characteristics, and the supplementary files."""
+    sheet: Fields = {}
+    characteristics: Fields = {}
+    downloads = []
+    for line in text:
+        if "!series_matrix_table_begin" in line[:30]:
+            break
+        if not line.lstrip('"').startswith(("!Sample_", "!Series_supplementary_file")):
+            continue
+        tag, *values = next(split_rows([line], "\t")).cells
+        name = tag.removeprefix("!Sample_")
+        if tag == "!Series_supplementary_file":
+            downloads += values[:1]
+        elif name.startswith("characteristics"):
+            add_field(characteristics, name, strings(values))
+        elif _KEPT.fullmatch(name):
+            add_field(sheet, name, strings(values))
+    if is_categorical(groups := _title_groups(sheet.get("title", strings([])))):
+        sheet["title_group"] = groups
+    names = [add_field(sheet, *item) for item in _by_key(characteristics).items()]
+    return sheet, names, downloads
+
+
+def _by_key(rows: Fields) -> Fields:
+    """Characteristics by their `key:`, which may sit in another row for each sample."""
+    n_samples = max(map(len, rows.values()), default=0)
+    fields: Fields = defaultdict(lambda: np.full(n_samples, "", object))
+    for name, values in rows.items():
+        suffix = ":ch2" if "_ch2" in name else ""
+        for sample, value in enumerate(values):
+            # Older series pack several into one cell.
+            parts = re.split(r"[;,]\s*(?=[^:;,]+:\s)", value) if ":" in value else [value]
+            for part in filter(None, parts):
+                key, colon, rest = map(str.strip, part.partition(":"))
+                field, fact = (
+                    (fields[key + suffix], rest) if colon and key else (fields[name], part)
+                )
+                field[sample] = f"{field[sample]}; {fact}" if field[sample] else fact
+    return dict(fields)
+
+
+def _title_groups(titles: Strings) -> Strings:
+    """Titles without their replicate numbers and the words that they all begin with."""
+    stems = [_REPLICATE.sub("", title) for title in titles]
+    shared = re.sub(r"[^\s_,]*$", "", commonprefix(stems))
+    return strings(stem.removeprefix(shared) for stem in stems)

@@ -1,0 +1,179 @@
+"""From a table to a data set: choosing the label, and checking the result."""
+
+from collections import Counter
+
+import numpy as np
+
+from gridrun.arrays import Mask, Strings
+from gridrun.data import vocabulary
+from gridrun.data.cells import as_text, strings
+from gridrun.data.dataset import Dataset
+from gridrun.data.table import Table, is_categorical
+from gridrun.errors import InputError, some, unknown
+
+_ABSENT = ["?", "NaN", "nan", "#N/A", "<NA>"]
+_PERHAPS_ABSENT = ["NA", "N/A", "n/a", "null", "NULL"]
+
+
+def label_candidates(table: Table) -> list[str]:
+    """The fields that could be the label. Where there is just one, it is the label."""
+    names = list(table.sheet) if table.candidates is None else table.candidates
+    plain = [name for name in names if vocabulary.is_label(name)]
+    if plain or (table.candidates and len(names) == 1):
+        return plain or names
+    return [name for name in names if is_categorical(table.sheet[name])] or [
+        name for name in names if vocabulary.is_phenotype(name)
+    ]
+
+
+def describe_field(table: Table, name: str) -> str:
+    return f"{name!r} ({some(dict.fromkeys(filter(None, table.sheet[name])), 3)})"
+
+
+def choose_label(table: Table, label: str | None, group: str | None = None) -> str:
+    if label is not None:
+        return _field_name(table, "label", label)
+    candidates = [name for name in label_candidates(table) if name != group]
+    if not candidates:
+        known = f" It has {some(table.sheet)}." if table.sheet else ""
+        raise InputError(
+            "No labels were found. Name their row or column with dataset.label, or give a sample "
+            f"sheet with dataset.samples.{known}"
+        )
+    name = candidates[0]
+    if len(candidates) > 1 or vocabulary.is_patient(name) or vocabulary.is_batch(name):
+        choices = some((describe_field(table, name) for name in candidates), 12)
+        raise InputError(f"Which is the label? Set dataset.label to one of {choices}.")
+    if not vocabulary.is_label(name):
+        table.notes.append(f"The label is taken to be {describe_field(table, name)}.")
+    return name
+
+
+def _field_name(table: Table, role: str, name: str) -> str:
+    """The field that an option names. Case, spaces and underscores need not agree."""
+    if name in table.sheet:
+        return name
+    wanted = name.lower().replace("_", " ")
+    alike = [field for field in table.sheet if field.lower().replace("_", " ") == wanted]
+    if len(alike) != 1:
+        raise unknown(f"{role} column", name, table.sheet)
+    return alike[0]
+
+
+def _blank_absent(values: Strings) -> Strings:
+    """Empty text for each value that is missing. Among words, NA may be a name and so stays."""
+    distinct = set(values) - {"", *_ABSENT, *_PERHAPS_ABSENT}
+    if distinct and all(map(vocabulary.is_number, distinct)):
+        # 1 and 1.0 are one class, but 01 and 1.10 are names.
+        same = {text: as_text(float(text)) if text.endswith(".0") else text for text in distinct}
+        return strings(same.get(value, "") for value in values)
+    return strings("" if value in _ABSENT else value for value in values)
+
+
+def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
+    """Every sample of a table, with an empty label where it has none."""
+    n_samples, n_genes = table.expression.shape
+    if not n_samples or not n_genes:
+        raise InputError(f"The table is empty: {n_samples} samples and {n_genes} genes.")
+    samples, genes = (
+        _names(table.samples, "sample", n_samples),
+        _names(table.genes, "gene", n_genes),
+    )
+    if np.isinf(
+        [np.fmin.reduce(table.expression, None), np.fmax.reduce(table.expression, None)]
+    ).any():
+        sample, gene = np.argwhere(np.isinf(table.expression))[0]
+        raise InputError(
+            f"The value of gene {genes[gene]!r} in sample {samples[sample]!r} is infinite. "
+            "Correct it, or leave it empty."
+        )
+    symbols = table.symbols
+    return Dataset(
+        name=name,
+        expression=table.expression,
+        samples=samples,
+        genes=genes,
+        labels=_blank_absent(table.sheet[label]) if label else np.full(n_samples, "", object),
+        symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
+        sheet={field: values for field, values in table.sheet.items() if field != label},
+        notes=tuple(table.notes),
+    )
+
+
+def _names(given: Strings | None, kind: str, count: int) -> Strings:
+    names = np.full(count, "", object) if given is None else given.copy()
+    if len(names) != count:
+        raise InputError(f"There are {len(names)} {kind} names for {count} {kind}s.")
+    nameless = np.flatnonzero(names == "")
+    names[nameless] = [f"{kind}{index + 1}" for index in nameless.tolist()]
+    return names
+
+
+def labelled(
+    table: Table,
+    name: str,
+    label: str | None = None,
+    group: str | None = None,
+    classes: tuple[str, ...] = (),
+) -> Dataset:
+    """The samples of a table that have a label, among `classes` if any are given."""
+    group = group and _field_name(table, "group", group)
+    label = choose_label(table, label, group)
+    if group == label:
+        raise InputError(f"{label!r} cannot be both the label and the group.")
+    whole = unlabelled(table, name, label)
+    keep, notes = _samples_to_keep(whole, classes)
+    labels = whole.labels[keep]
+    notes += _check_classes(labels, label)
+    groups = None
+    if group:
+        groups = _blank_absent(table.sheet[group])[keep]
+        if len(alone := np.flatnonzero(groups == "")):
+            groups[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
+            notes.append(f"{len(alone)} sample(s) have no {group}, and each stands alone.")
+    return Dataset(
+        name=name,
+        expression=whole.expression if keep.all() else whole.expression[keep],
+        samples=whole.samples[keep],
+        genes=whole.genes,
+        labels=labels,
+        groups=groups,
+        symbols=whole.symbols,
+        sheet={field: values[keep] for field, values in whole.sheet.items()},
+        notes=(*whole.notes, *notes),
+    )
+
+
+def _samples_to_keep(whole: Dataset, classes: tuple[str, ...]) -> tuple[Mask, list[str]]:
+    keep, notes = whole.labels != "", []
+    if not keep.all():
+        notes.append(
+            f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
+        )
+    if classes:
+        present = sorted(set(whole.labels[keep]))
+        for name in sorted(set(classes).difference(present)):
+            raise unknown("class", name, present)
+        chosen = np.isin(whole.labels, classes)
+        if others := (keep & ~chosen).sum():
+            notes.append(f"Left out {others} sample(s) of other classes.")
+        keep = chosen
+    return keep, notes
+
+
+def _check_classes(labels: Strings, label: str) -> list[str]:
+    counts = Counter(labels)
+    if len(counts) < 2:
+        found = f"only the class {labels[0]!r}" if counts else "no values"
+        raise InputError(f"The label {label!r} has {found}. Two classes or more are needed.")
+    if len(counts) == len(labels) > 3 or len(counts) > max(20, len(labels) / 2):
+        raise InputError(
+            f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
+            "so it is an id or a measurement. Set dataset.label to a column of classes."
+        )
+    return [
+        f"{name!r} is taken as a class of {counts[name]}. If it means unknown, leave it out "
+        "with dataset.classes."
+        for name in _PERHAPS_ABSENT
+        if name in counts
+    ]

@@ -1,0 +1,16 @@
+"""The largest input that is read."""
+
+from gridrun.errors import InputError
+
+MAX_VALUES = 1_000_000_000  # 8 GB as a matrix
+MAX_WORDS = 50_000_000  # cells of text, each of which becomes a Python string
+MAX_CHARACTERS = 25 * MAX_VALUES
+MAX_LINE = 50_000_000
+
+
+def check_size(count: float, limit: int = MAX_VALUES, unit: str = "values") -> None:
+    if count > limit:
+        raise InputError(
+            f"The table is too large: about {count:,.0f} {unit}, and the limit is {limit:,}. "
+            "Keep fewer samples or genes."
+        )

@@ -1,0 +1,72 @@
+"""Telling whether a table's rows are samples or genes."""
+
+from collections.abc import Iterator
+
+from gridrun.arrays import Mask, Strings
+from gridrun.data import vocabulary
+from gridrun.data.cells import Cells
+from gridrun.data.sheets import loose_id
+from gridrun.data.table import Orientation, Request, is_categorical
+from gridrun.errors import InputError, some
+
+_MANY_ROWS = 1000  # with fewer columns than rows, these are as likely genes as samples
+
+
+def find_orientation(
+    cells: Cells, text_rows: Mask, text_columns: Mask, request: Request
+) -> Orientation:
+    if request.orientation:
+        return request.orientation
+    for samples_in_rows, genes_in_rows in _evidence(cells, text_rows, text_columns, request):
+        if samples_in_rows != genes_in_rows:
+            return "samples_in_rows" if samples_in_rows > genes_in_rows else "genes_in_rows"
+    names = f"rows ({some(cells.column(0), 3)}) or the columns ({some(cells.header[1:], 3)})"
+    if request.sheet_ids:
+        advice = "The sample sheet's ids do not tell. Mend them, or set"
+    else:
+        advice = "Name the labels with dataset.label or a sheet with dataset.samples, or set"
+    raise InputError(
+        f"Are the samples the {names}? {advice} "
+        "dataset.orientation to samples_in_rows or genes_in_rows."
+    )
+
+
+def _evidence(
+    cells: Cells, text_rows: Mask, text_columns: Mask, request: Request
+) -> Iterator[tuple[float, float]]:
+    """The weight for samples in rows and for genes in rows, from the surest sign to the least."""
+    header, first = cells.header, cells.column(0)
+    texts = {index: cells.column(index) for index in text_columns.nonzero()[0][:20]}
+    margins = [first, *texts.values()]
+
+    if genes := request.known_genes:
+        yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)
+    if ids := request.sheet_ids:
+        yield max(_share(names, ids) for names in margins), _share(header[~text_columns], ids)
+    if request.label:
+        yield request.label in header, request.label in first
+
+    def has_label(names: Strings) -> bool:
+        return any(map(vocabulary.is_label, names[:20])) or vocabulary.is_label(names[-1])
+
+    yield False, has_label(first)
+    names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
+    yield False, names_genes and not is_categorical(first)
+    yield (
+        vocabulary.gene_likeness(header[~text_columns]),
+        max(map(vocabulary.gene_likeness, margins), key=abs),
+    )
+    yield has_label(header), False
+    tall = len(first) > max(_MANY_ROWS, len(header))
+    label_column = any(map(is_categorical, texts.values()))
+    if label_column and tall and not text_rows.any():
+        return  # as well a gene's chromosome or type as a sample's label
+    yield label_column, bool(text_rows.any())
+    yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
+    yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])
+
+
+def _share(names: Strings, ids: frozenset[str]) -> float:
+    """The share of names that are among the ids. A repeated name counts once."""
+    spread = names[:: len(names) // 2000 + 1]
+    return len(ids.intersection(map(loose_id, spread))) / max(len(spread), 1)

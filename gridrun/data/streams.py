@@ -1,0 +1,156 @@
+"""Finding a file and opening it, compressed or not."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import IO, Any
+
+from gridrun.data.limits import MAX_CHARACTERS, MAX_LINE, check_size
+from gridrun.errors import InputError, some
+
+BLOCK = 1 << 20
+
+
+def _only_member(stream: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
+    names = [name for name in archive.namelist() if name[-1] != "/" and "__MACOSX" not in name]
+    if len(names) != 1:
+        raise InputError(f"The archive holds {len(names)} files ({some(names)}). Unpack it first.")
+    return archive.open(names[0])
+
+
+_UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _only_member,
+}
+
+
+def existing(path: object) -> Path:
+    file = Path(str(path)).expanduser()
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name a file in it.")
+    if not file.exists():
+        beside = [other.name for other in file.parent.glob("*")]
+        near = get_close_matches(file.name, beside, n=1)
+        hint = f" Did you mean {file.with_name(near[0])}?" if near else ""
+        raise InputError(f"There is no file {file}.{hint}")
+    return file
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
+
+
+def extension(path: Path) -> str:
+    """The extension under any compression."""
+    return _unpacked(path).suffix.lower()
+
+
+def stem(path: Path) -> str:
+    """The name without its extension and compression: `a.v2` for `a.v2.csv.gz`."""
+    return _unpacked(path).stem
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one line that names it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} is not text in the expected encoding. Save it as UTF-8, or set "
+            "dataset.encoding (such as cp1252 or utf-16)."
+        ) from error
+    except (OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path}: {error}. Is it damaged or cut short?") from error
+
+
+@dataclass
+class Text:
+    """A stream of text that is read in whole lines, and knows how far it has come."""
+
+    stream: IO[str]
+    share_read: Callable[[], float] = lambda: 1.0
+    line: int = 1  # the number of the next line, which whoever takes a block keeps up
+    _ahead: io.StringIO = field(default_factory=io.StringIO)
+    _characters: int = 0
+
+    def block(self) -> str:
+        """The next megabyte or so, or nothing at the end."""
+        return self._ahead.read() or self._read()
+
+    def put_back(self, text: str) -> None:
+        self._ahead = io.StringIO(text + self._ahead.read())
+
+    def peek(self, lines: int = 1) -> str:
+        """What comes next: at least so many lines, if a few blocks hold them."""
+        text = self.block()
+        while text.count("\n", 0, 16 * BLOCK) < lines and len(text) < 16 * BLOCK:
+            if not (more := self._read()):
+                break
+            text += more
+        self.put_back(text)
+        return text
+
+    def __iter__(self) -> Iterator[str]:
+        while (line := self._ahead.readline()) or self.peek():
+            if line:
+                self.line += 1
+                yield line
+
+    def projected(self, count: int) -> float:
+        """What a count so far will come to by the end of the file."""
+        # A decompressor reads ahead, so this errs low.
+        return count / self.share_read()
+
+    def _read(self) -> str:
+        text = self.stream.read(BLOCK) + self.stream.readline(MAX_LINE)
+        check_size(len(text) - text.rfind("\n"), MAX_LINE, "characters in a line")
+        self._characters += len(text)
+        check_size(self.projected(self._characters), MAX_CHARACTERS, "characters")
+        if "\0" in text:
+            raise UnicodeError
+        if not text.isascii():
+            text = text.replace("\N{NO-BREAK SPACE}", " ")
+        return text + "\n" if text and text[-1] != "\n" else text
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[Text]:
+    size = path.stat().st_size
+    with ExitStack() as stack:
+        raw = stack.enter_context(path.open("rb"))
+        unpack = _UNPACKERS.get(path.suffix.lower())
+        try:
+            stream = io.TextIOWrapper(unpack(raw) if unpack else raw, encoding or "utf-8-sig")
+        except LookupError as error:
+            raise InputError(f"There is no encoding {encoding!r}.") from error
+        yield Text(stack.enter_context(stream), lambda: raw.tell() / size if size else 1.0)
+
+
+@contextmanager
+def open_binary(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file for a library to parse, which may raise anything if it is damaged."""
+    if path.suffix.lower() in _UNPACKERS:
+        raise InputError("Only text files are read compressed. Unpack it first.")
+    with path.open("rb") as stream:
+        try:
+            yield stream
+        except (InputError, ImportError, MemoryError):
+            raise
+        except Exception as error:
+            reason = " ".join(str(error).split())
+            raise InputError(f"This is not a readable {path.suffix} file ({reason}).") from error

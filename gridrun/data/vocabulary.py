@@ -1,0 +1,77 @@
+"""What the usual names of rows and columns mean."""
+
+import re
+from collections.abc import Callable, Iterable
+
+
+def _named(*patterns: str) -> Callable[[str], bool]:
+    """A test of a whole name, in any case, where `_` is any separator or none."""
+    pattern = re.compile("|".join(patterns).replace("_", "[-_. ]?"), re.IGNORECASE)
+    return lambda name: pattern.fullmatch(name) is not None
+
+
+_ID = r"(_(ids?|names?|no|nr|num|number))?"
+_LABEL = r"(class_)?labels?|class(es)?|target|y"
+_PHENOTYPE = (
+    r"condition|group|diagnosis|(sub|pheno|geno|cell_|tumou?r_|sample_)?type|outcome|response"
+    r"|responder|status|disease(_state)?|treatment|tissue|category|cancer|relapse|stage|grade"
+)
+_PATIENT = rf"(patient|subject|donor|individual|participant|case|animal|mouse){_ID}|pid"
+_BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
+_SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
+_INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: \d+|\#"
+_COVARIATE = r"age|sex|gender|bmi|replicate|time(_point)?|survival(_time)?|event|dose|weight"
+
+is_label = _named(_LABEL)
+is_phenotype = _named(_LABEL, _PHENOTYPE)
+is_patient = _named(rf"(.*[\W\x5f])?({_PATIENT})")
+is_batch = _named(rf"(.*[\W\x5f])?({_BATCH})", r".*(scan|processing|hybridi[sz]ation)_date")
+is_index = _named(_INDEX)
+is_sample_id = _named(_SAMPLE)
+describes_samples = _named(_LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, "id")
+
+_GENE_ID = (
+    rf"\#?(gene|probe(_set)?|transcript|feature)s?{_ID}|id_ref|(gene_)?accession(_number)?"
+    rf"|(ensembl|entrez)(_gene)?{_ID}|(target|tracking)_id"
+)
+_SYMBOL = r"(gene_|hgnc_|hugo_|mgi_)?symbols?|(external_)?gene_(short_)?name"
+is_gene_id = _named(_GENE_ID)
+is_symbol = _named(_SYMBOL)
+describes_genes = _named(
+    _GENE_ID,
+    _SYMBOL,
+    _INDEX,
+    r"chr|chrom(osome)?(_name)?|seq_names?|strand|(gene_|tx_)?(start|end|stop)(_position)?|width",
+    r"(gene_|transcript_|exon(ic)?_|eff(ective)?_)?length|gc(_content)?|(gene_)?description",
+    r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
+    r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
+    r"total|sum|mean|average",
+)
+# The rows that HTSeq and STAR add to their counts, and that people add in spreadsheets.
+is_summary = _named(
+    r"__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)",
+    r"n_(unmapped|multimapping|nofeature|ambiguous)|(grand_)?totals?|sum|mean|average|eweight",
+)
+
+is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+# Meant as a number, though it cannot be read as one.
+is_nearly_number = _named(
+    r"[<>−+-]? ?(\d+([,.' ’]\d{3})*([.,]\d+)?([eE][-−+]?\d+)? ?%?|inf(inity)?)|#[A-Z/0]+[!?]"
+)
+
+_GENE_NAME = re.compile(
+    r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
+    r"|(?i:gene|probe)[-_ ]?\d+"
+)
+_SAMPLE_NAME = re.compile(r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|.+\.(bam|CEL)|(?i:sample)[-_ ]?\d+")
+_COMMON_GENES = {"ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "BRCA1", "A1BG", "Actb", "Gapdh"}
+
+
+def gene_likeness(names: Iterable[str]) -> int:
+    """1 for names that are plainly of genes, -1 if plainly of samples, and otherwise 0."""
+    names = list(names)
+    spread = names[:: len(names) // 50 + 1]
+    for likeness, pattern in ((1, _GENE_NAME), (-1, _SAMPLE_NAME)):
+        if 2 * sum(pattern.fullmatch(name) is not None for name in spread) > len(spread):
+            return likeness
+    return int(len(_COMMON_GENES.intersection(names)) > 1)

@@ -1,0 +1,67 @@
+"""Data sets as xarray objects."""
+
+import logging
+from typing import TYPE_CHECKING, Any
+
+from gridrun.data.file import Location, read_file
+from gridrun.data.frames import texts_of
+from gridrun.data.table import Table, as_matrix
+from gridrun.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_RESERVED = ("expression", "sample", "gene", "symbol", "label", "group")
+
+
+def load(
+    path: Location,
+    label: str | None = None,
+    samples: Location = None,
+    group: str | None = None,
+    **options: Any,
+) -> "xr.Dataset":
+    """Read a file into `expression(sample, gene)` and `label(sample)`.
+
+    `group(sample)`, `symbol(gene)` and the samples' other fields come too, where there are any.
+    What was left out or assumed is logged, and kept in the attribute `notes`.
+    The options are those of `dataset=file`.
+    """
+    import xarray as xr
+
+    dataset = read_file(path, label, samples, group, **options)
+    for note in dataset.notes:
+        logging.getLogger("gridrun").warning("%s: %s", dataset.name, note)
+    variables: dict[str, Any] = {
+        "expression": (("sample", "gene"), dataset.expression),
+        "label": ("sample", dataset.labels),
+    }
+    if dataset.groups is not None:
+        variables["group"] = ("sample", dataset.groups)
+    if dataset.symbols is not None:
+        variables["symbol"] = ("gene", dataset.symbols)
+    for name, values in dataset.sheet.items():
+        if list(values) != list(dataset.samples):
+            variables[f"sheet_{name}" if name in _RESERVED else name] = ("sample", values)
+    return xr.Dataset(
+        variables,
+        coords={"sample": dataset.samples, "gene": dataset.genes},
+        attrs={"name": dataset.name, "notes": list(dataset.notes)},
+    )
+
+
+def xarray_table(data: "xr.Dataset") -> Table:
+    if "expression" not in data or set(data["expression"].dims) != {"sample", "gene"}:
+        raise InputError("An xarray.Dataset needs the variable expression(sample, gene).")
+    texts = {
+        str(name): texts_of(variable.values)
+        for name, variable in data.variables.items()
+        if variable.dims == ("sample",) or name in ("gene", "symbol")
+    }
+    return Table(
+        expression=as_matrix(data["expression"].transpose("sample", "gene").values),
+        samples=texts.pop("sample", None),
+        genes=texts.pop("gene", None),
+        symbols=texts.pop("symbol", None),
+        sheet=texts,
+    )
