@@ -2,30 +2,54 @@
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-import yaml
+from omegaconf import OmegaConf
+from yaml import YAMLError
 
 from gridrun.errors import InputError, unknown
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries conf/ inside the package; a checkout has it alongside.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+SEARCH_PATH = [CONF]
 
 Spec = Mapping[str, Any]  # `_target_`, a dotted name, and the arguments to give it
 
 
+def add_config_dir(folder: Path) -> None:
+    """Find options in `folder` before anywhere else, and plug-ins' modules there too."""
+    if not folder.is_dir():
+        raise InputError(f"The config folder {folder} does not exist.")
+    SEARCH_PATH.insert(0, folder.absolute())
+    sys.path.append(str(folder.absolute()))
+
+
 def option_names(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    return sorted({path.stem for folder in SEARCH_PATH for path in (folder / group).glob("*.yaml")})
+
+
+def option_file(group: str, name: str) -> Path:
+    for folder in SEARCH_PATH:
+        if (path := folder / group / f"{name}.yaml").is_file():
+            return path
+    raise unknown(group, name, option_names(group))
 
 
 def read_option(group: str, name: str) -> dict[str, Any]:
-    if name not in option_names(group):
-        raise unknown(group, name, option_names(group))
-    return yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes())
+    path = option_file(group, name)
+    try:
+        # Read as Hydra reads it: to plain YAML, 1e-3 is text.
+        spec = OmegaConf.to_container(OmegaConf.load(path))
+    except (YAMLError, OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    if not isinstance(spec, dict) or not spec.keys() & {"_target_", "defaults"}:
+        raise InputError(f"{path} needs a _target_: the dotted name of a class or function.")
+    return cast(dict[str, Any], spec)
 
 
 def as_spec(group: str, option: str | Spec) -> dict[str, Any]:

@@ -1,0 +1,2 @@
+# Gaussian naive Bayes
+_target_: gridrun.classifiers.gnb.GaussianNaiveBayes

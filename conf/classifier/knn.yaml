@@ -1,0 +1,2 @@
+# k nearest neighbours
+_target_: gridrun.classifiers.knn.NearestNeighbours

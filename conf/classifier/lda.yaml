@@ -1,0 +1,2 @@
+# Linear discriminant analysis
+_target_: gridrun.classifiers.lda.LinearDiscriminant

@@ -1,0 +1,2 @@
+# This machine's cores
+_target_: gridrun.cluster.local.Local

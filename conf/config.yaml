@@ -1,0 +1,19 @@
+# Each key is explained in `gridrun --help`, and each option by `gridrun list`.
+defaults:
+  - _self_
+  - dataset: khan
+  - preprocess: minmax
+  - selector: anova
+  - classifier: null  # svm, gnb, lda and knn
+  - cv: stratified
+  - cluster: local
+
+ratio: null  # 0.01 to 0.05, unless k is set
+k: null
+seed: 0
+
+output: null  # results/<date and time>
+cache: results/.cache
+report: true
+timeout: null
+dry_run: false

@@ -1,0 +1,2 @@
+# Stratified random splits into training and test rows
+_target_: gridrun.grid.splits.Holdout

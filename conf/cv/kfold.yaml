@@ -1,0 +1,2 @@
+# Shuffled folds, whatever the classes
+_target_: gridrun.grid.splits.KFold

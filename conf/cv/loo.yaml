@@ -1,0 +1,2 @@
+# Leave one sample, or one group, out
+_target_: gridrun.grid.splits.LeaveOneOut

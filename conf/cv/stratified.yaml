@@ -1,0 +1,2 @@
+# Folds that keep the classes in proportion
+_target_: gridrun.grid.splits.Stratified

@@ -1,0 +1,2 @@
+# Laplacian score; unsupervised
+_target_: gridrun.selectors.laplacian.Laplacian

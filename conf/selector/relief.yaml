@@ -1,0 +1,2 @@
+# Relief: one nearest hit and one nearest miss
+_target_: gridrun.selectors.relief.Relief

@@ -1,0 +1,2 @@
+# ReliefF: genes that tell a sample from its neighbours in other classes
+_target_: gridrun.selectors.relief.ReliefF

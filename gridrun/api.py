@@ -1,0 +1,161 @@
+"""`gridrun.run`: a grid from Python."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gridrun.data.memory import as_dataset
+from gridrun.errors import InputError
+from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
+from gridrun.options import as_spec, instantiate, option_names
+from gridrun.runner import Settings, announcing_compilation, execute, make_plan
+from gridrun.store.cube import open_cube
+
+
+def run(
+    dataset: Any = "khan",
+    y: Any = None,
+    *,
+    label: Any = None,
+    samples: str | os.PathLike[str] | None = None,
+    group: Any = None,
+    preprocess: Any = "minmax",
+    selector: Any = "anova",
+    ratio: Any = None,
+    k: Any = None,
+    classifier: Any = DEFAULT_CLASSIFIERS,
+    cv: str | Mapping[str, Any] = "stratified",
+    folds: int | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
+    cluster: str | Mapping[str, Any] = "local",
+    workers: int | None = None,
+    output: str | os.PathLike[str] | None = None,
+    cache: str | os.PathLike[str] = "results/.cache",
+    report: bool = True,
+    timeout: float | None = None,
+) -> xr.Dataset:
+    """Run a grid and return its cube. The arguments are the command line's keys.
+
+    `dataset`, `preprocess`, `selector` and `classifier` each take one option, a list of options,
+    or a dict of them by label. An option is a name, a name with parameters such as
+    `{"option": "knn", "n_neighbors": 3}`, or an object:
+
+    - a data set: a path, an array or DataFrame with `y` or `label`, an `(X, y)` pair, or what
+      `gridrun.load` returns;
+    - a selector: a scikit-learn selector, or a function of `(X, y)` that scores the genes;
+    - a classifier: a scikit-learn classifier.
+
+    `cv` and `cluster` take a name, or a name with parameters; `folds`, `repeats` and `workers` are
+    short for the commonest of those. A failed cell raises nothing: it is logged, and marked in the
+    cube's `status`. The output folder is in `cube.encoding["output"]`.
+    """
+    reading = _given(label=label, samples=samples, group=group)
+    sources = {"data": dataset} if _is_pair(dataset) else dataset
+    request = Request(
+        dataset=_numbered([_dataset(name, item, y, reading) for name, item in _items(sources)]),
+        preprocess=_methods("preprocess", preprocess),
+        selector=_methods("selector", selector),
+        classifier=_methods("classifier", classifier),
+        ratio=None if ratio is None else np.ravel(ratio).tolist(),
+        k=None if k is None else np.ravel(k).tolist(),
+        cv=_spec("cv", cv, "stratified") | _given(folds=folds, repeats=repeats),
+        seed=seed,
+    )
+    settings = Settings(
+        cluster=instantiate(_spec("cluster", cluster, "local") | _given(workers=workers)),
+        output=None if output is None else Path(output).expanduser(),
+        cache=Path(cache).expanduser(),
+        report=report,
+        timeout=timeout,
+    )
+    with announcing_compilation():
+        folder = execute(make_plan(request, settings), settings, progress=sys.stderr.isatty())
+    cube = open_cube(folder).load()
+    cube.encoding["output"] = folder.absolute()
+    return cube
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _is_spec(value: Any) -> bool:
+    return isinstance(value, dict) and ("option" in value or "_target_" in value)
+
+
+def _is_pair(value: Any) -> bool:
+    return (
+        isinstance(value, tuple)
+        and len(value) == 2
+        and len(getattr(value[0], "shape", ())) == 2
+        and np.ndim(value[1]) == 1
+    )
+
+
+def _spec(group: str, value: Any, default: str) -> dict[str, Any]:
+    if not isinstance(value, str | dict):
+        raise InputError(f"{group} takes a name, such as {default!r}, or a dict of parameters.")
+    named = isinstance(value, str) or _is_spec(value)
+    return as_spec(group, value if named else {"option": default, **value})  # type: ignore[dict-item]
+
+
+def _items(options: Any) -> list[tuple[str | None, Any]]:
+    """The options of an axis, each with its label if it was given one."""
+    if isinstance(options, dict) and not _is_spec(options):
+        return [(str(label), option) for label, option in options.items()]
+    return [(None, item) for item in (options if isinstance(options, list | tuple) else [options])]
+
+
+def _methods(axis: str, options: Any) -> list[Option]:
+    return _numbered([_method(axis, label, option) for label, option in _items(options)])
+
+
+def _method(axis: str, label: str | None, option: Any) -> Option:
+    if axis == "preprocess" and isinstance(option, str) and "+" in option:
+        return Option(label or option, [as_spec(axis, step) for step in option.split("+")])
+    if isinstance(option, str) or _is_spec(option):
+        return Option(label or _name(option), as_spec(axis, option))
+    named = option.func if isinstance(option, partial) else option
+    return Option(label or getattr(named, "__name__", type(named).__name__), option)
+
+
+def _name(option: str | dict[str, Any]) -> str:
+    if isinstance(option, str):
+        return option
+    return option.get("option") or option["_target_"].rpartition(".")[2]
+
+
+def _dataset(label: str | None, source: Any, y: Any, reading: dict[str, Any]) -> Option:
+    is_name = isinstance(source, str) and (
+        source in option_names("dataset") or not (Path(source).suffix or Path(source).exists())
+    )
+    if isinstance(source, str | os.PathLike) and not is_name:
+        source = {"option": "file", "path": os.fspath(source)}
+    if isinstance(source, str) or _is_spec(source):
+        if y is not None:
+            raise InputError("y goes with an array or DataFrame. For a file, use label or samples.")
+        spec = as_spec("dataset", source) | reading
+        return Option(label or (None if "path" in spec else _name(source)), spec)
+    if "samples" in reading:
+        raise InputError("samples goes with a file. For an array or DataFrame, use y and group.")
+    data = as_dataset(*(source if _is_pair(source) else (source, y)), **reading)
+    return Option(label or data.name, data)
+
+
+def _numbered(options: list[Option]) -> list[Option]:
+    """Tell apart options of the same name, such as two `SVC` objects: `SVC[1]`, `SVC[2]`."""
+    totals, seen = Counter(option.name for option in options), Counter[str | None]()
+    numbered = []
+    for option in options:
+        seen[option.name] += 1
+        repeated = option.name and totals[option.name] > 1
+        numbered.append(option._replace(variant=f"[{seen[option.name]}]") if repeated else option)
+    return numbered

@@ -1,0 +1,93 @@
+"""The k nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene
+from gridrun.jit import kernel
+from gridrun.method import Count
+from gridrun.nearest import offer
+from gridrun.training import Training
+
+_GENE_BLOCK = 64
+_DISTANCES_AT_ONCE = 2**16
+
+
+@dataclass(frozen=True, kw_only=True)
+class NearestNeighbours(NestedClassifier):
+    """scikit-learn's `KNeighborsClassifier`. The scores are shares of the vote.
+
+    Of equally distant rows the earlier is nearer, and of equal votes the first class wins.
+    """
+
+    cost = 5.0
+
+    n_neighbors: Count = 5
+
+    def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
+        n_train = len(train.y)
+        if self.n_neighbors > n_train:
+            raise ValueError(f"n_neighbors={self.n_neighbors} exceeds the {n_train} training rows")
+        votes = np.zeros((len(sizes), len(test), len(train.counts)))
+        step = max(32, _DISTANCES_AT_ONCE // n_train)
+        for start in range(0, len(test), step):
+            rows = np.ascontiguousarray(test[start : start + step].T)
+            _vote(by_gene(train), train.y, rows, sizes, self.n_neighbors, votes, start)
+        return Prediction(votes.argmax(axis=-1), votes / self.n_neighbors)
+
+
+@kernel
+def _vote(
+    train: Matrix, y: Indices, test: Matrix, sizes: Indices, k: int, votes: Matrix, first_row: int
+) -> None:
+    """`train` and `test` are genes × samples.
+
+    Whole blocks of genes go through a matrix product, and the rest through exact differences,
+    which keep the ties that are common in a small panel.
+    """
+    n_train, n_test = train.shape[1], test.shape[1]
+    blocks, rest = np.zeros((n_test, n_train)), np.zeros((n_test, n_train))
+    nearest, distances = np.empty(k, np.int64), np.empty(k)
+    done = 0
+    for s, size in enumerate(sizes):
+        whole = size - size % _GENE_BLOCK
+        if whole > done:
+            for start in range(done - done % _GENE_BLOCK, whole, _GENE_BLOCK):
+                stop = start + _GENE_BLOCK
+                _add_block(train[start:stop], test[start:stop], blocks)
+            rest.fill(0.0)
+            done = whole
+        for row in range(n_test):
+            _add_differences(train[done:size], test[done:size], row, rest[row])
+            distances.fill(np.inf)
+            nearest.fill(0)
+            for other in range(n_train):
+                distance = blocks[row, other] + rest[row, other]
+                if distance < distances[k - 1]:
+                    offer(distances, nearest, distance, other)
+            for neighbour in nearest:
+                votes[s, first_row + row, y[neighbour]] += 1
+        done = size
+
+
+@kernel
+def _add_block(train: Matrix, test: Matrix, total: Matrix) -> None:
+    """Add the squared distances, less each test row's own length, which changes no order."""
+    products = np.dot(test.T, train)
+    lengths = np.zeros(train.shape[1])
+    for gene in range(len(train)):
+        for other in range(len(lengths)):
+            lengths[other] += train[gene, other] ** 2
+    for row in range(len(total)):
+        for other in range(len(lengths)):
+            total[row, other] += lengths[other] - 2 * products[row, other]
+
+
+@kernel
+def _add_differences(train: Matrix, test: Matrix, row: int, total: Vector) -> None:
+    for gene in range(len(train)):
+        value = test[gene, row]
+        for other in range(len(total)):
+            total[other] += (train[gene, other] - value) ** 2

@@ -1,0 +1,106 @@
+"""Linear discriminant analysis.
+
+scikit-learn takes an SVD of the within-class deviations Z, with each gene scaled to unit length.
+That amounts to the pseudo-inverse of ZᵀZ, which is found here from the smaller of ZᵀZ and ZZᵀ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene, from_log_joint
+from gridrun.classifiers.gram import prefix_gram
+from gridrun.classifiers.pseudo_inverse import solve_symmetric
+from gridrun.jit import kernel
+from gridrun.training import Training, moments
+
+_LEAST_EIGENVALUE = 1e-8  # scikit-learn drops singular values below 1e-4
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearDiscriminant(NestedClassifier):
+    """scikit-learn's `LinearDiscriminantAnalysis()`. The scores are class probabilities."""
+
+    cost = 15.0
+
+    def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
+        means, squares, _ = moments(train)
+        return from_log_joint(
+            _log_joint(by_gene(train), train.y, train.counts, means, squares, test, sizes)
+        )
+
+
+@kernel
+def _log_joint(
+    train: Matrix,
+    y: Indices,
+    counts: Indices,
+    means: Matrix,
+    squares: Matrix,
+    test: Matrix,
+    sizes: Indices,
+) -> Matrix:
+    n_train, n_classes = len(y), len(counts)
+    deviations, centres, queries = _standardise(train, y, counts, means, squares, test)
+    log_joint = np.empty((len(sizes), len(test), n_classes))
+    running, done = np.zeros((0, 0)), 0
+    for s, size in enumerate(sizes):
+        Zt = deviations[:size]
+        if size <= n_train - n_classes:
+            weights = solve_symmetric(np.dot(Zt, Zt.T), centres[:size], 1, _LEAST_EIGENVALUE)
+        else:
+            if done == 0:
+                running = np.zeros((n_train, n_train))
+            gram = prefix_gram(deviations, running, done, size)
+            done = size
+            _fill_null_space(gram, y, counts)
+            # (ZᵀZ)⁺ = Zᵀ (ZZᵀ)⁺² Z
+            dual = solve_symmetric(gram, np.dot(Zt.T, centres[:size]), 2, _LEAST_EIGENVALUE)
+            weights = np.dot(Zt, dual)
+        projected = np.dot(queries[:size].T, weights)
+        for label in range(n_classes):
+            offset = np.log(counts[label] / n_train)
+            for gene in range(size):
+                offset -= centres[gene, label] * weights[gene, label] / 2
+            for row in range(len(test)):
+                log_joint[s, row, label] = projected[row, label] + offset
+    return log_joint
+
+
+@kernel
+def _standardise(
+    train: Matrix, y: Indices, counts: Indices, means: Matrix, squares: Matrix, test: Matrix
+) -> tuple[Matrix, Matrix, Matrix]:
+    """Zᵀ, and the class means and test rows in within-class deviations from the grand mean.
+
+    All three have a row for each gene.
+    """
+    n_genes, n_train = train.shape
+    deviations = np.empty((n_genes, n_train))
+    centres, queries = np.empty((n_genes, len(counts))), np.empty((n_genes, len(test)))
+    class_means: Vector = np.empty(len(counts))
+    for gene in range(n_genes):
+        within, grand_mean = 0.0, 0.0
+        for label in range(len(counts)):
+            class_means[label] = means[label, gene]
+            within += squares[label, gene]
+            grand_mean += counts[label] * means[label, gene] / n_train
+        unit = 1 / np.sqrt(within) if within > 0 else 0.0
+        scale = unit * np.sqrt(n_train)
+        for row in range(n_train):
+            deviations[gene, row] = (train[gene, row] - class_means[np.uint64(y[row])]) * unit
+        for label in range(len(counts)):
+            centres[gene, label] = (class_means[label] - grand_mean) * scale
+        for row in range(len(test)):
+            queries[gene, row] = (test[row, gene] - grand_mean) * scale
+    return deviations, centres, queries
+
+
+@kernel
+def _fill_null_space(gram: Matrix, y: Indices, counts: Indices) -> None:
+    """Deviations sum to 0 in each class. Filling those directions leaves the solution as it is."""
+    for i in range(len(y)):
+        label, share = y[i], 1 / counts[y[i]]
+        for j in range(len(y)):
+            gram[i, j] += share if y[j] == label else 0.0

@@ -1,0 +1,58 @@
+"""`gridrun list`: the options of every key, with their parameters."""
+
+import textwrap
+from pathlib import Path
+
+from gridrun.cli.run import Parser
+from gridrun.errors import InputError, unknown
+from gridrun.options import add_config_dir, option_file, option_names, parameters_of, read_option
+
+GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "cluster", "experiment")
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser(prog="gridrun list", description="Show the options of every key.")
+    parser.add_argument("key", nargs="?", help="only this key, with each option's parameters")
+    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
+    flags = parser.parse_args(argv)
+    for folder in flags.config_dir:
+        add_config_dir(folder)
+    key = flags.key and flags.key.removesuffix("s").replace("preproces", "preprocess")
+    if key and key not in GROUPS:
+        raise unknown("key", flags.key, GROUPS)
+
+    for group in [key] if key else GROUPS:
+        print(f"{'+' if group == 'experiment' else ''}{group}=")
+        width = max(map(len, option_names(group)), default=0)
+        for name in option_names(group):
+            print(f"  {name:{width}}  {_description(group, name)}".rstrip())
+            if key and group != "experiment" and (parameters := _parameters(group, name)):
+                indent = " " * (width + 6)
+                print(
+                    textwrap.fill(parameters, 100, initial_indent=indent, subsequent_indent=indent)
+                )
+        print()
+    if not key:
+        print("`gridrun list selector`, and so on, also shows the parameters of each option.")
+    return 0
+
+
+def _description(group: str, name: str) -> str:
+    """The first comment in the option's file."""
+    lines = option_file(group, name).read_text(encoding="utf-8").splitlines()
+    comments = (line[1:].strip() for line in lines if line[:1] == "#" and "@package" not in line)
+    return next(comments, "")
+
+
+def _parameters(group: str, name: str) -> str:
+    try:
+        parameters = parameters_of(read_option(group, name))
+    except InputError as error:
+        return str(error)
+    spelled = {None: "null", True: "true", False: "false"}
+    return " ".join(
+        f"{key}={spelled[value] if value is None or isinstance(value, bool) else value}".replace(
+            " ", ""
+        )
+        for key, value in parameters.items()
+    )

@@ -1,0 +1,91 @@
+"""`gridrun [overrides]`: run a grid."""
+
+import argparse
+import shlex
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import yaml
+
+import gridrun
+from gridrun.errors import InputError, unknown
+from gridrun.method import check
+from gridrun.options import CONF, add_config_dir, instantiate
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def main(argv: list[str]) -> int:
+    flags = _parser().parse_intermixed_args(argv)
+    if flags.help:
+        print((Path(__file__).parent / "help.txt").read_text(encoding="utf-8"), end="")
+        return 0
+    if flags.hydra_help or flags.info or flags.cfg in ("hydra", "all"):
+        return _ask_hydra()
+    for folder in flags.config_dir:
+        add_config_dir(folder)
+    sys.path.append(str(Path.cwd()))  # for plug-ins, as `python -m` does
+    return _run(flags, argv)
+
+
+def _parser() -> Parser:
+    parser = Parser(prog="gridrun", add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--version", action="version", version=gridrun.__version__)
+    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
+    parser.add_argument("--config-name", "-cn", default="config")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
+    parser.add_argument("--package", "-p")
+    parser.add_argument("--info", "-i", nargs="?", const="all")
+    parser.add_argument("--hydra-help", action="store_true")
+    # Every command is one grid, and --cfg always resolves, so these change nothing.
+    parser.add_argument("--multirun", "-m", "--run", "-r", "--resolve", action="store_true")
+    return parser
+
+
+def _ask_hydra() -> int:
+    import hydra
+
+    sys.argv = [word for word in sys.argv if word not in ("-m", "--multirun")]
+    hydra.main(str(CONF), "config", version_base="1.3")(lambda config: None)()
+    return 0
+
+
+def _run(flags: argparse.Namespace, argv: list[str]) -> int:
+    from gridrun.cli.summary import describe_plan, describe_results
+    from gridrun.cli.sweeper import Sweeper
+    from gridrun.runner import Settings, announcing_compilation, execute, make_plan
+
+    sweeper = Sweeper(flags.overrides, flags.config_name)
+    request = sweeper.request()
+    plain = {key: sweeper.value(key) for key in ("output", "cache", "report", "timeout", "dry_run")}
+    if flags.cfg:
+        config = request.config() | {"cluster": sweeper.only("cluster")} | plain
+        if flags.package and flags.package not in config:
+            raise unknown("package", flags.package, config)
+        print(yaml.safe_dump(config.get(flags.package, config), sort_keys=False), end="")
+        return 0
+
+    check("dry_run", plain["dry_run"], bool)
+    check("cache", plain["cache"], str)
+    settings = Settings(
+        cluster=instantiate(sweeper.only("cluster")),
+        output=Path(str(plain["output"])).expanduser() if plain["output"] else None,
+        cache=Path(plain["cache"]).expanduser(),
+        report=plain["report"],
+        timeout=plain["timeout"],
+        command=shlex.join(["gridrun", *argv]),
+    )
+    with announcing_compilation():
+        plan = make_plan(request, settings)
+        print(describe_plan(plan, settings, in_full=plain["dry_run"]), flush=True)
+        if plain["dry_run"]:
+            return 0
+        output = execute(plan, settings, progress=True)
+    print(describe_results(plan, output))
+    return 1 if plan.failures else 0

@@ -1,0 +1,100 @@
+"""What the terminal shows before and after a run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gridrun.arrays import Matrix
+from gridrun.grid.block import SKIPPED, Block, Study
+from gridrun.grid.plan import Plan
+from gridrun.runner import Settings
+from gridrun.store.cells import METRICS, Status
+from gridrun.store.cube import CUBE
+
+_MOST_ROWS = 20  # in one data set's table, before it shows only each selector's best size
+
+
+def describe_plan(plan: Plan, settings: Settings, in_full: bool) -> str:
+    counts = f"{plan.count(Status.DONE):,} cached, {plan.count(Status.PENDING):,} to compute"
+    if skipped := plan.count(Status.SKIPPED):
+        counts += f", {skipped:,} skipped"
+    line = f"{plan.n_cells:,} cells: {counts}"
+    if not in_full:
+        return line
+    grid, workers = plan.grid, settings.cluster.n_workers
+    rows = [["dataset", _describe_study(study)] for study in plan.studies]
+    rows += [
+        ["preprocess", ", ".join(grid.preprocess)],
+        ["selector", ", ".join(grid.selectors)],
+        [grid.sizes.axis, ", ".join(map(str, grid.sizes.values))],
+        ["classifier", ", ".join(grid.classifiers)],
+        ["memory", f"about {plan.memory(workers) / 1e6:,.0f} MB with {workers} workers"],
+    ]
+    return f"{table(rows, left=2)}\n{line}"
+
+
+def describe_results(plan: Plan, output: Path) -> str:
+    parts = [_accuracy_table(plan, block) for block in plan.blocks if block.selections]
+    if plan.failures:
+        parts.append(
+            "\n".join(
+                f"{n_cells:,} cells of {dataset} failed in {culprit}: {reason}"
+                for (dataset, culprit, reason), n_cells in plan.failures.most_common(10)
+            )
+        )
+    return "\n" + "\n\n".join([*parts, f"Cube: {output / CUBE}"])
+
+
+def table(rows: Sequence[Sequence[str]], left: int) -> str:
+    """Aligned columns: the first `left` to the left, and the rest to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            text.ljust(width) if column < left else text.rjust(width)
+            for column, (text, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def _describe_study(study: Study) -> str:
+    n_samples, n_genes = study.dataset.expression.shape
+    shape = f"{n_samples:,} samples, {n_genes:,} genes, {len(study.dataset.classes)} classes"
+    return f"{study.label}: {shape}, {len(study.folds):,} folds"
+
+
+def _accuracy_table(plan: Plan, block: Block) -> str:
+    grid, cells = plan.grid, block.cells
+    done = (cells.status == Status.DONE).all(axis=0)
+    failed = (cells.status == Status.FAILED).any(axis=0)
+    means: Matrix = np.where(done, cells.metrics[..., METRICS.index("accuracy")].mean(axis=0), -1)
+    abridged = len(block.selections) > _MOST_ROWS
+
+    rows = [["selector", grid.sizes.axis, "genes", *grid.classifiers]]
+    for name, positions in zip(grid.selectors, block.positions, strict=True):
+        sizes = dict(zip(positions.tolist()[::-1], grid.sizes.values[::-1], strict=True))
+        sizes.pop(SKIPPED, None)
+        shown = sorted(sizes)
+        if abridged and shown:
+            shown = [max(shown, key=lambda position: means[position].max())]
+        for at in shown:
+            keeps_all = block.selections[at].size is None
+            known = cells.n_selected[:, at][cells.n_selected[:, at] > 0]
+            n_genes = (
+                len(block.study.dataset.genes)
+                if keeps_all
+                else known.mean()
+                if len(known)
+                else None
+            )
+            scores = [
+                f"{mean:.3f}" if mean >= 0 else "failed" if has_failed else "-"
+                for mean, has_failed in zip(means[at], failed[at], strict=True)
+            ]
+            size = "all" if keeps_all else str(sizes[at])
+            rows.append([name, size, "-" if n_genes is None else f"{n_genes:.0f}", *scores])
+
+    name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
+    title = f"{name}: mean accuracy over {len(cells.folds):,} folds"
+    return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"

@@ -1,0 +1,1 @@
+"""Where a grid's Dask graph runs."""

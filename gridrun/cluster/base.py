@@ -1,0 +1,50 @@
+"""The contract for a place to run, and the one graph that runs there."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from threadpoolctl import threadpool_limits
+
+from gridrun.grid.plan import Job
+from gridrun.grid.task import Data, Outcome
+from gridrun.method import Method
+
+Deliver = Callable[[Job, Outcome], None]  # safe to call from any thread
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster(Method):
+    @property
+    def n_workers(self) -> int:
+        """How many tasks are expected to run at once."""
+        raise NotImplementedError
+
+    def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
+        """Run the jobs' tasks, and hand over each outcome as soon as it is there."""
+        raise NotImplementedError
+
+
+def make_graph(
+    jobs: Sequence[Job], work: Callable[[Job], Callable[[Data], Any]]
+) -> tuple[dict[Any, Any], list[Any]]:
+    """A graph with one node for each data set and one for each job, and the jobs' keys."""
+    from dask.task_spec import DataNode, Task, TaskRef
+
+    run = uuid4().hex
+    graph: dict[Any, Any] = {}
+    keys = [(f"cells-{run}", number) for number in range(len(jobs))]
+    for key, job in zip(keys, jobs, strict=True):
+        source = (f"data-{run}", job.block.study.label)
+        if source not in graph:
+            graph[source] = DataNode(source, job.block.study.data)
+        graph[key] = Task(key, work(job), TaskRef(source))
+    return graph, keys
+
+
+def one_blas_thread() -> threadpool_limits:
+    """Workers are the only parallelism, and a BLAS's rounding depends on its thread count."""
+    import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limited
+
+    return threadpool_limits(1)

@@ -1,0 +1,226 @@
+"""Laying a plan's cells out as the cube's groups and variables."""
+
+import platform
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+import gridrun
+from gridrun.arrays import Indices
+from gridrun.grid.block import SKIPPED, Block, Study
+from gridrun.grid.output import contents
+from gridrun.grid.plan import Plan
+from gridrun.store.cells import METRICS, Status
+from gridrun.store.cube import CHUNK_VALUES, FORMAT_VERSION, Group, Tiles, Variable
+
+_PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
+_STATUS_ATTRS = {
+    "flag_values": [status.value for status in Status],
+    "flag_meanings": " ".join(status.name.lower() for status in Status),
+}
+_NONE = -1  # in an array of positions
+
+
+def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str, Group]]:
+    layout = _Layout(plan)
+    yield "", Group(layout.root(), _root_attrs(plan) | dict(provenance))
+    yield "datasets", Group({}, {})
+    for study in plan.studies:
+        attrs = {"notes": study.notes, "redrawn": study.dataset.redraw is not None}
+        yield f"datasets/{study.label}", Group(layout.study(study), attrs)
+
+
+def _root_attrs(plan: Plan) -> dict[str, Any]:
+    versions = {"gridrun": gridrun.__version__, "python": platform.python_version()}
+    return {
+        "format_version": FORMAT_VERSION,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "config": plan.grid.config,
+        "versions": versions | {package: version(package) for package in _PACKAGES},
+        "data_hashes": {study.label: f"{study.digest:016x}" for study in plan.studies},
+        "contents": contents(plan, finished_only=True),
+        "skipped": plan.skips,
+        "failures": [
+            {"dataset": dataset, "culprit": culprit, "reason": reason, "cells": n_cells}
+            for (dataset, culprit, reason), n_cells in sorted(plan.failures.items())
+        ],
+    }
+
+
+class _Layout:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, grid = plan, plan.grid
+        self.n_folds = max(len(study.folds) for study in plan.studies)
+        self.swept = len(grid.preprocess) > 1
+        self.axes = {
+            **({"preprocess": _strings(grid.preprocess)} if self.swept else {}),
+            "selector": _strings(grid.selectors),
+            grid.sizes.axis: np.array(grid.sizes.values),
+            "classifier": _strings(grid.classifiers),
+            "fold": np.arange(self.n_folds),
+        }
+
+    def root(self) -> dict[str, Variable]:
+        axes = {"dataset": _strings(self.plan.grid.datasets)} | self.axes
+
+        def gather(source: Callable[[Block], np.ndarray], fill: np.generic) -> np.ndarray:
+            shape = [len(labels) for labels in axes.values()]
+            values = np.full((len(self.plan.blocks), *shape[-4:]), fill)
+            for block, out in zip(self.plan.blocks, values, strict=True):
+                applies = block.positions != SKIPPED
+                by_fold = np.broadcast_to(source(block), block.cells.status.shape)
+                out[applies, :, : len(by_fold)] = by_fold.transpose(1, 2, 0)[
+                    block.positions[applies]
+                ]
+            return values.reshape(shape)
+
+        status = gather(lambda block: block.cells.status, np.int8(Status.SKIPPED))
+        unfinished = status != Status.DONE
+
+        def result(source: Callable[[Block], np.ndarray], fill: np.generic) -> Variable:
+            values = gather(source, fill)
+            values[unfinished] = fill
+            return Variable(tuple(axes), values)
+
+        nan = np.float64(np.nan)
+        variables = _coordinates(axes)
+        for m, metric in enumerate(METRICS):
+            variables[metric] = result(lambda block, m=m: block.cells.metrics[..., m], nan)  # type: ignore[misc]
+        variables["n_genes"] = result(_n_genes, np.int32(0))
+        variables["seconds"] = result(_seconds, np.float32(np.nan))
+        variables["status"] = Variable(tuple(axes), status, _STATUS_ATTRS)
+        if any(study.dataset.informative is not None for study in self.plan.studies):
+            variables["n_recovered"] = result(_n_recovered, np.float32(np.nan))
+        return variables
+
+    def study(self, study: Study) -> dict[str, Variable]:
+        dataset, n_samples = study.dataset, len(study.data.y)
+        blocks = [block for block in self.plan.blocks if block.study is study]
+        test_fold = np.full((study.folds[-1].repeat + 1, n_samples), _NONE, np.int32)
+        test_row = np.zeros_like(test_fold)
+        for number, fold in enumerate(study.folds):
+            test_fold[fold.repeat, fold.test] = number
+            test_row[fold.repeat, fold.test] = np.arange(len(fold.test))
+
+        def by_sample(
+            block: Block, at: Indices, repeats: slice, name: str, fill: Any
+        ) -> np.ndarray:
+            folds, rows = test_fold[repeats], test_row[repeats]
+            classifiers = np.arange(len(block.classifiers))[:, None, None]
+            cell = (folds, at[:, None, None, None], classifiers)
+            values = getattr(block.cells, name)[*cell, rows]
+            values[(block.cells.status[cell] != Status.DONE) | (folds == _NONE)] = fill
+            return values
+
+        def out_of_fold(name: str, fill: np.generic, *classes: int) -> Tiles:
+            return self._tiles(
+                blocks,
+                (len(self.axes["classifier"]), *test_fold.shape, *classes),
+                1,
+                fill,
+                lambda block, at, repeats: by_sample(block, at, repeats, name, fill),
+            )
+
+        depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
+        selected = self._tiles(
+            blocks,
+            (self.n_folds, depth),
+            0,
+            np.int32(_NONE),
+            lambda block, at, folds: _selected(block, at, np.arange(self.n_folds)[folds], depth),
+        )
+        *selection, classifier, _ = self.axes
+        configuration = (*selection, classifier)
+        names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": dataset.classes}
+        variables = _coordinates(self.axes | names) | {
+            "expression": Variable(("sample", "gene"), dataset.expression),
+            "label": Variable(("sample",), dataset.labels),
+            "test_fold": Variable(("repeat", "sample"), test_fold),
+            "selected": Variable((*selection, "fold", "rank"), selected),
+            "predicted": Variable(
+                (*configuration, "repeat", "sample"), out_of_fold("predicted", np.int16(_NONE))
+            ),
+            "score": Variable(
+                (*configuration, "repeat", "sample", "class_name"),
+                out_of_fold("scores", np.float64(np.nan), len(dataset.classes)),
+            ),
+        }
+        if study.data.groups is not None:
+            variables["group"] = Variable(("sample",), study.data.groups)
+        if dataset.symbols is not None:
+            variables["symbol"] = Variable(("gene",), dataset.symbols)
+        if dataset.informative is not None:
+            is_informative = np.isin(np.arange(len(dataset.genes)), dataset.informative)
+            variables["informative"] = Variable(("gene",), is_informative)
+        return variables
+
+    def _tiles(
+        self,
+        blocks: list[Block],
+        inner: tuple[int, ...],
+        long_axis: int,
+        fill: np.generic,
+        make: Callable[[Block, Indices, slice], np.ndarray],
+    ) -> Tiles:
+        """([preprocess,] selector, size, *inner), made by selector and stretch of `long_axis`."""
+        n_selectors, n_sizes = blocks[0].positions.shape
+        length = inner[long_axis]
+        step = min(length, max(1, CHUNK_VALUES * length // (n_sizes * int(np.prod(inner)))))
+        chunks = (1, 1, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
+
+        def tiles() -> Iterator[tuple[Any, np.ndarray]]:
+            for b, block in enumerate(blocks):
+                for s, positions in enumerate(block.positions):
+                    applies = positions != SKIPPED
+                    for start in range(0, length, step):
+                        stretch = slice(start, start + step)
+                        values = make(block, positions[applies], stretch)
+                        tile = np.full((n_sizes, *values.shape[1:]), fill)
+                        tile[applies] = values
+                        yield (b, s, *[slice(None)] * (long_axis + 1), stretch)[first:], tile
+
+        first = 0 if self.swept else 1
+        shape = (len(blocks), n_selectors, n_sizes, *inner)
+        return Tiles(shape[first:], chunks[first:], fill, tiles())
+
+
+def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:
+    """Selections × folds × rank. A data set may have fewer folds than the cube."""
+    cells = block.cells
+    values = np.full((len(at), len(folds), depth), _NONE, np.int32)
+    folds = folds[folds < len(cells.folds)]
+    for out, position in zip(values, at, strict=True):
+        counts = cells.n_selected[folds, position]
+        start, width = cells.starts[position], counts.max(initial=0)
+        known = np.arange(width) < counts[:, None]
+        np.copyto(out[: len(folds), :width], cells.genes[folds, start : start + width], where=known)
+    return values
+
+
+def _n_genes(block: Block) -> np.ndarray:
+    n_selected = block.cells.n_selected[..., None]
+    return np.where(n_selected > 0, n_selected, len(block.study.dataset.genes))
+
+
+def _seconds(block: Block) -> np.ndarray:
+    return block.cells.seconds / block.weights[:, None]
+
+
+def _n_recovered(block: Block) -> np.ndarray:
+    cells, informative = block.cells, block.study.dataset.informative
+    if informative is None:
+        return np.array(np.nan)
+    found = np.pad(np.isin(cells.genes, informative).cumsum(axis=1), [(0, 0), (1, 0)])
+    within = np.take_along_axis(found, cells.starts + cells.n_selected, 1) - found[:, cells.starts]
+    return np.where(cells.n_selected > 0, within, len(informative))[..., None]
+
+
+def _strings(labels: Mapping[str, Any]) -> np.ndarray:
+    return np.array(list(labels), object)
+
+
+def _coordinates(axes: Mapping[str, np.ndarray]) -> dict[str, Variable]:
+    return {name: Variable((name,), labels) for name, labels in axes.items()}

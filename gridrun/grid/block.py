@@ -1,0 +1,146 @@
+"""A block: the cells of one data set under one preprocessing, which share a folder in the cache."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gridrun.arrays import Indices, Mask
+from gridrun.data.audit import audit, inseparable
+from gridrun.data.dataset import Dataset
+from gridrun.grid.fingerprint import fingerprint
+from gridrun.grid.spec import Grid
+from gridrun.grid.splits import Fold, make_folds, small_class_note
+from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
+from gridrun.method import Method
+from gridrun.preprocess.pipeline import Pipeline
+from gridrun.selectors.base import AllGenes
+from gridrun.store.cells import Cells, Status
+
+SKIPPED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A data set, audited and split."""
+
+    label: str
+    dataset: Dataset
+    data: Data
+    digest: int  # of the values, labels and groups: names change no result
+    folds: list[Fold]
+    notes: list[str]
+
+    @classmethod
+    def of(cls, label: str, grid: Grid) -> "Study":
+        dataset = grid.datasets[label]
+        groups = inseparable(dataset)
+        folds = make_folds(grid.cv, dataset, groups, grid.seed)
+        data = Data(dataset.expression, dataset.y, groups, dataset.redraw)
+        notes = [*dataset.notes, *audit(dataset), small_class_note(grid.cv, dataset, groups)]
+        digest = fingerprint(*data[:3], dataset.redraw is not None)
+        return cls(label, dataset, data, digest, folds, [note for note in notes if note])
+
+
+class Block:
+    def __init__(
+        self,
+        study: Study,
+        preprocess: str,
+        grid: Grid,
+        selectors: Mapping[str, Entry],
+        classifiers: Mapping[str, Entry],
+    ) -> None:
+        self.study, self.preprocess = study, preprocess
+        self.skips: dict[str, None] = {}  # why cells do not apply, each reason once
+        expression = study.data.expression
+        self.pipeline: Pipeline = grid.preprocess[preprocess]
+        self._lowest = float(expression.min())
+        if np.isnan(self._lowest):
+            self.pipeline = self.pipeline.filling_gaps()
+            self._lowest = float(np.nanmin(expression))
+        # `Task` stands for the code that every cell runs through.
+        self.key = f"{fingerprint(study.digest, self.pipeline, Task):016x}"
+
+        usable = True
+        for step in self.pipeline.steps:
+            usable = usable and self._applies(f"preprocess {preprocess}", step, "")
+            self._lowest = step.lowest(self._lowest)
+        advice = f" after preprocess={preprocess}; preprocess=minmax gives none"
+
+        self.classifiers = list(classifiers.values())
+        self.usable_classifiers: Mask = np.array(
+            [
+                usable and self._applies(f"classifier {name}", method, advice)
+                for name, method in grid.classifiers.items()
+            ]
+        )
+
+        # Sizes that come to the same number of genes are one selection, computed once.
+        self.selections: list[Selection] = []
+        counts = grid.sizes.counts(expression.shape[1])
+        self.positions: Indices = np.full((len(selectors), len(counts)), SKIPPED)  # in `selections`
+        for row, (name, selector) in zip(self.positions, grid.selectors.items(), strict=True):
+            if usable and self._applies(f"selector {name}", selector, advice):
+                keeps_all = isinstance(selector, AllGenes)
+                self._add(selectors[name], None if keeps_all else np.array(counts), row)
+
+    def _applies(self, name: str, method: Method, advice: str) -> bool:
+        parts = list(method.components())
+        limit = min(part.max_samples for part in parts)
+        n_train = len(self.study.data.y) - min(len(fold.test) for fold in self.study.folds)
+        if self._lowest < 0 and any(part.needs_non_negative for part in parts):
+            why = f"needs non-negative values, and {self.study.label} has negative ones{advice}"
+        elif n_train > limit:
+            why = (
+                f"takes at most {limit:,} training samples, and {self.study.label} has {n_train:,}"
+            )
+        else:
+            return True
+        self.skips[f"{name} {why}."] = None
+        return False
+
+    def _add(self, selector: Entry, counts: Indices | None, positions: Indices) -> None:
+        if counts is None:
+            positions[:] = len(self.selections)
+            self.selections.append(Selection(selector, None, selector.key))
+            return
+        n_genes = self.study.data.expression.shape[1]
+        if counts.max() > n_genes:
+            too_many = counts[counts > n_genes].min()
+            self.skips[f"k={too_many} is more than the {n_genes} genes of {self.study.label}."] = (
+                None
+            )
+        for size in np.unique(counts[counts <= n_genes]).tolist():
+            positions[counts == size] = len(self.selections)
+            self.selections.append(Selection(selector, size, fingerprint(selector.key, size)))
+
+    @cached_property
+    def cells(self) -> Cells:
+        cells = blank_cells(self.study.folds, self.selections, self.classifiers, self.study.data.y)
+        cells.status[..., ~self.usable_classifiers] = Status.SKIPPED
+        return cells
+
+    @cached_property
+    def weights(self) -> Indices:
+        """How many of the grid's (selector, size) pairs each selection stands for."""
+        used = self.positions[self.positions != SKIPPED]
+        return np.bincount(used, minlength=len(self.selections))
+
+    def count(self, status: Status) -> int:
+        """How many of the grid's cells have this status."""
+        count = (self.cells.status == status).sum(axis=(0, 2)) @ self.weights
+        if status == Status.SKIPPED:
+            count += (
+                np.sum(self.positions == SKIPPED)
+                * self.cells.status.shape[0]
+                * len(self.classifiers)
+            )
+        return int(count)
+
+    def result_bytes(self) -> int:
+        """The memory that `cells` takes when it is full."""
+        longest = max(self.study.folds, key=lambda fold: len(fold.test))
+        one_fold = blank_cells([longest], self.selections, self.classifiers, self.study.data.y)
+        return len(self.study.folds) * sum(array.nbytes for array in vars(one_fold).values())

@@ -1,0 +1,127 @@
+"""The plan: a grid's cells, which of them the cache has, and what became of the rest."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from math import prod
+from typing import NamedTuple
+
+import cloudpickle
+import numpy as np
+import psutil
+
+from gridrun.classifiers.base import NestedClassifier
+from gridrun.errors import InputError
+from gridrun.grid.block import Block, Study
+from gridrun.grid.fingerprint import fingerprint
+from gridrun.grid.sandbox import Sealed, reason
+from gridrun.grid.spec import Grid
+from gridrun.grid.task import Entry, Outcome, Task
+from gridrun.method import Method
+from gridrun.store.cache import Cache
+from gridrun.store.cells import Status
+
+log = logging.getLogger(__name__)
+
+MAX_CELLS = 100_000_000
+_INTERPRETER_BYTES = 250e6
+_COPIES_PER_WORKER = 3  # of the largest matrix: a fold's rows, and room for the methods
+
+
+class Job(NamedTuple):
+    """A task, and where in a block its results belong."""
+
+    task: Task
+    block: Block
+    folds: np.ndarray
+    selections: np.ndarray
+    seconds: float  # a rough estimate
+
+
+class Plan:
+    def __init__(self, grid: Grid, cache: Cache) -> None:
+        self.grid, self.cache = grid, cache
+        self.failures: Counter[tuple[str, str, str]] = (
+            Counter()
+        )  # cells by dataset, culprit, reason
+        self._lock = threading.Lock()
+
+        axes = (grid.preprocess, grid.selectors, grid.sizes.values, grid.classifiers)
+        per_fold = prod(map(len, axes))
+        n_folds = getattr(grid.cv, "folds", 1) * getattr(grid.cv, "repeats", 1)
+        _limit_cells(per_fold * n_folds * len(grid.datasets))
+        self.studies = [Study.of(label, grid) for label in grid.datasets]
+        self.n_cells = per_fold * sum(len(study.folds) for study in self.studies)
+        _limit_cells(self.n_cells)
+
+        selectors = _entries("selector", grid.selectors)
+        classifiers = _entries("classifier", grid.classifiers)
+        self.blocks = [
+            Block(study, preprocess, grid, selectors, classifiers)
+            for study in self.studies
+            for preprocess in grid.preprocess
+        ]
+        self.skips = list({why: None for block in self.blocks for why in block.skips})
+        if not any(block.selections and block.usable_classifiers.any() for block in self.blocks):
+            raise InputError(f"No cell of this grid applies: {self.skips[0]}")
+        if (needed := self.memory(workers=0)) > (total := psutil.virtual_memory().total):
+            raise InputError(
+                f"This grid's results need {needed / 1e9:.0f} GB of memory and the machine has "
+                f"{total / 1e9:.0f} GB. Run it in parts, or with fewer cv.repeats."
+            )
+        for block in self.blocks:
+            cache.restore(block.key, block.cells)
+
+    def count(self, status: Status) -> int:
+        return sum(block.count(status) for block in self.blocks)
+
+    def memory(self, workers: int) -> float:
+        """Roughly the most bytes that the driver and this many local workers hold."""
+        matrices = [study.data.expression.nbytes for study in self.studies]
+        results = sum(block.result_bytes() for block in self.blocks)
+        scratch = workers * _COPIES_PER_WORKER * max(matrices)
+        return _INTERPRETER_BYTES + sum(matrices) + results + scratch
+
+    def record(self, job: Job, outcome: Outcome) -> int:
+        """Keep a task's finished cells, log its failures, and return how many cells it settled."""
+        block, todo = job.block, job.task.todo
+        if (outcome.cells.status == Status.DONE).any() or outcome.cells.n_selected.any():
+            self.cache.save(block.key, outcome.cells)
+        weights = block.weights[job.selections]
+        with self._lock:
+            block.cells.absorb(outcome.cells)
+            for culprit, why, fold, selections, classifiers in outcome.failures:
+                hit = np.zeros(todo.shape[1:], bool)
+                hit[np.ix_(selections, classifiers)] = True
+                rows, columns = np.nonzero(hit & todo[fold])
+                block.cells.status[job.folds[fold], job.selections[rows], columns] = Status.FAILED
+                failure = (block.study.label, culprit, why)
+                if failure not in self.failures:
+                    log.error(
+                        "%s, fold %d: %s failed: %s", failure[0], job.folds[fold], culprit, why
+                    )
+                self.failures[failure] += int(weights[rows].sum())
+        return int(todo.sum(axis=(0, 2)) @ weights)
+
+
+def _limit_cells(n_cells: int) -> None:
+    if n_cells > MAX_CELLS:
+        raise InputError(f"This grid has {n_cells:,} cells; the limit is {MAX_CELLS:,}.")
+
+
+def is_foreign(method: Method) -> bool:
+    return any(part.foreign for part in method.components())
+
+
+def _entries(axis: str, methods: Mapping[str, Method]) -> dict[str, Entry]:
+    entries = {}
+    for label, method in methods.items():
+        try:
+            key = fingerprint(method)
+            sent = Sealed(cloudpickle.dumps(method)) if is_foreign(method) else method
+        except Exception as error:
+            raise InputError(f"{axis} {label} cannot be pickled: {reason(error)}") from error
+        nested = isinstance(method, NestedClassifier) or getattr(method, "nested", False)
+        entries[label] = Entry(label, key, sent, nested)
+    return entries

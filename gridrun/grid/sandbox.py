@@ -1,0 +1,178 @@
+"""Child processes for code from outside gridrun.
+
+There a plug-in can crash, hang, hold the GIL or use global random state, and harm only its cell.
+"""
+
+import os
+import pickle
+import queue
+import random
+import signal
+import subprocess
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
+)
+
+
+class SandboxError(Exception):
+    """A call raised, crashed or ran out of time. The message says which."""
+
+
+class Closed(BaseException):
+    """The run is over. This is not a cell's failure, so it passes `except Exception`."""
+
+
+class Sealed(NamedTuple):
+    """A pickled object that only a child opens, so that a worker need not import its module."""
+
+    pickled: bytes
+
+
+class Sandbox(NamedTuple):
+    """One run's children in this process: as many as there are threads that call at once."""
+
+    run: str
+    path: tuple[str, ...]  # where the driver finds its modules
+    timeout: float | None
+
+    def call(self, seed: int, function: Callable[..., Any], *args: Any) -> Any:
+        with _lock:
+            if self.run in _closed:
+                raise Closed
+            children = _children.setdefault(self.run, [])
+            children[:] = [child for child in children if child.busy or child.alive]
+            child = next((child for child in children if not child.busy), None)
+            if child is None:
+                children.append(child := _Child(self.path))
+            child.busy = True
+        try:
+            return child.call((seed, function, args), self.timeout)
+        except SandboxError:
+            if self.run in _closed:
+                raise Closed from None
+            raise
+        finally:
+            child.busy = False
+
+    def close(self) -> None:
+        with _lock:
+            _closed.add(self.run)
+            for child in _children.pop(self.run, []):
+                child.end()
+
+
+class _Child:
+    def __init__(self, path: tuple[str, ...]) -> None:
+        self.busy = False
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _START, *dict.fromkeys([*sys.path, *path])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD,
+            start_new_session=True,  # Ctrl-C is for the driver, which then ends its children
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def call(self, request: Any, timeout: float | None) -> Any:
+        requests, replies = self.process.stdin, self.process.stdout
+        assert requests and replies
+        message = cloudpickle.dumps(request)
+        timer = threading.Timer(timeout, self.process.kill) if timeout else None
+        try:
+            pickle.dump(message, requests)
+            requests.flush()
+            pickle.load(replies)  # the child has done its imports, which are not timed
+            if timer:
+                timer.start()
+            problem, result = pickle.load(replies)
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+            code = self.end()
+            if timer and timer.ident and code == -signal.SIGKILL and timer.finished.wait(0.1):
+                raise SandboxError(f"gave no answer within timeout={timeout:g} seconds") from None
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            raise SandboxError(f"crashed its process ({cause})") from None
+        finally:
+            if timer:
+                timer.cancel()
+        if problem:
+            raise SandboxError(problem)
+        return result
+
+    def end(self) -> int:
+        self.process.kill()
+        with suppress(OSError), self.process:  # closes the pipes
+            pass
+        return self.process.wait()
+
+
+_lock = threading.Lock()
+_children: dict[str, list[_Child]] = {}
+_closed: set[str] = set()
+
+
+def reason(error: BaseException) -> str:
+    """An error on one line."""
+    message = " ".join(str(error).split())
+    return message if isinstance(error, SandboxError) else f"{type(error).__name__}: {message}"
+
+
+def serve() -> None:
+    """The child: answer each request on standard input, and end when the parent does."""
+    import numpy as np
+
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # whatever a plug-in prints must stay out of the replies
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                inbox.put(pickle.load(requests))
+        finally:
+            os._exit(0)
+
+    def send(reply: bytes) -> None:
+        sys.stdout.flush()
+        replies.write(reply)
+        replies.flush()
+
+    threading.Thread(target=listen, daemon=True).start()
+    warnings.showwarning = _show_once
+    while True:
+        started = False
+        try:
+            seed, function, args = pickle.loads(inbox.get())
+            args = [pickle.loads(arg.pickled) if isinstance(arg, Sealed) else arg for arg in args]
+            random.seed(seed)
+            np.random.seed(seed)
+            send(pickle.dumps(None))
+            started = True
+            send(cloudpickle.dumps((None, function(*args))))
+        except BaseException as error:  # a plug-in may even call sys.exit
+            send(b"" if started else pickle.dumps(None))
+            send(pickle.dumps((reason(error), None)))
+
+
+_shown: set[tuple[str, int]] = set()
+
+
+def _show_once(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
+) -> None:
+    if (filename, lineno) not in _shown:
+        _shown.add((filename, lineno))
+        print(f"{category.__name__}: {' '.join(str(message).split())[:300]}", file=sys.stderr)

@@ -1,0 +1,184 @@
+"""The frozen description of a grid, built from names, specs or objects."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+
+from gridrun.classifiers.base import Classifier
+from gridrun.classifiers.registry import as_classifier
+from gridrun.data.dataset import Dataset
+from gridrun.errors import InputError
+from gridrun.grid.splits import Scheme
+from gridrun.method import Count, Rule, check
+from gridrun.options import Spec, as_spec, instantiate, parameters_of, target_of
+from gridrun.preprocess.pipeline import Pipeline, as_pipeline
+from gridrun.selectors.base import Selector
+from gridrun.selectors.registry import as_selector
+
+DEFAULT_CLASSIFIERS = ("svm", "gnb", "lda", "knn")
+DEFAULT_RATIOS = (0.01, 0.02, 0.03, 0.04, 0.05)
+
+Ratio = Annotated[float, Rule("a share of the genes in (0, 1]", lambda value: 0 < value <= 1)]
+Seed = Annotated[int, Rule("a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)]
+Built = TypeVar("Built")
+
+
+class Option(NamedTuple):
+    """One place on an axis."""
+
+    name: str | None  # a data set with no name takes its file's
+    value: Any  # a spec, an object, or for `preprocess` a list of them
+    variant: str = ""  # the swept parameters, as in "[n_neighbors=3]"
+
+
+class Sizes(NamedTuple):
+    axis: Literal["ratio", "k"]
+    values: tuple[float, ...]
+
+    def counts(self, n_genes: int) -> list[int]:
+        if self.axis == "k":
+            return [int(value) for value in self.values]
+        return [max(1, round(value * n_genes)) for value in self.values]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each axis maps its labels to what they stand for."""
+
+    datasets: Mapping[str, Dataset]
+    preprocess: Mapping[str, Pipeline]
+    selectors: Mapping[str, Selector]
+    sizes: Sizes
+    classifiers: Mapping[str, Classifier]
+    cv: Scheme
+    seed: int
+    config: Mapping[str, Any]  # all of the above as plain values, for the cube to keep
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A grid as it was asked for, before anything is built or read."""
+
+    dataset: Sequence[Option]
+    preprocess: Sequence[Option]
+    selector: Sequence[Option]
+    classifier: Sequence[Option]
+    ratio: Sequence[Any] | None
+    k: Sequence[Any] | None
+    cv: Spec
+    seed: int
+
+    def build(self) -> Grid:
+        """Check all that is quick to check, and only then read the data."""
+        check("seed", self.seed, Seed)
+        sizes = self._sizes()
+        cv = _built("cv", None, instantiate, self.cv)
+        preprocess = _axis("preprocess", self.preprocess, as_pipeline)
+        selectors = _axis("selector", self.selector, as_selector)
+        classifiers = _axis("classifier", self.classifier, as_classifier)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # decompressing and parsing free the GIL
+            loaded = list(pool.map(lambda option: self._load(option.value, cv), self.dataset))
+        named = [
+            option._replace(name=option.name or dataset.name)
+            for option, dataset in zip(self.dataset, loaded, strict=True)
+        ]
+        datasets = dict(zip(_labels("dataset", named), loaded, strict=True))
+        config = self.config(named)
+        return Grid(datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, config)
+
+    def config(self, datasets: Sequence[Option] | None = None) -> dict[str, Any]:
+        """The request as plain values, with every parameter spelled out."""
+        sizes = self._sizes()
+        unread = [
+            option._replace(name=option.name or str(option.value["path"]))
+            for option in (() if datasets else self.dataset)
+        ]
+        axes = {
+            "dataset": datasets or unread,
+            "preprocess": self.preprocess,
+            "selector": self.selector,
+            "classifier": self.classifier,
+        }
+        return {
+            axis: {
+                label: _plain(option.value)
+                for label, option in zip(_labels(axis, options), options, strict=True)
+            }
+            for axis, options in axes.items()
+        } | {sizes.axis: list(sizes.values), "cv": _plain(self.cv), "seed": int(self.seed)}
+
+    def _sizes(self) -> Sizes:
+        if self.ratio is not None and self.k is not None:
+            raise InputError("Give ratio or k, not both.")
+        by_count = self.k is not None
+        values = self.k if by_count else DEFAULT_RATIOS if self.ratio is None else self.ratio
+        axis: Literal["ratio", "k"] = "k" if by_count else "ratio"
+        if not values:
+            raise InputError(f"{axis} has no values.")
+        for value in values:
+            check(axis, value, Count if by_count else Ratio)
+        # Rounding mends the 0.30000000000000004 of a range.
+        tidy = [int(value) if by_count else float(f"{value:.12g}") for value in values]
+        return Sizes(axis, tuple(dict.fromkeys(tidy)))
+
+    def _load(self, source: Any, cv: Scheme) -> Dataset:
+        if isinstance(source, Dataset):
+            return cv.extend(source, {})
+        spec = as_spec("dataset", source)
+        if "seed" in inspect.signature(target_of(spec)).parameters and spec.get("seed") is None:
+            spec["seed"] = self.seed
+        dataset = instantiate(spec)()
+        if not isinstance(dataset, Dataset):
+            raise InputError(f"{spec['_target_']} did not return a gridrun Dataset.")
+        is_file = "path" in spec
+        reading = {k: v for k, v in spec.items() if k != "_target_" and (is_file or k == "classes")}
+        return cv.extend(dataset, reading)
+
+
+def _axis(axis: str, options: Sequence[Option], build: Callable[[Any], Built]) -> dict[str, Built]:
+    pairs = zip(_labels(axis, options), options, strict=True)
+    return {label: _built(axis, label, build, option.value) for label, option in pairs}
+
+
+def _built(axis: str, label: str | None, build: Callable[[Any], Built], value: Any) -> Built:
+    try:
+        return build(value)
+    except InputError as error:
+        raise InputError(f"{axis}{f' {label}' if label else ''}: {error}") from error
+
+
+def _labels(axis: str, options: Iterable[Option]) -> list[str]:
+    labels = [f"{option.name}{option.variant}" for option in options]
+    if axis == "dataset":  # its labels name folders in the cube
+        labels = [
+            text.replace("/", "_").replace("\\", "_").lstrip(".") or "data" for text in labels
+        ]
+    if not labels:
+        raise InputError(f"{axis} has no options.")
+    for label in labels:
+        if labels.count(label) > 1:
+            raise InputError(f"Two options of {axis} would both be labelled {label!r}: rename one.")
+    return labels
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON can hold. Objects are only described."""
+    if isinstance(value, Mapping):
+        if "_target_" in value:
+            own = value["_target_"].startswith("gridrun.")
+            value = {"_target_": None} | (parameters_of(value) if own else {}) | dict(value)
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if (
+        value is None
+        or isinstance(value, str | int)
+        or (isinstance(value, float) and value - value == 0)
+    ):
+        return value
+    if isinstance(value, Dataset):
+        return "in memory"
+    return os.fspath(value) if isinstance(value, os.PathLike) else repr(value)

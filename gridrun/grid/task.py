@@ -1,0 +1,221 @@
+"""A task: some folds of one data set, run through some selectors and the classifiers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.classifiers.base import Classifier, NestedClassifier, Prediction
+from gridrun.grid.metrics import measure
+from gridrun.grid.sandbox import Sandbox, Sealed, reason
+from gridrun.grid.splits import Fold
+from gridrun.preprocess.pipeline import Pipeline
+from gridrun.selectors.base import select
+from gridrun.store.cells import Cells, Status
+from gridrun.training import Training
+
+
+class Data(NamedTuple):
+    """What a worker needs of a data set. It is sent once, however many tasks use it."""
+
+    expression: Matrix
+    y: Indices
+    groups: Indices | None
+    redraw: Callable[[int], Matrix] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A selector or a classifier on its axis."""
+
+    label: str
+    key: int
+    method: Any  # `Sealed` if it is foreign
+    nested: bool
+
+
+class Selection(NamedTuple):
+    selector: Entry
+    size: int | None  # None keeps all genes
+    key: int
+
+
+class Failure(NamedTuple):
+    culprit: str  # such as "selector anova"
+    reason: str
+    fold: int  # this and the next two are positions within the task
+    selections: list[int]
+    classifiers: list[int]
+
+
+class Outcome(NamedTuple):
+    cells: Cells
+    failures: list[Failure]
+
+
+def blank_cells(
+    folds: Sequence[Fold], selections: Sequence[Selection], classifiers: Sequence[Entry], y: Indices
+) -> Cells:
+    starts, n_columns = [], 0
+    for ranking in rankings(selections):
+        starts += [n_columns] * len(ranking)
+        n_columns += selections[ranking[-1]].size or 0
+    keys = [[item.key for item in axis] for axis in (folds, selections, classifiers)]
+    n_test = max(len(fold.test) for fold in folds)
+    return Cells.blank(keys, starts, n_columns, n_test, int(y.max()) + 1)
+
+
+def rankings(selections: Sequence[Selection]) -> list[list[int]]:
+    """The selections' positions, grouped where one ranking serves them. Sizes must ascend."""
+
+    def source(position: int) -> Any:
+        selector = selections[position].selector
+        return selector if selector.nested else position
+
+    return [list(members) for _, members in groupby(range(len(selections)), source)]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    pipeline: Pipeline
+    folds: Sequence[Fold]
+    selections: Sequence[Selection]
+    classifiers: Sequence[Entry]
+    todo: Mask  # folds × selections × classifiers
+    known: Mapping[tuple[int, int], np.ndarray]  # cached genes, by fold and selection
+    sandbox: Sandbox
+
+    def __call__(self, data: Data) -> Outcome:
+        outcome = Outcome(blank_cells(self.folds, self.selections, self.classifiers, data.y), [])
+        rows = np.empty(data.expression.shape)  # reused, as fresh pages cost more than the copy
+        for number in range(len(self.folds)):
+            _FoldRun(self, number, outcome).run(data, rows)
+        return outcome
+
+
+class _FoldRun:
+    """One fold of a task. Work that cells share is done once, and its time is split among them."""
+
+    def __init__(self, task: Task, number: int, outcome: Outcome) -> None:
+        self.task, self.number, self.outcome = task, number, outcome
+        self.fold, self.todo = task.folds[number], task.todo[number]
+        self.cells = outcome.cells
+        self.clock = perf_counter()
+
+    def run(self, data: Data, rows: Matrix) -> None:
+        selections = self.task.selections
+        try:
+            train, test = prepare(data, self.fold, self.task.pipeline, rows)
+        except Exception as error:
+            self.fail("preprocess", error, list(range(len(selections))))
+            return
+        preparing = self.lap()
+
+        wanted = self.todo.any(axis=1).tolist()
+        for ranking in rankings(selections):
+            if positions := [position for position in ranking if wanted[position]]:
+                self.run_ranking(train, test, positions)
+
+        cells, f, n_test = self.cells, self.number, len(test)
+        done = np.nonzero(self.todo & (cells.status[f] != Status.FAILED))
+        predicted, scores = cells.predicted[f, ..., :n_test], cells.scores[f, ..., :n_test, :]
+        cells.metrics[f][done] = measure(data.y[self.fold.test], predicted[done], scores[done])
+        cells.seconds[f][done] += preparing / max(len(done[0]), 1)
+        cells.status[f][done] = Status.DONE
+
+    def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
+        """Select once, at the largest size, and classify at each size that is wanted."""
+        selector, largest, _ = self.task.selections[positions[-1]]
+        if largest is not None:
+            try:
+                genes = self.task.known.get((self.number, positions[-1]))
+                if genes is None:
+                    genes = self.call(select, selector, train, largest)
+            except Exception as error:
+                self.fail(f"selector {selector.label}", error, positions)
+                return
+            train, test = train.genes(genes), test.take(genes, axis=1)
+            start = self.cells.starts[positions[0]]
+            self.cells.genes[self.number, start : start + len(genes)] = genes
+
+        at = np.array(positions)
+        sizes = np.array([self.task.selections[p].size for p in positions[:-1]] + [test.shape[1]])
+        if largest is not None:
+            self.cells.n_selected[self.number, at] = sizes
+        todo = self.todo[at]
+        self.cells.seconds[self.number, at] = self.lap() / np.count_nonzero(todo)
+        for c, classifier in enumerate(self.task.classifiers):
+            wanted = todo[:, c]
+            if classifier.nested and self.classify(c, train, test, at[wanted], sizes[wanted]):
+                continue
+            # One size at a time, so that a size that fails takes no other with it.
+            for position, size in zip(at[wanted, None], sizes[wanted, None], strict=True):
+                self.classify(c, train, test, position, size)
+
+    def classify(self, c: int, train: Training, test: Matrix, at: Indices, sizes: Indices) -> bool:
+        """Fill in one classifier's cells; False if that failed and the sizes are to go singly."""
+        if len(at) == 0:
+            return True
+        classifier = self.task.classifiers[c]
+        if not classifier.nested and sizes[0] < test.shape[1]:
+            train, test = train.genes(np.arange(sizes[0])), test[:, : sizes[0]].copy()
+        try:
+            labels, scores = self.call(_classify, classifier, train, test, sizes)
+        except Exception as error:
+            if len(at) > 1:
+                return False
+            self.fail(f"classifier {classifier.label}", error, at.tolist(), c)
+            return True
+        self.cells.predicted[self.number, at, c, : len(test)] = labels
+        self.cells.scores[self.number, at, c, : len(test)] = scores
+        self.cells.seconds[self.number, at, c] += self.lap() / len(at)
+        return True
+
+    def call(self, function: Callable[..., Any], entry: Entry, *args: Any) -> Any:
+        if isinstance(entry.method, Sealed):
+            return self.task.sandbox.call(self.fold.seed, function, entry.method, *args)
+        return function(entry.method, *args)
+
+    def fail(self, culprit: str, error: Exception, at: list[int], c: int | None = None) -> None:
+        classifiers = list(range(len(self.task.classifiers))) if c is None else [c]
+        self.cells.status[self.number][np.ix_(at, classifiers)] = Status.FAILED
+        self.outcome.failures.append(Failure(culprit, reason(error), self.number, at, classifiers))
+        self.lap()
+
+    def lap(self) -> float:
+        before, self.clock = self.clock, perf_counter()
+        return self.clock - before
+
+
+def prepare(data: Data, fold: Fold, pipeline: Pipeline, rows: Matrix) -> tuple[Training, Matrix]:
+    """A fold's preprocessed training and test rows, laid out in the scratch matrix `rows`."""
+    tested = np.zeros(len(data.y), bool)
+    tested[fold.test] = True
+    order = np.argsort(tested, kind="stable")
+    n_train = len(order) - len(fold.test)
+    expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
+    expression.take(order, axis=0, out=rows, mode="clip")  # "raise" would copy twice
+    pipeline.fit_apply(rows, n_train)
+    trained = order[:n_train]
+    groups = None if data.groups is None else data.groups[trained]
+    return Training(rows[:n_train], data.y[trained], fold.seed, groups), rows[n_train:]
+
+
+def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indices) -> Prediction:
+    """Run a classifier, and refuse an answer that breaks the contract."""
+    if isinstance(classifier, NestedClassifier):
+        labels, scores = classifier.classify_prefixes(train, test, sizes)
+    else:
+        labels, scores = classifier.classify(train, test)
+        labels, scores = np.array([labels]), np.array([scores])
+    if classifier.foreign:
+        n_classes = len(train.counts)
+        if labels.size != len(sizes) * len(test) or not np.isin(labels, range(n_classes)).all():
+            raise ValueError("did not predict one of the training classes for each test row")
+        shape = (len(sizes), len(test))
+        return Prediction(labels.reshape(shape), scores.reshape(*shape, n_classes))
+    return Prediction(labels, scores)

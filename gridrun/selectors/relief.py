@@ -1,0 +1,99 @@
+"""Relief and ReliefF: a good gene differs from a sample's nearest misses and not its hits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.jit import kernel
+from gridrun.method import Count
+from gridrun.preprocess.scaling import MinMax
+from gridrun.selectors.base import Filter
+from gridrun.selectors.manhattan import nearest_by_class
+from gridrun.training import Training
+
+_GENES = 512  # for which all the rows stay in the processor's cache
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReliefF(Filter):
+    """Kononenko (1994), over all rows. Each other class's misses count by its prior.
+
+    A class with fewer than `n_neighbors` members lends those that it has.
+    """
+
+    cost = 5.0
+
+    n_neighbors: Count = 10
+
+    def score(self, train: Training) -> Vector:
+        low, scale = MinMax().fit(train.X)
+        k = min(self.n_neighbors, len(train.y))
+        rows, _ = nearest_by_class(train.X, train.y, low, scale, k)
+        counts = train.counts
+        weights = counts / (len(train.y) - counts[:, None])  # own class × neighbour's class
+        np.fill_diagonal(weights, -1)
+        return _weighted_differences(train.X, train.y, rows, weights[train.y]) * scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relief(Filter):
+    """Kira and Rendell (1992), over all rows. The miss is the nearest row of any other class."""
+
+    cost = 4.0
+
+    def score(self, train: Training) -> Vector:
+        low, scale = MinMax().fit(train.X)
+        rows, distances = nearest_by_class(train.X, train.y, low, scale, 1)
+        own = np.eye(len(train.counts), dtype=bool)[train.y]
+        miss = np.where(own, np.inf, distances[..., 0]).argmin(axis=1)
+        weights = np.eye(len(train.counts))[miss] - own
+        return _weighted_differences(train.X, train.y, rows, weights) * scale
+
+
+@kernel
+def _weighted_differences(X: Matrix, y: Indices, neighbours: Indices, weights: Matrix) -> Vector:
+    """The mean over rows of Σ weight · (mean |difference| from the neighbours in a class)."""
+    n_samples, n_genes = X.shape
+    partners, shares, n_partners = _pairs(y, neighbours, weights)
+    total = np.zeros(n_genes)
+    for start in range(0, n_genes, _GENES):
+        out = total[start : start + _GENES]
+        for row in range(n_samples):
+            own = X[row, start:]
+            for p in range(0, n_partners[row], 4):  # four at a time quarter the writes to `out`
+                a, b = X[partners[row, p], start:], X[partners[row, p + 1], start:]
+                c, d = X[partners[row, p + 2], start:], X[partners[row, p + 3], start:]
+                wa, wb = shares[row, p], shares[row, p + 1]
+                wc, wd = shares[row, p + 2], shares[row, p + 3]
+                for g in range(len(out)):
+                    x = own[g]
+                    first_two = wa * abs(x - a[g]) + wb * abs(x - b[g])
+                    out[g] += first_two + (wc * abs(x - c[g]) + wd * abs(x - d[g]))
+    return total
+
+
+@kernel
+def _pairs(y: Indices, neighbours: Indices, weights: Matrix) -> tuple[Indices, Matrix, Indices]:
+    """Each row's partners and their weights, padded with zeros. A mutual pair is listed once."""
+    n_samples, n_classes, k = neighbours.shape
+    partners = np.zeros((n_samples, n_classes * k + 3), np.int64)
+    shares = np.zeros((n_samples, n_classes * k + 3))
+    n_partners = np.zeros(n_samples, np.int64)
+    for row in range(n_samples):
+        for label in range(n_classes):
+            n_found = 0
+            while n_found < k and neighbours[row, label, n_found] >= 0:
+                n_found += 1
+            if weights[row, label] == 0:
+                continue
+            for other in neighbours[row, label, :n_found]:
+                owner, place = row, n_partners[row]
+                for p in range(n_partners[other]):
+                    if partners[other, p] == row:
+                        owner, place = other, p
+                if owner == row:
+                    partners[row, place] = other
+                    n_partners[row] += 1
+                shares[owner, place] += weights[row, label] / (n_found * n_samples)
+    return partners, shares, n_partners

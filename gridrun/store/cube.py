@@ -1,0 +1,111 @@
+"""Writing and opening the cube: Zarr format 2, laid out as xarray expects."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gridrun.errors import InputError
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+FORMAT_VERSION = 1
+CUBE = "cube.zarr"
+CHUNK_VALUES = 2**21
+
+
+class Tiles(NamedTuple):
+    """An array too large to hold twice, given one chunk at a time. Chunks not given are `fill`."""
+
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    fill: np.generic
+    tiles: Iterable[tuple[tuple[int | slice, ...], np.ndarray]]
+
+
+class Variable(NamedTuple):
+    dims: tuple[str, ...]
+    data: np.ndarray | Tiles
+    attrs: Mapping[str, Any] = {}
+
+
+class Group(NamedTuple):
+    variables: Mapping[str, Variable]
+    attrs: Mapping[str, Any]
+
+
+def write_cube(output: Path, groups: Iterable[tuple[str, Group]]) -> Path:
+    """Write groups, by path and parents first, as `output`'s cube. An older one goes only last."""
+    import zarr
+
+    cube = output / CUBE
+    draft, old = (output / f".{CUBE}.{uuid.uuid4().hex}" for _ in range(2))
+    try:
+        for path, (variables, attrs) in groups:
+            group = zarr.create_group(draft / path, zarr_format=2, attributes=dict(attrs))
+            for name, variable in variables.items():
+                _write(group, name, variable)
+        zarr.consolidate_metadata(draft, zarr_format=2)
+        if cube.exists():
+            cube.rename(old)
+        draft.rename(cube)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return cube
+
+
+def _write(group: Any, name: str, variable: Variable) -> None:
+    from numcodecs import Blosc
+
+    dims, data, attrs = variable
+    tiled = isinstance(data, Tiles)
+    dtype = data.fill.dtype if isinstance(data, Tiles) else data.dtype
+    array = group.create_array(
+        name,
+        shape=data.shape,
+        dtype=str if dtype.kind == "O" else dtype,
+        chunks=data.chunks if isinstance(data, Tiles) else _chunks(data.shape),
+        # xarray reads a fill value as missing, which would turn integers into floats.
+        fill_value=np.nan if dtype.kind == "f" else None,
+        compressors=Blosc("lz4"),
+        attributes={"_ARRAY_DIMENSIONS": dims, **attrs},
+        config={"write_empty_chunks": True},
+    )
+    for index, tile in data.tiles if tiled else [(..., data)]:  # type: ignore[union-attr]
+        array[index] = tile
+
+
+def _chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Whole trailing axes, as far as they fit in a chunk."""
+    chunks, room = [], CHUNK_VALUES
+    for length in reversed(shape):
+        chunks.append(max(1, min(length, room)))
+        room //= chunks[-1]
+    return tuple(reversed(chunks))
+
+
+def read_attrs(output: Path) -> dict[str, Any]:
+    """The attributes of the cube in `output`, once sure that this version can read it."""
+    try:
+        attrs = json.loads((output / CUBE / ".zattrs").read_bytes())
+        version = attrs["format_version"]
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{output / CUBE} is not a gridrun cube.") from error
+    if version > FORMAT_VERSION:
+        raise InputError(f"{output / CUBE} has format {version}: upgrade gridrun to use it.")
+    return attrs
+
+
+def open_cube(output: Path, dataset: str | None = None) -> "xr.Dataset":
+    """The cube in `output` or, given its name, one data set's group. Values load on first use."""
+    import xarray as xr
+
+    read_attrs(output)
+    group = None if dataset is None else f"datasets/{dataset}"
+    return xr.open_zarr((output / CUBE).absolute(), group=group, chunks=None)
