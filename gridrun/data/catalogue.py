@@ -12,7 +12,7 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.downloads import Source, cache_folder, fetch, verify
 from gridrun.data.file import read_table
 from gridrun.data.formats.rdata import read_study
-from gridrun.data.labels import labelled
+from gridrun.data.labels import choose_label, labelled
 from gridrun.data.streams import blaming
 from gridrun.data.table import Table, text_list
 from gridrun.errors import InputError, unknown
@@ -56,6 +56,8 @@ def load(name: str, classes: Any = None) -> Dataset:
     for source, path in zip(entry.sources, paths, strict=True):
         verify(source, path)
     table = read_study(paths) if paths[0].suffix == ".RData" else read_table(paths[0])
+    with blaming(paths[0]):
+        table.label = choose_label(table, None)
     table.notes.clear()
     _check_contents(table, name, entry, paths[0])
     return labelled(table, name, classes=classes or entry.keep)
@@ -89,7 +91,6 @@ def _local(source: Source) -> Path | None:
 def _check_contents(table: Table, name: str, entry: Entry, path: Path) -> None:
     with blaming(path):
         dataset = labelled(table, name, classes=entry.keep)
-    table.notes.clear()
     shape = list(dataset.expression.shape)
     counts = sorted(Counter(dataset.labels).values(), reverse=True)
     if (shape, counts) != (entry.shape, entry.counts):

@@ -77,11 +77,14 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
             capacity = int(1.2 * text.projected(n_rows)) + n_rows // 2 + room
             numbers, kinds = (_grown(array, n_rows, capacity) for array in (numbers, kinds))
         line, place = np.empty(room, np.int64), np.empty(len(data), np.int64)
-        spelt = np.empty(len(data), np.uint8)
+        source, spelt = np.frombuffer(data, np.uint8), np.empty(len(data), np.uint8)
         rows, n_words, n_bytes, end, n_lines, misfit = scan.scan(
-            np.frombuffer(data, np.uint8), marks, numbers[n_rows:], kinds[n_rows:], line, spelt, place
-        )  # fmt: skip
-        words += spelt[:n_bytes].tobytes().decode().split("\0")[:-1]
+            source, marks, numbers[n_rows:], kinds[n_rows:], line, spelt, place
+        )
+        new_words = spelt[:n_bytes].tobytes().decode().split("\0")[:-1]
+        if n_lines > rows:
+            _check_quotes(new_words, dialect.delimiter, width)
+        words += new_words
         places.append(place[:n_words] + n_rows * width)
         lines.append(line[:rows] + text.line)
         n_rows, unfinished = n_rows + rows, data[end:]
@@ -113,6 +116,13 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
         word_columns,
         np.concatenate(lines),
     )
+
+
+def _check_quotes(words: list[str], delimiter: str, width: int) -> None:
+    """Two stray quotation marks would hide all the rows between them in one cell."""
+    for word in words:
+        if "\n" in word and word.count(delimiter) >= width - 1:
+            raise InputError(f"The quotation mark before {word[:30]!r} is not closed on its line.")
 
 
 def _grown(array: Any, n_rows: int, capacity: int) -> Any:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from gridrun.data.cells import Cells, Dialect, read_cells
 from gridrun.data.streams import Text
-from gridrun.data.vocabulary import is_number
+from gridrun.data.vocabulary import describes_genes, describes_samples, is_number
 from gridrun.errors import InputError
 
 _QUOTED = re.compile(r'"[^"\n]*"')
-_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
+_HUNDREDS = re.compile(r"-?\d{2,3}")
+_MARK_NAMES = {".": "point", ",": "comma"}
 _GLIMPSE = 200  # cells of a row that tell what sort of row it is
 
 
@@ -66,18 +68,26 @@ def find_delimiter(lines: Sequence[str]) -> str:
 
 def find_point(rows: Sequence[Row], delimiter: str, decimal: str | None) -> str:
     if decimal:
-        return {"point": ".", "comma": ","}[decimal]
-    cells = [cell for row in rows for cell in row.cells[1:_GLIMPSE]]
+        return "," if decimal == "comma" else "."
+    columns = list(zip(*(row.cells[1:_GLIMPSE] for row in rows[:30]), strict=False))
+    cells = [cell for column in columns for cell in column]
     commas = [cell for cell in cells if "," in cell and is_number(cell.replace(",", "."))]
-    points = sum("." in cell and is_number(cell) for cell in cells)
-    if points > len(commas) or not commas:
-        return "," if delimiter == ";" and not points and len(rows) >= 8 else "."
-    if delimiter != ";" and all(map(_WITH_THOUSANDS.fullmatch, commas)):
-        raise InputError(
-            f"The comma in {commas[0]!r} could mark decimals or thousands. "
-            "Set dataset.decimal=comma, or save the numbers without thousands separators."
+    points = [cell for cell in cells if "." in cell and is_number(cell)]
+    if not commas and not points:
+        return "," if delimiter == ";" else "."
+    mark, marked = (".", points) if len(points) > len(commas) else (",", commas)
+    if all(map(_WITH_THOUSANDS.fullmatch, marked)):
+        # Counts with thousands separators: 4.704 beside 512.
+        mixed = sum(
+            any(map(_HUNDREDS.fullmatch, column)) and any(mark in cell for cell in column)
+            for column in columns
         )
-    return ","
+        if (mixed > 1 and len(marked) > 8) or (mark == "," and delimiter != ";"):
+            raise InputError(
+                f"The {mark!r} in {marked[0]!r} could mark decimals or thousands. Save the numbers "
+                f"without thousands separators, or set dataset.decimal={_MARK_NAMES[mark]}."
+            )
+    return mark
 
 
 def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
@@ -86,10 +96,10 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
     width = _commonest(len(cells) for cells in plain if len(cells) > 1)[0]
     for index, (cells, _) in enumerate(rows):
         below = [row.cells for row in rows[index + 1 :]]
-        used = [max(column) != "" for column in zip(*below[-8:], strict=False)]
+        used = max((len(row) - row.count("") for row in below[-8:]), default=0)
         named = len(cells) - cells.count("")
         unnamed_ids = not cells[0] and named == width - 1
-        if not unnamed_ids and (named < 2 or 2 * named <= sum(used)):
+        if not unnamed_ids and (named < 2 or 2 * named <= used):
             continue
         if len(cells) != width and cells[0].startswith("#"):
             continue
@@ -112,7 +122,7 @@ def _numeric(cells: Sequence[str]) -> bool:
 
 def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
     """Whether the first row holds values. Numbers that are names are ids, or in order."""
-    if not _numeric(header) or not header[0]:
+    if not _numeric(header) or describes_genes(header[0]) or describes_samples(header[-1]):
         return False
     if not is_number(header[-1]) and any(row.cells[-1] == header[-1] for row in below):
         return True

@@ -1,14 +1,15 @@
 """Reading a user's own file, in whichever format, with its sample sheet and annotation."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gridrun.data import formats
 from gridrun.data.dataset import Dataset
-from gridrun.data.formats.gct import read_cls
-from gridrun.data.labels import choose_label, label_candidates, labelled, unlabelled
+from gridrun.data.formats.gct import add_classes
+from gridrun.data.labels import NoLabel, choose_label, labelled, unlabelled
 from gridrun.data.sheets import join_samples, join_symbols, loose_id, readings
 from gridrun.data.streams import blaming, existing, extension, stem
 from gridrun.data.table import Request, Table, optional_text, text_list
@@ -72,16 +73,11 @@ def read_new_samples(
     The options are those of `read_file`, but for `classes`.
     """
     label = optional_text(label)
-    hints = {"known_genes": frozenset(genes), "labels_elsewhere": True}
-    table = read_table(path, label=label, **hints, **options)
+    table = read_table(path, label=label, known_genes=frozenset(genes), **options)
     file = existing(path)
     with blaming(file):
-        if label or len(label_candidates(table)) == 1:
-            try:
-                label = choose_label(table, label)
-            except InputError:
-                if label:
-                    raise
+        with suppress(NoLabel):
+            label = choose_label(table, label)
         return unlabelled(table, stem(file), label)
 
 
@@ -99,7 +95,6 @@ def read_table(
     file = existing(path)
     request = Request(ignore=text_list(ignore), matrix=optional_text(matrix), **options)
     sheet = None if samples is None else existing(samples)
-    request = replace(request, labels_elsewhere=request.labels_elsewhere or sheet is not None)
     pages = []
     if sheet and extension(sheet) != ".cls":
         with blaming(sheet):
@@ -112,8 +107,7 @@ def read_table(
     if sheet:
         with blaming(sheet):
             if extension(sheet) == ".cls":
-                table.sheet["class"] = read_cls(sheet, len(table.expression), request.encoding)
-                table.candidates = ["class"]
+                add_classes(table, sheet, request.encoding)
             else:
                 join_samples(table, readings(pages, table.samples))
     if annotation is not None:

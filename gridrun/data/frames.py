@@ -38,7 +38,7 @@ def frame_table(frame: Any, request: Request) -> Table:
     )
     kinds = np.isnan(numbers) * np.uint8(scan.MISSING)
     others = {level: frame.index.get_level_values(level) for level in levels}
-    others |= {first + index: frame.iloc[:, index] for index in np.flatnonzero(~numeric)}
+    others |= {first + index: frame.iloc[:, index] for index in np.flatnonzero(~numeric).tolist()}
     words = np.empty((len(others), len(frame)), object)
     for texts, (column, values) in zip(words, others.items(), strict=True):
         texts[:] = texts_of(values)

@@ -1,6 +1,7 @@
 """From a table to a data set: choosing the label, and checking the result."""
 
 from collections import Counter
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,37 +16,41 @@ _ABSENT = ["?", "NaN", "nan", "#N/A", "<NA>"]
 _PERHAPS_ABSENT = ["NA", "N/A", "n/a", "null", "NULL"]
 
 
-def label_candidates(table: Table) -> list[str]:
+class NoLabel(InputError):
+    """No field is plainly the label, and none was named."""
+
+
+def _candidates(table: Table) -> list[str]:
     """The fields that could be the label. Where there is just one, it is the label."""
+    if table.label:
+        return [table.label]
     names = list(table.sheet) if table.candidates is None else table.candidates
     plain = [name for name in names if vocabulary.is_label(name)]
-    if plain or (table.candidates and len(names) == 1):
-        return plain or names
-    return [name for name in names if is_categorical(table.sheet[name])] or [
-        name for name in names if vocabulary.is_phenotype(name)
-    ]
+    likely = [n for n in names if is_categorical(table.sheet[n]) or vocabulary.is_phenotype(n)]
+    return plain or [name for name in likely if not vocabulary.is_patient(name)] or likely
 
 
-def describe_field(table: Table, name: str) -> str:
+def _described(table: Table, name: str) -> str:
     return f"{name!r} ({some(dict.fromkeys(filter(None, table.sheet[name])), 3)})"
 
 
 def choose_label(table: Table, label: str | None, group: str | None = None) -> str:
     if label is not None:
         return _field_name(table, "label", label)
-    candidates = [name for name in label_candidates(table) if name != group]
+    candidates = [name for name in _candidates(table) if name != group]
     if not candidates:
         known = f" It has {some(table.sheet)}." if table.sheet else ""
-        raise InputError(
+        known += f" The label could be {some(table.coded)}." if table.coded else ""
+        raise NoLabel(
             "No labels were found. Name their row or column with dataset.label, or give a sample "
             f"sheet with dataset.samples.{known}"
         )
     name = candidates[0]
-    if len(candidates) > 1 or vocabulary.is_patient(name) or vocabulary.is_batch(name):
-        choices = some((describe_field(table, name) for name in candidates), 12)
-        raise InputError(f"Which is the label? Set dataset.label to one of {choices}.")
-    if not vocabulary.is_label(name):
-        table.notes.append(f"The label is taken to be {describe_field(table, name)}.")
+    if len(candidates) > 1 or (vocabulary.is_incidental(name) and name != table.label):
+        choices = some((_described(table, name) for name in candidates), 12)
+        raise NoLabel(f"Which is the label? Set dataset.label to one of {choices}.")
+    if not vocabulary.is_label(name) and name != table.label:
+        table.notes.append(f"The label is taken to be {_described(table, name)}.")
     return name
 
 
@@ -67,7 +72,7 @@ def _blank_absent(values: Strings) -> Strings:
         # 1 and 1.0 are one class, but 01 and 1.10 are names.
         same = {text: as_text(float(text)) if text.endswith(".0") else text for text in distinct}
         return strings(same.get(value, "") for value in values)
-    return strings("" if value in _ABSENT else value for value in values)
+    return strings("" if value in _ABSENT else normalize("NFC", value) for value in values)
 
 
 def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
@@ -79,9 +84,7 @@ def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
         _names(table.samples, "sample", n_samples),
         _names(table.genes, "gene", n_genes),
     )
-    if np.isinf(
-        [np.fmin.reduce(table.expression, None), np.fmax.reduce(table.expression, None)]
-    ).any():
+    if np.isinf(table.expression).any():
         sample, gene = np.argwhere(np.isinf(table.expression))[0]
         raise InputError(
             f"The value of gene {genes[gene]!r} in sample {samples[sample]!r} is infinite. "
@@ -125,6 +128,8 @@ def labelled(
     keep, notes = _samples_to_keep(whole, classes)
     labels = whole.labels[keep]
     notes += _check_classes(labels, label)
+    if not classes:
+        _check_spelling(labels)
     groups = None
     if group:
         groups = _blank_absent(table.sheet[group])[keep]
@@ -159,6 +164,17 @@ def _samples_to_keep(whole: Dataset, classes: tuple[str, ...]) -> tuple[Mask, li
             notes.append(f"Left out {others} sample(s) of other classes.")
         keep = chosen
     return keep, notes
+
+
+def _check_spelling(labels: Strings) -> None:
+    first_seen: dict[str, str] = {}
+    for name in dict.fromkeys(labels):
+        plain = " ".join(normalize("NFKC", name).casefold().rstrip(".").split())
+        if first_seen.setdefault(plain, name) != name:
+            raise InputError(
+                f"Are {first_seen[plain]!r} and {name!r} one class? If so, spell them alike. "
+                "If not, list the classes in dataset.classes."
+            )
 
 
 def _check_classes(labels: Strings, label: str) -> list[str]:

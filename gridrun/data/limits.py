@@ -5,7 +5,7 @@ from gridrun.errors import InputError
 MAX_VALUES = 1_000_000_000  # 8 GB as a matrix
 MAX_WORDS = 50_000_000  # cells of text, each of which becomes a Python string
 MAX_CHARACTERS = 25 * MAX_VALUES
-MAX_LINE = 50_000_000
+MAX_LINE = 25_000_000
 
 
 def check_size(count: float, limit: int = MAX_VALUES, unit: str = "values") -> None:

@@ -47,7 +47,6 @@ def as_dataset(
             label=names["label"],
             group=names["group"],
             orientation="samples_in_rows" if plain else None,
-            labels_elsewhere=y is not None,
         )
         table = frame_table(data, request)
     else:

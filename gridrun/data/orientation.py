@@ -46,17 +46,14 @@ def _evidence(
     if request.label:
         yield request.label in header, request.label in first
 
-    def has_label(names: Strings) -> bool:
-        return any(map(vocabulary.is_label, names[:20])) or vocabulary.is_label(names[-1])
-
-    yield False, has_label(first)
+    yield False, _has_label(first)
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
     yield False, names_genes and not is_categorical(first)
     yield (
         vocabulary.gene_likeness(header[~text_columns]),
         max(map(vocabulary.gene_likeness, margins), key=abs),
     )
-    yield has_label(header), False
+    yield _has_label(header), False
     tall = len(first) > max(_MANY_ROWS, len(header))
     label_column = any(map(is_categorical, texts.values()))
     if label_column and tall and not text_rows.any():
@@ -64,6 +61,12 @@ def _evidence(
     yield label_column, bool(text_rows.any())
     yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
     yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])
+
+
+def _has_label(names: Strings) -> bool:
+    """Whether just one of the outer names is `class` or the like, as a heading and not a value."""
+    outer = [*names[:20], *names[20:][-5:]]
+    return sum(vocabulary.is_label(name) and name not in "yY" for name in outer) == 1
 
 
 def _share(names: Strings, ids: frozenset[str]) -> float:

@@ -167,14 +167,14 @@ def scan(
     width = numbers.shape[1]
     row = n_words = filled = line = 0
     at, last = uint64(0), uint64(len(data) - 1)
-    while int64(at) < len(data):
-        done = (row, n_words, filled, int64(at), line)
+    while at <= last:
+        done = (row, n_words, filled, int(int64(at)), line)
         commented = data[at] == comment
         column = used = 0
         while True:
             while data[at] == _SPACE or data[at] == tab:
                 at += _ONE
-            start = at
+            start = int(int64(at))
             quoted = data[at] == quote
             at += uint64(quoted)
             padded = (data[at] == _ZERO) & _is_digit(data[min(at + _ONE, last)])
@@ -189,7 +189,7 @@ def scan(
                 at += _ONE
 
             if kind != NUMBER or padded or column < 2 or column >= width - 1:
-                stop, end, breaks = _copy_word(data, int64(start), delimiter, quote, words, filled)
+                stop, end, breaks = _copy_word(data, start, delimiter, quote, words, filled)
                 if stop < 0:
                     return (*done, 0)
                 at, line = uint64(stop), line + breaks
@@ -215,4 +215,4 @@ def scan(
         else:
             return (*done, column)
         line += 1
-    return row, n_words, filled, int64(at), line, 0
+    return row, n_words, filled, int(int64(at)), line, 0

@@ -123,7 +123,9 @@ def join_samples(table: Table, options: list[Fields]) -> None:
 
     joined = {name: np.append(values, "")[rows] for name, values in fields.items()}
     table.sheet = table.sheet | joined
-    table.candidates = [name for name in joined if name != key]
+    # A sheet may add only groups or batches to a table that has its labels.
+    own = [name for name in table.sheet if vocabulary.is_label(name) and name not in joined]
+    table.candidates = [*own, *(name for name in joined if name != key)]
 
 
 def join_symbols(table: Table, options: list[Fields]) -> None:

@@ -124,7 +124,7 @@ class Text:
         if "\0" in text:
             raise UnicodeError
         if not text.isascii():
-            text = text.replace("\N{NO-BREAK SPACE}", " ")
+            text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")
         return text + "\n" if text and text[-1] != "\n" else text
 
 

@@ -27,7 +27,6 @@ class Request:
     matrix: str | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
-    labels_elsewhere: bool = False  # or not needed
     sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
     known_genes: frozenset[str] = frozenset()
 
@@ -45,7 +44,9 @@ class Table:
     genes: Strings | None = None
     symbols: Strings | None = None
     sheet: Fields = field(default_factory=dict)
-    candidates: list[str] | None = None  # the fields that could be the label, if the format says
+    label: str | None = None  # the field that the file itself declares to be the label
+    candidates: list[str] | None = None  # the fields that could be the label, if not any of them
+    coded: list[str] = field(default_factory=list)  # genes whose values look like class codes
     orientation: Orientation = "samples_in_rows"
     notes: list[str] = field(default_factory=list)
 

@@ -10,6 +10,7 @@ def _named(*patterns: str) -> Callable[[str], bool]:
     return lambda name: pattern.fullmatch(name) is not None
 
 
+_BREAK = r"[\W\x5f]"  # a separator that must be there
 _ID = r"(_(ids?|names?|no|nr|num|number))?"
 _LABEL = r"(class_)?labels?|class(es)?|target|y"
 _PHENOTYPE = (
@@ -19,13 +20,17 @@ _PHENOTYPE = (
 _PATIENT = rf"(patient|subject|donor|individual|participant|case|animal|mouse){_ID}|pid"
 _BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
 _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
-_INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: \d+|\#"
-_COVARIATE = r"age|sex|gender|bmi|replicate|time(_point)?|survival(_time)?|event|dose|weight"
+_INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: [\d.]+|\#"
+_COVARIATE = (
+    rf"age({_BREAK}.*)?|sex|gender|bmi|replicate|time(_point)?|survival(_time)?|event|dose|weight"
+    r"|(os|pfs|dfs|rfs)_(time|months|days|status|event)|days_to_.*"
+)
 
 is_label = _named(_LABEL)
 is_phenotype = _named(_LABEL, _PHENOTYPE)
-is_patient = _named(rf"(.*[\W\x5f])?({_PATIENT})")
-is_batch = _named(rf"(.*[\W\x5f])?({_BATCH})", r".*(scan|processing|hybridi[sz]ation)_date")
+is_patient = _named(rf"(.*{_BREAK})?({_PATIENT})")
+is_batch = _named(rf"(.*{_BREAK})?({_BATCH})", r".*(scan|processing|hybridi[sz]ation)_date")
+is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on request
 is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
 describes_samples = _named(_LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, "id")
@@ -56,7 +61,7 @@ is_summary = _named(
 is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 # Meant as a number, though it cannot be read as one.
 is_nearly_number = _named(
-    r"[<>−+-]? ?(\d+([,.' ’]\d{3})*([.,]\d+)?([eE][-−+]?\d+)? ?%?|inf(inity)?)|#[A-Z/0]+[!?]"
+    r"[<>+-]? ?(\d+([,.' ’]\d{3})*([.,]\d+)?([eE][-+]?\d+)? ?%?|inf(inity)?)|#[A-Z/0]+[!?]"
 )
 
 _GENE_NAME = re.compile(

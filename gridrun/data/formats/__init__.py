@@ -12,7 +12,6 @@ from gridrun.data.table import Request, Table
 from gridrun.errors import InputError
 
 _BINARY: dict[str, Callable[[Path, Request], Table]] = {
-    **dict.fromkeys(excel.EXTENSIONS, excel.read),
     ".h5ad": anndata.read,
     ".mat": matlab.read,
     ".parquet": parquet.read,
@@ -43,6 +42,8 @@ def read(path: Path, request: Request) -> Table:
     kind = extension(path)
     if kind in _UNREAD:
         raise InputError(f"A {kind} file is not read as an expression table. {_UNREAD[kind]}")
+    if excel.is_workbook(path):
+        return excel.read(path, request)
     if kind in _BINARY:
         return _BINARY[kind](path, request)
     if request.matrix:
@@ -55,7 +56,7 @@ def read(path: Path, request: Request) -> Table:
 
 def read_pages(path: Path, encoding: str | None) -> list[list[Row]]:
     """The rows of text in a sample sheet or annotation table, for each of its worksheets."""
-    if extension(path) in excel.EXTENSIONS:
+    if excel.is_workbook(path):
         return [read_rows(excel.as_text(rows), "\t") for rows in excel.worksheets(path).values()]
     if _BINARY.get(extension(path)) is parquet.read:
         return [parquet.read_rows(path)]

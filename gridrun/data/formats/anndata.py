@@ -20,7 +20,8 @@ def read(path: Path, request: Request) -> Table:
     with open_binary(path) as stream, h5py.File(stream) as file:
         places = {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
         places |= {"X": ("X", "var")} if "X" in file else {}
-        places |= {"raw": (f"raw{s}X", f"raw{s}var") for s in "/." if f"raw{s}X" in file}
+        for raw in ("raw/", "raw."):
+            places |= {"raw": (f"{raw}X", f"{raw}var")} if f"{raw}X" in file else {}
         if (name := request.matrix or "X") not in places:
             raise unknown("matrix", name, places)
         values, about_genes = places[name]

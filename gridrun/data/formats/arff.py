@@ -38,7 +38,7 @@ def read(text: Text, request: Request) -> Table:
     if len(nominal) > len(names) / 2:  # discretised genes, with the class last as usual
         for index in nominal[:-1]:
             declared[index] = not all(map(vocabulary.is_number, _levels(types[index])))
-    for index in np.flatnonzero(declared):
+    for index in np.flatnonzero(declared).tolist():
         if types[index].startswith("{"):
             _check_levels(cells.header[index], set(cells.column(index)), _levels(types[index]))
     return arrange(cells, replace(request, orientation="samples_in_rows"), declared)

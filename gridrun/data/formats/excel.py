@@ -2,21 +2,33 @@
 
 import csv
 import io
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gridrun.data.formats import plain
 from gridrun.data.limits import check_size
-from gridrun.data.streams import Text, open_binary
+from gridrun.data.streams import BLOCK, Text, extension, open_binary
 from gridrun.data.table import Request, Table
 from gridrun.errors import InputError, some, unknown
 
-EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+_ERROR_CELL = re.compile(rb'r="(\w+)"[^<>]* t="e"[^<>]*>(?:<f.*?)?<v>(#[^<]+)')
 MAX_UNPACKED = 4_000_000_000  # bytes, or about 100 million cells
 
 Worksheet = list[list[Any]]
+
+
+def is_workbook(path: Path) -> bool:
+    """Sequencing services often call tab-separated text .xls, so that Excel opens it."""
+    if extension(path) != ".xls":
+        return extension(path) in _EXTENSIONS
+    with path.open("rb") as stream:
+        return stream.read(4) in (b"\xd0\xcf\x11\xe0", b"PK\x03\x04")
 
 
 def worksheets(path: Path) -> dict[str, Worksheet]:
@@ -52,7 +64,21 @@ def read(path: Path, request: Request) -> Table:
     table = plain.read(as_text(book[name]), replace(request, matrix=None), "\t")
     if len(book) > 1 and not request.matrix:
         table.notes.insert(0, f"Read the worksheet {name!r}, of {some(book)}.")
+    if np.isnan(table.expression).any() and (errors := _error_cells(path)):
+        table.notes.append(f"Errors in the workbook are read as missing: {some(errors)}.")
     return table
+
+
+def _error_cells(path: Path) -> list[str]:
+    """Cells such as `B2 #DIV/0!`, which calamine gives as empty."""
+    found = []
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            for name in filter(re.compile(r"xl/worksheets/\w+\.xml").match, book.namelist()):
+                with book.open(name) as xml:
+                    while block := xml.read(16 * BLOCK):
+                        found += _ERROR_CELL.findall(block) if b' t="e"' in block else []
+    return [b" ".join(cell).decode() for cell in found]
 
 
 def _expression_sheet(book: dict[str, Worksheet]) -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gridrun.arrays import Strings
 from gridrun.data.cells import Dialect, read_cells, strings
 from gridrun.data.delimited import split_rows
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
+from gridrun.data.sheets import loose_id
 from gridrun.data.streams import Text, open_text
 from gridrun.data.table import Request, Table, add_field
 from gridrun.errors import InputError, some
@@ -37,16 +37,19 @@ def read(text: Text, request: Request) -> Table:
             f"{len(cells.numbers)} and {len(header) - first}."
         )
     declared = np.arange(len(header)) < first
-    table = arrange(cells, replace(request, orientation="genes_in_rows"), declared)
-    kept = np.isin(cells.header[first:], table.sheet.get("header", table.samples))
+    # Every other column is a sample, whatever it is called.
+    ids = frozenset(map(loose_id, header[first:]))
+    table = arrange(cells, replace(request, orientation="genes_in_rows", sheet_ids=ids), declared)
+    kept = ~np.isin(cells.header[first:], request.ignore)
     for row in facts:
         values = strings((row + [""] * len(header))[first : len(header)])[kept]
         add_field(table.sheet, row[0], np.where(np.isin(values, ["na", "-666"]), "", values))
     return table
 
 
-def read_cls(path: Path, n_samples: int, encoding: str | None) -> Strings:
-    """The labels in a CLS file, which the format gives in the order of the GCT's samples."""
+def add_classes(table: Table, path: Path, encoding: str | None) -> None:
+    """Label a table from a CLS file, which has no ids and follows the order of the samples."""
+    n_samples = len(table.expression)
     with open_text(path, encoding) as text:
         lines = [line.strip() for line in islice(text, 100_000) if line.strip()]
     if len(lines) < 3 or not lines[0][0].isdigit() or not lines[1].startswith("#"):
@@ -57,10 +60,15 @@ def read_cls(path: Path, n_samples: int, encoding: str | None) -> Strings:
     seen = list(dict.fromkeys(codes))
     numbers = [str(number) for number in range(len(names))]
     if set(seen) <= set(names):
-        return strings(codes)
-    if set(seen) <= set(numbers):
+        seen = names
+    elif set(seen) <= set(numbers):
+        if seen != sorted(seen, key=int):
+            table.notes.append(
+                f"Code 0 is read as {names[0]}, as in GenePattern. GSEA would give that name to "
+                f"code {seen[0]}, which comes first."
+            )
         seen = numbers
     elif len(seen) != len(names):
         raise InputError(f"It names the classes {some(names)}, but its labels are {some(seen)}.")
     # Labels of any other kind take the names in the order that they first appear.
-    return strings(names[seen.index(code)] for code in codes)
+    table.label = add_field(table.sheet, "class", strings(names[seen.index(c)] for c in codes))

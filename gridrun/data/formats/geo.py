@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from gridrun.data.delimited import Row, split_rows
 from gridrun.data.layout import arrange
 from gridrun.data.streams import Text
 from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
+from gridrun.data.vocabulary import is_incidental
 from gridrun.errors import InputError, some
 
 OPENING = re.compile(r'\s*"?!(Series|Sample)_')
@@ -37,13 +38,14 @@ def read(text: Text, request: Request) -> Table:
         raise InputError("The table's columns are not the samples that are described above it.")
     declared = np.arange(len(header)) == 0
     table = arrange(cells, replace(request, orientation="genes_in_rows"), declared)
-    kept = np.isin(cells.header[1:], table.samples)
+    kept = ~np.isin(cells.header[1:], request.ignore)
     if any(len(values) != len(kept) for values in sheet.values()):
         raise InputError("The !Sample lines do not have one value for each sample.")
     table.sheet = {name: values[kept] for name, values in sheet.items()}
+    table.candidates = []
     for names in (characteristics, ["title_group"], ["source_name_ch1"]):
-        table.candidates = [name for name in names if is_categorical(table.sheet.get(name, ()))]
-        if table.candidates:
+        table.candidates += [name for name in names if is_categorical(table.sheet.get(name, ()))]
+        if not all(map(is_incidental, table.candidates)):
             break
     return table
 
@@ -100,5 +102,6 @@ def _by_key(rows: Fields) -> Fields:
 def _title_groups(titles: Strings) -> Strings:
     """Titles without their replicate numbers and the words that they all begin with."""
     stems = [_REPLICATE.sub("", title) for title in titles]
-    shared = re.sub(r"[^\s_,]*$", "", commonprefix(stems))
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*stems, strict=False))
+    shared = re.sub(r"[^\s_,]*$", "", "".join(letters[0] for letters in alike))
     return strings(stem.removeprefix(shared) for stem in stems)

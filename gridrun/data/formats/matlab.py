@@ -125,7 +125,7 @@ def _hdf5_array(node: Any) -> Any:
     values = np.asarray(node[()]).T  # MATLAB stores by column
     kind = node.attrs.get("MATLAB_class", b"")
     if kind == b"char":
-        rows = [] if node.attrs.get("MATLAB_empty") else values
+        rows = values[:0] if node.attrs.get("MATLAB_empty") else values
         return strings("".join(map(chr, row)) for row in rows)
     if kind == b"cell":
         members = (_hdf5_array(node.file[reference]).ravel() for reference in values.ravel())

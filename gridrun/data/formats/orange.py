@@ -29,5 +29,5 @@ def read(text: Text, request: Request) -> Table:
     classes = [name for name, role in zip(cells.header, roles, strict=True) if "c" in role]
     label = request.label or next(iter(classes), None)
     table = arrange(cells, replace(request, orientation="samples_in_rows", label=label), declared)
-    table.candidates = classes or None
+    table.label = classes[0] if len(classes) == 1 else None
     return table

@@ -1,0 +1,90 @@
+"""`gridrun inspect FILE`: what is understood of a table, before anything is run on it."""
+
+import inspect
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gridrun.data import catalogue
+from gridrun.data.audit import apparent_scale, audit
+from gridrun.data.dataset import Dataset
+from gridrun.data.file import read_file, read_table
+from gridrun.data.labels import NoLabel, labelled, unlabelled
+from gridrun.data.streams import blaming, stem
+from gridrun.data.table import text_list
+from gridrun.errors import InputError, some, unknown
+
+_OPTIONS = list(inspect.signature(read_file).parameters)
+_USAGE = f"""usage: gridrun inspect FILE [OPTION=VALUE ...]
+
+Show what is understood of an expression table, or of a data set of the catalogue.
+Options, as for dataset=file: {", ".join(_OPTIONS[1:])}."""
+
+
+def main(argv: list[str]) -> int:
+    if {"-h", "--help"} & set(argv):
+        print(_USAGE)
+        return 0
+    options = _parse(argv)
+    path, classes = options.pop("path"), text_list(options.pop("classes", None))
+    if path in catalogue.entries() and not Path(path).is_file() and not options:
+        _show(catalogue.load(path, classes))
+        return 0
+
+    table = read_table(path, **options)
+    name, label, group = stem(Path(path)), options.get("label"), options.get("group")
+    with blaming(Path(path)):
+        try:
+            _show(labelled(table, name, label, group, classes), table.orientation)
+        except NoLabel as question:  # the rest is still worth seeing, and helps to answer it
+            _show(unlabelled(table, name), table.orientation, str(question))
+    return 0
+
+
+def _parse(argv: list[str]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for argument in argv:
+        key, equals, value = argument.partition("=")
+        if not equals or Path(argument).is_file():
+            key, value = "path", argument
+        key = key.removeprefix("dataset.")
+        if key not in _OPTIONS:
+            raise unknown("option", key, _OPTIONS)
+        if key in options:
+            raise InputError(f"Give one {key}, not both {options[key]} and {value}.")
+        items = [item.strip(" '\"") for item in value.strip("[]").split(",")]
+        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        options[key] = items if key in ("classes", "ignore") else value[1:-1] if quoted else value
+    if "path" not in options:
+        raise InputError("Name a file: gridrun inspect FILE [label=... samples=...].")
+    return options
+
+
+def _show(dataset: Dataset, orientation: str = "", question: str = "") -> None:
+    X = dataset.expression
+    missing = np.isnan(X)
+    classes = some((f"{name} {n}" for name, n in sorted(Counter(dataset.labels).items())), 30)
+    repeats = len(dataset.genes) - len(set(dataset.genes))
+    extremes = f"from {np.fmin.reduce(X, None):g} to {np.fmax.reduce(X, None):g}"
+    facts = {
+        "shape": f"{len(X)} samples × {X.shape[1]} genes",
+        "orientation": orientation.replace("_", " "),
+        "samples": some(dataset.samples, 4),
+        "genes": some(dataset.genes, 4) + (f" ({repeats} repeat a name)" if repeats else ""),
+        "symbols": "" if dataset.symbols is None else some(dataset.symbols, 4),
+        "classes": question or classes,
+        "groups": "" if dataset.groups is None else str(len(set(dataset.groups))),
+        "other fields": some(dataset.sheet, 20),
+        "missing": f"{missing.sum()} values ({missing.mean():.2%})" if missing.any() else "none",
+        "scale": f"apparently {apparent_scale(X)}, {extremes}",
+    }
+    print(dataset.name)
+    for name, value in facts.items():
+        if value:
+            print(f"  {name:<14}{value}")
+    for note in dataset.notes:
+        print(f"Note: {note}")
+    for finding in audit(dataset):
+        print(f"Warning: {finding}")

@@ -1,0 +1,130 @@
+"""Which rows and columns of a grid are not expression, by what they hold or are called."""
+
+import numpy as np
+
+from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
+from gridrun.data import scan, vocabulary
+from gridrun.data.cells import Cells
+from gridrun.data.sheets import loose_id
+from gridrun.data.table import Fields, Request, is_categorical
+
+
+def find_text(cells: Cells) -> tuple[Mask, Mask]:
+    """The rows and the columns that hold text. Unnamed, empty columns count among them."""
+    n_rows, n_columns = cells.kinds.shape
+    is_word = cells.kinds[cells.word_rows, cells.word_columns] == scan.WORD
+    rows, columns = cells.word_rows[is_word], cells.word_columns[is_word]
+    words = cells.words[is_word]
+
+    text_columns = np.zeros(n_columns, bool)
+    for column in _worth_a_look(columns, cells.kinds):
+        text_columns[column] = _is_text(cells.kinds[:, column], words[columns == column])
+
+    inside = ~text_columns[columns] & (columns > 0)
+    inner_rows, inner_words = rows[inside], words[inside]
+    text_rows = np.zeros(n_rows, bool)
+    for row in _worth_a_look(inner_rows, cells.kinds.T[1:]):
+        kinds = cells.kinds[row, 1:][~text_columns[1:]]
+        text_rows[row] = _is_text(kinds, inner_words[inner_rows == row])
+    if text_rows.any():  # a sample with a label but no values is still a sample
+        text_columns[np.setdiff1d(columns, columns[~text_rows[rows]])] = False
+
+    text_columns[0] |= 2 * np.count_nonzero(columns == 0) > n_rows  # names, some of them numbers
+    for column in np.flatnonzero(cells.header == ""):
+        text_columns[column] |= (cells.kinds[:, column] >= scan.MISSING).all()
+    return text_rows, text_columns
+
+
+def _worth_a_look(word_columns: Indices, kinds: scan.Bytes) -> Indices:
+    """The columns that have more words than they have numbers in their first rows alone."""
+    columns, counts = np.unique(word_columns, return_counts=True)
+    return columns[counts > (kinds[:64, columns] < scan.WORD).sum(axis=0)]
+
+
+def _is_text(kinds: scan.Bytes, words: Strings) -> bool:
+    # With more than the odd number among them, the words are faults in a line of numbers.
+    if len(words) <= 20 * np.count_nonzero(kinds < scan.WORD):
+        return False
+    return not all(map(vocabulary.is_nearly_number, words[:50]))
+
+
+def about_samples(names: Strings, numbers: Matrix, request: Request) -> Mask:
+    """Which columns of `numbers` are facts about the samples, and not genes."""
+    asked = {request.label, request.group, *request.ignore}
+    about = np.array([name in asked or vocabulary.describes_samples(name) for name in names])
+    for index in np.flatnonzero(about):
+        if names[index] in ("y", "Y") and names[index] not in asked:  # or a fruit fly's gene
+            about[index] = not request.sheet_ids and are_codes(numbers[:, index])
+    return about
+
+
+def about_genes(cells: Cells, request: Request) -> Mask:
+    """Which columns of numbers are facts about the genes, and not samples."""
+    listed = np.array([loose_id(name) in request.sheet_ids for name in cells.header])
+    named = np.array([name != "" and vocabulary.describes_genes(name) for name in cells.header])
+    about = (named & ~listed) | np.isin(cells.header, request.ignore)
+    # The first column holds ids, such as Entrez's, unless it is plainly a sample.
+    corner = cells.header[0]
+    is_sample = listed[0] or (np.modf(cells.numbers[:, 0])[0] > 0).any()
+    is_heading = vocabulary.describes_genes(corner) or vocabulary.is_sample_id(corner)
+    about[0] |= is_heading or not is_sample
+    return about
+
+
+def are_codes(values: Vector) -> bool:
+    values = values[~np.isnan(values)]
+    return bool((values == values.round()).all()) and is_categorical(values.astype(str))
+
+
+def starts_with_sample_ids(cells: Cells, request: Request) -> bool:
+    """Whether the first column holds the samples' ids, though they are numbers."""
+    name, values = cells.header[0], cells.numbers[:, 0]
+    if name.lower().endswith(("_id", " id", ".id")):
+        return True
+    if name in request.known_genes or not np.isfinite(values).all() or (values % 1).any():
+        return False
+    if len(np.unique(values)) < len(values) or len(values) < 5:
+        return False
+    others = cells.numbers[:100, 1:100]
+    others = others[np.isfinite(others)]
+    return bool(
+        (np.diff(values) == 1).all()
+        or request.sheet_ids.issuperset(map(loose_id, cells.column(0)))
+        or np.count_nonzero(others % 1) > 0.95 * len(others)
+    )
+
+
+def sample_ids(sheet: Fields, request: Request) -> Strings | None:
+    """The field that best names the samples, if any does."""
+
+    def could_be(name: str) -> bool:
+        if name == request.label or vocabulary.is_phenotype(name):
+            return False
+        if vocabulary.is_sample_id(name) or vocabulary.is_index(name):
+            return True
+        unique = len(set(sheet[name])) == len(sheet[name])
+        return unique and (vocabulary.is_patient(name) or not vocabulary.is_incidental(name))
+
+    def merit(name: str) -> tuple[int, bool, bool]:
+        listed = len(request.sheet_ids.intersection(map(loose_id, sheet[name])))
+        return listed, vocabulary.is_sample_id(name), not _is_counter(sheet[name])
+
+    best = max(filter(could_be, sheet), key=merit, default=None)
+    return None if best is None else sheet[best]
+
+
+def gene_ids(facts: Fields, request: Request) -> Strings:
+    """The column that best names the genes: the first, unless it describes or counts them."""
+
+    def merit(name: str) -> tuple[int, bool, bool]:
+        known = len(request.known_genes.intersection(facts[name]))
+        first = name == next(iter(facts))
+        first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
+        named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name)
+        return known, not (vocabulary.is_index(name) and _is_counter(facts[name])), first or named
+
+    return facts[max(facts, key=merit)]
+
+
+def _is_counter(values: Strings) -> bool:
+    return list(values[:3]) in (["0", "1", "2"], ["1", "2", "3"])
