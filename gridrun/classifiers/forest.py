@@ -8,7 +8,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.trees import Trees, descend, grow
+from gridrun.classifiers.trees import LEAF, Trees, descend, grow
 from gridrun.jit import kernel
 from gridrun.method import Count
 from gridrun.training import Training
@@ -53,5 +53,5 @@ def _votes(trees: Trees, test: Matrix, n_classes: int) -> Matrix:
     votes = np.zeros((len(test), n_classes))
     for root in trees.roots[:-1]:
         for row in range(len(test)):
-            votes[row, descend(trees, root, test[row])] += 1
+            votes[row, descend(trees, root, test[row], LEAF, 0.0)] += 1
     return votes

@@ -6,14 +6,19 @@ that the two reach the same solution and not merely one within the tolerance.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridrun.arrays import Matrix, Vector
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 
 TOLERANCE = 1e-3
 _MAX_STEPS = 100_000_000
 _LEAST_CURVATURE = 1e-12
+_STEPS_BETWEEN_SHRINKS = 1000
+_ROW_BITS = 2**16 - 1
+_MAGNITUDE_BITS = 2**63 - 1
+_NO_ROW = -(2**63)
+# The solver's state is these five vectors. A residual is sign − decision value, with no intercept.
+COEFFICIENT, RESIDUAL, LOW, HIGH, DIAGONAL = range(5)
 
 
 @kernel
@@ -23,78 +28,158 @@ def solve(gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients:
     The decision value of x is `intercept + Σ coefficients[i] · K(row i, x)`, positive for the rows
     whose sign is +1. Zeros are a cold start, and an earlier solution is a warm one.
     """
-    n = len(signs)
-    rounded = np.empty((n, n), np.float32)
-    diagonal, low, high = np.empty(n), np.empty(n), np.empty(n)
-    residuals = signs.copy()  # sign − decision value, without the intercept
-    for i in range(n):
-        diagonal[i] = gram[i, i]
-        low[i], high[i] = min(0.0, C * signs[i]), max(0.0, C * signs[i])
-        for j in range(n):
-            rounded[i, j] = gram[i, j]
-        if coefficients[i] != 0:
-            for j in range(n):
-                residuals[j] -= coefficients[i] * rounded[i, j]
+    return solve_within(gram, signs, C, tolerance, coefficients, np.int64(_MAX_STEPS))[0]
 
-    for _ in range(_MAX_STEPS):
-        up, down, step = _worst_pair(
-            rounded, diagonal, residuals, coefficients, low, high, tolerance
-        )
-        if down < 0:
+
+@kernel
+def solve_within(
+    gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients: Vector, max_steps: int
+) -> tuple[float, bool]:
+    """`solve` in about `max_steps` at most: the intercept, and whether they were enough."""
+    n = len(signs)
+    state = start(signs, C, coefficients)
+    for i in range(n):
+        state[DIAGONAL, i] = gram[i, i]
+        _account(gram, state, i, coefficients[i])
+
+    steps = np.int64(_STEPS_BETWEEN_SHRINKS)
+    solved = descend(gram, state, tolerance, steps)
+    while not solved and max_steps > steps:
+        max_steps -= _descend_shrunk(gram, state, tolerance)
+        solved = descend(gram, state, tolerance, np.int64(10))
+    for i in range(n):
+        coefficients[i] = state[COEFFICIENT, i]
+    return intercept(state), solved
+
+
+@kernel
+def start(signs: Vector, C: float, coefficients: Vector) -> Matrix:
+    """The state as far as it can be known without the kernel."""
+    state = np.zeros((5, len(signs)))
+    for i in range(len(signs)):
+        state[COEFFICIENT, i], state[RESIDUAL, i] = coefficients[i], signs[i]
+        state[LOW, i], state[HIGH, i] = min(0.0, C * signs[i]), max(0.0, C * signs[i])
+    return state
+
+
+@kernel
+def submatrix(gram: Matrix, rows: Indices) -> Matrix:
+    """The kernel matrix of only these rows."""
+    block = np.empty((len(rows), len(rows)))
+    for i in range(len(rows)):
+        source = gram[rows[i]]
+        for j in range(len(rows)):
+            block[i, j] = source[np.uint64(rows[j])]
+    return block
+
+
+@kernel
+def _account(gram: Matrix, state: Matrix, row: int, change: float) -> None:
+    """Bring the residuals up to date with a change in one row's coefficient."""
+    if change != 0:
+        for j in range(len(gram)):
+            state[RESIDUAL, j] -= change * np.float32(gram[row, j])
+
+
+@kernel
+def _key(value: float, row: int) -> int:
+    """An integer that sorts as `value` does, with `row` in place of its last bits.
+
+    Vector instructions can find the largest integer, but not the place of the largest float.
+    """
+    bits = np.float64(value).view(np.int64)
+    return (bits ^ (bits >> 63 & _MAGNITUDE_BITS)) & ~_ROW_BITS | row
+
+
+@kernel
+def descend(gram: Matrix, state: Matrix, tolerance: float, max_steps: int) -> bool:
+    """Move one pair of coefficients at a time, and tell whether that reached the optimum."""
+    coefficients, residuals, diagonal = state[COEFFICIENT], state[RESIDUAL], state[DIAGONAL]
+    low, high = state[LOW], state[HIGH]
+    n = len(gram)
+    up, down, step = np.uint64(0), np.uint64(0), 0.0
+    for turn in range(max_steps + 1):
+        best = _NO_ROW
+        for j in range(n):
+            change = np.float64(np.float32(gram[up, j])) - np.float64(np.float32(gram[down, j]))
+            residual = residuals[j] - step * change
+            residuals[j] = residual
+            best = max(best, _key(residual, j) if coefficients[j] < high[j] else _NO_ROW)
+        up = np.uint64(best & _ROW_BITS)
+
+        highest, own = residuals[up], diagonal[up]
+        best, violated = _NO_ROW, 0
+        for j in range(n):
+            gap = highest - residuals[j]
+            gap = gap if (coefficients[j] > low[j]) & (gap > 0) else 0.0
+            violated |= gap >= tolerance
+            best = max(best, _key(gap * gap / _curvature(own, diagonal[j], gram[up, j]), j))
+        if not violated or turn == max_steps:
             break
+        down = np.uint64(best & _ROW_BITS)
+
+        step = (highest - residuals[down]) / _curvature(own, diagonal[down], gram[up, down])
         room_up, room_down = high[up] - coefficients[up], coefficients[down] - low[down]
         step = min(step, room_up, room_down)
         # A coefficient that reaches its bound must sit exactly on it.
         coefficients[up] = high[up] if step == room_up else coefficients[up] + step
         coefficients[down] = low[down] if step == room_down else coefficients[down] - step
-        raised, lowered = rounded[up], rounded[down]
-        for j in range(n):
-            residuals[j] -= step * (np.float64(raised[j]) - np.float64(lowered[j]))
-    return _intercept(residuals, coefficients, low, high)
+    return not violated
 
 
 @kernel
-def _worst_pair(
-    gram: NDArray[np.float32],
-    diagonal: Vector,
-    residuals: Vector,
-    coefficients: Vector,
-    low: Vector,
-    high: Vector,
-    tolerance: float,
-) -> tuple[int, int, float]:
-    """The coefficient to raise, the one to lower (−1 once optimal), and the best free step."""
-    up, highest = 0, -np.inf
+def _curvature(first: float, second: float, product: float) -> float:
+    curvature = first + second - 2.0 * np.float32(product)
+    return curvature if curvature > 0 else _LEAST_CURVATURE
+
+
+@kernel
+def _descend_shrunk(gram: Matrix, state: Matrix, tolerance: float) -> int:
+    """Descend for a while without the rows that rest on a bound. Returns the steps allowed."""
+    rows = _unsettled(state)
+    n = len(rows)
+    part = np.empty((len(state), n))
+    for field in range(len(state)):
+        for i in range(n):
+            part[field, i] = state[field, rows[i]]
+    steps = _STEPS_BETWEEN_SHRINKS + 4 * n
+    descend(submatrix(gram, rows), part, tolerance, steps)
+    for i in range(n):
+        _account(gram, state, rows[i], part[COEFFICIENT, i] - state[COEFFICIENT, rows[i]])
+        state[COEFFICIENT, rows[i]] = part[COEFFICIENT, i]
+    return steps
+
+
+@kernel
+def _unsettled(state: Matrix) -> Indices:
+    """The rows that are part of some pair whose move would improve the solution."""
+    coefficients, residuals = state[COEFFICIENT], state[RESIDUAL]
+    highest, lowest = -np.inf, np.inf
     for i in range(len(residuals)):
-        residual = residuals[i] if coefficients[i] < high[i] else -np.inf
-        if residual >= highest:
-            up, highest = i, residual
-
-    down, best_gain, step, widest = -1, 0.0, 0.0, 0.0
-    row = gram[up]
-    for j in range(len(residuals)):
-        gap = highest - residuals[j]
-        if gap > 0 and coefficients[j] > low[j]:
-            widest = max(widest, gap)
-            curvature = diagonal[up] + diagonal[j] - 2.0 * row[j]
-            if curvature <= 0:
-                curvature = _LEAST_CURVATURE
-            gain = gap * gap / curvature
-            if gain >= best_gain:
-                down, best_gain, step = j, gain, gap / curvature
-    return up, down if widest >= tolerance else -1, step
+        if coefficients[i] < state[HIGH, i]:
+            highest = max(highest, residuals[i])
+        if coefficients[i] > state[LOW, i]:
+            lowest = min(lowest, residuals[i])
+    rows, n = np.empty(len(residuals), np.int64), 0
+    for i in range(len(residuals)):
+        rises = coefficients[i] < state[HIGH, i] and residuals[i] >= lowest
+        falls = coefficients[i] > state[LOW, i] and residuals[i] <= highest
+        rows[n] = i
+        n += rises or falls
+    return rows[:n]
 
 
 @kernel
-def _intercept(residuals: Vector, coefficients: Vector, low: Vector, high: Vector) -> float:
+def intercept(state: Matrix) -> float:
     """The mean residual on the margin or, with no row there, the middle of what is allowed."""
     total, n_free, floor, ceiling = 0.0, 0, -np.inf, np.inf
-    for i in range(len(residuals)):
-        if coefficients[i] <= low[i]:
-            floor = max(floor, residuals[i])
-        elif coefficients[i] >= high[i]:
-            ceiling = min(ceiling, residuals[i])
+    for i in range(state.shape[1]):
+        residual = state[RESIDUAL, i]
+        if state[COEFFICIENT, i] <= state[LOW, i]:
+            floor = max(floor, residual)
+        elif state[COEFFICIENT, i] >= state[HIGH, i]:
+            ceiling = min(ceiling, residual)
         else:
-            total += residuals[i]
+            total += residual
             n_free += 1
     return total / n_free if n_free else (floor + ceiling) / 2

@@ -33,17 +33,59 @@ class Trees(NamedTuple):
     gini_decrease: Vector  # by gene, summed over the trees
 
 
+class _Bag(NamedTuple):
+    """One tree's bootstrap sample. A node owns a stretch of `rows`."""
+
+    rows: Unsigned  # those drawn, once each
+    weights: Unsigned  # by row: how often it was drawn
+    labels: Unsigned  # by row
+    totals: Indices  # by class: its weight in the node at hand
+    left: Indices  # by class: its weight to the left of the cut at hand
+    inverse: Vector  # 1 / weight, which is quicker to look up than to work out
+
+
+class _Sorter(NamedTuple):
+    places: Unsigned
+    taken: Bits  # one for each place
+    busy: Bits  # one for each word of `taken` that is not zero
+    row_at: Unsigned  # by place
+    ordered: Unsigned  # the result
+
+
 def grow(train: Training, n_trees: int, n_tried: int) -> Trees:
     """Trees grown until their leaves are pure, trying `n_tried` random genes at each split."""
-    labels, seed = train.y.astype(np.uint32), np.uint64(train.seed)
-    return _grow(train.X, _places(train.X), labels, len(train.counts), n_trees, n_tried, seed)
+    (n, n_genes), n_classes = train.X.shape, len(train.counts)
+    capacity = 2 * n * n_trees  # the pages that no tree reaches are never touched
+    trees = Trees(
+        roots=np.zeros(n_trees + 1, np.int64),
+        genes=np.empty(capacity, np.int32),
+        thresholds=np.empty(capacity),
+        targets=np.empty(capacity, np.uint32),
+        out_of_bag=np.empty((n_trees, n), np.bool_),
+        gini_decrease=np.zeros(n_genes),
+    )
+    rows, weights, row_at, ordered = np.empty((4, n), np.uint32)
+    totals, left = np.empty((2, n_classes), np.int64)
+    inverse = 1 / np.maximum(np.arange(n + 1), 1)
+    bag = _Bag(rows, weights, train.y.astype(np.uint32), totals, left, inverse)
+    taken, busy = np.zeros(n // 64 + 1, np.uint64), np.zeros(n // 64**2 + 1, np.uint64)
+    sorter = _Sorter(_places(train.X), taken, busy, row_at, ordered)
+    deck = np.arange(n_genes, dtype=np.uint32)
+    _grow(train.X, bag, sorter, trees, deck, n_tried, np.uint64(train.seed))
+    return trees
 
 
 @kernel
-def descend(trees: Trees, node: int, values: Vector) -> int:
-    """The class that a tree gives to one sample's `values`, from `node` down."""
+def child(trees: Trees, node: int, value: float) -> int:
+    return np.int64(trees.targets[node]) + (value > trees.thresholds[node])
+
+
+@kernel
+def descend(trees: Trees, node: int, values: Vector, swapped: int, stand_in: float) -> int:
+    """The class of one sample from `node` down, with `stand_in` as its value of gene `swapped`."""
     while trees.genes[node] != LEAF:
-        node = trees.targets[node] + (values[trees.genes[node]] > trees.thresholds[node])
+        gene = trees.genes[node]
+        node = child(trees, node, stand_in if gene == swapped else values[gene])
     return trees.targets[node]
 
 
@@ -76,96 +118,74 @@ def _invert(order: Indices, places: Unsigned) -> None:
 @kernel
 def _grow(
     X: Matrix,
-    places: Unsigned,
-    y: Unsigned,
-    n_classes: int,
-    n_trees: int,
+    bag: _Bag,
+    sorter: _Sorter,
+    trees: Trees,
+    deck: Unsigned,
     n_tried: int,
     state: np.uint64,
-) -> Trees:
-    n, n_genes = X.shape
-    roots = np.zeros(n_trees + 1, np.int64)
-    capacity = 2 * n * n_trees  # the pages that no tree reaches are never touched
-    genes, targets = np.empty(capacity, np.int32), np.empty(capacity, np.uint32)
-    thresholds = np.empty(capacity)
-    out_of_bag, gini_decrease = np.empty((n_trees, n), np.bool_), np.zeros(n_genes)
-
-    deck = np.empty(n_genes, np.uint32)
-    for gene in range(n_genes):
-        deck[gene] = gene
-    inverse = np.zeros(n + 1)
-    for count in range(1, n + 1):
-        inverse[count] = 1 / count
-    weights, rows = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    ordered, row_at = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    bits, busy_words = np.zeros(n // 64 + 1, np.uint64), np.zeros(n // 4096 + 1, np.uint64)
-    starts, stops = np.empty(2 * n, np.int64), np.empty(2 * n, np.int64)
-    totals, left = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
-
-    for tree in range(n_trees):
-        for row in range(n):
-            weights[row] = 0
-        for _ in range(n):
-            state, drawn = draw(state, n)
-            weights[drawn] += 1
-        starts[0] = stops[0] = 0
-        for row in range(n):
-            out_of_bag[tree, row] = weights[row] == 0
-            rows[stops[0]] = row
-            stops[0] += weights[row] > 0
-
-        root, node, n_nodes = roots[tree], 0, 1
+) -> None:
+    """Fill in `trees`. `deck` holds the gene numbers, and is shuffled as they are drawn."""
+    starts, stops = np.empty(2 * len(X), np.uint64), np.empty(2 * len(X), np.uint64)
+    for tree in range(len(trees.out_of_bag)):
+        starts[0] = 0
+        state, stops[0] = _resample(bag, trees.out_of_bag[tree], state)
+        root, node, n_nodes = trees.roots[tree], 0, 1
         while node < n_nodes:
             start, stop = starts[node], stops[node]
-            size, squares, commonest = _tally(rows, start, stop, y, weights, totals)
-            best, best_gene, below, above, n_usable = 0.0, LEAF, 0, 0, 0
-            for turn in range(n_genes if totals[commonest] < size else 0):
-                state, drawn = draw(state, n_genes - turn)
+            size, squares, commonest = _tally(bag, start, stop)
+            best, best_gene, below, above = 0.0, LEAF, 0, 0
+            for turn in range(len(deck) if bag.totals[commonest] < size else 0):
+                state, drawn = draw(state, len(deck) - turn)
                 gene = deck[turn + drawn]
                 deck[turn + drawn], deck[turn] = deck[turn], gene
-                _sort(places, gene, rows, start, stop, bits, busy_words, row_at, ordered)
-                purity, cut = _best_cut(
-                    X,
-                    gene,
-                    ordered,
-                    stop - start,
-                    y,
-                    weights,
-                    totals,
-                    left,
-                    size,
-                    squares,
-                    inverse,
-                    best,
-                )
+                count = _sort(sorter, gene, bag.rows, start, stop)
+                purity, cut = _best_cut(X, gene, sorter.ordered, count, bag, size, squares, best)
                 if cut:
                     best, best_gene = purity * _ROUNDING, gene
-                    below, above = ordered[cut - 1], ordered[cut]
-                if best >= size or (turn + 1 >= n_tried and best > 0):
+                    below, above = sorter.ordered[cut - 1], sorter.ordered[cut]
+                if best >= size or (turn + 1 >= n_tried and best > 0):  # size is a perfect split's
                     break
 
-            genes[root + node], targets[root + node] = best_gene, commonest
+            trees.genes[root + node], trees.targets[root + node] = best_gene, commonest
             if best_gene != LEAF:
                 low, high = X[below, best_gene], X[above, best_gene]
                 halfway = low / 2 + high / 2
-                thresholds[root + node] = halfway if halfway < high else low
-                targets[root + node] = root + n_nodes
-                gini_decrease[best_gene] += best / _ROUNDING - squares / size
-                middle = _partition(places, best_gene, places[best_gene, below], rows, start, stop)
+                trees.thresholds[root + node] = halfway if halfway < high else low
+                trees.targets[root + node] = root + n_nodes
+                trees.gini_decrease[best_gene] += best / _ROUNDING - squares / size
+                middle = _partition(sorter.places[best_gene], below, bag.rows, start, stop)
                 starts[n_nodes], stops[n_nodes] = start, middle
                 starts[n_nodes + 1], stops[n_nodes + 1] = middle, stop
                 n_nodes += 2
             node += 1
-        roots[tree + 1] = root + n_nodes
-    return Trees(roots, genes, thresholds, targets, out_of_bag, gini_decrease)
+        trees.roots[tree + 1] = root + n_nodes
 
 
 @kernel
-def _tally(rows, start, stop, y, weights, totals):
+def _resample(bag: _Bag, out_of_bag: Mask, state: np.uint64) -> tuple[np.uint64, int]:
+    """Draw a new sample. Returns the generator's state and the number of distinct rows."""
+    n, n_distinct = len(out_of_bag), 0
+    for row in range(n):
+        bag.weights[row] = 0
+    for _ in range(n):
+        state, drawn = draw(state, n)
+        bag.weights[drawn] += 1
+    for row in range(n):
+        out_of_bag[row] = bag.weights[row] == 0
+        bag.rows[n_distinct] = row
+        n_distinct += bag.weights[row] > 0
+    return state, n_distinct
+
+
+@kernel
+def _tally(bag: _Bag, start: int, stop: int) -> tuple[int, int, int]:
+    """Count a node's classes. Returns its weight, Σ class weight², and the commonest class."""
+    totals = bag.totals
     for label in range(len(totals)):
         totals[label] = 0
     for i in range(start, stop):
-        totals[y[rows[i]]] += weights[rows[i]]
+        totals[bag.labels[bag.rows[i]]] += bag.weights[bag.rows[i]]
     size, squares, commonest = 0, 0, 0
     for label in range(len(totals)):
         size += totals[label]
@@ -176,54 +196,70 @@ def _tally(rows, start, stop, y, weights, totals):
 
 
 @kernel
-def _sort(places, gene, rows, start, stop, bits, busy_words, row_at, ordered):
-    one, six, low_six = np.uint64(1), np.uint64(6), np.uint64(63)
-    for i in range(np.uint64(start), np.uint64(stop)):
+def _sort(sorter: _Sorter, gene: int, rows: Unsigned, start: int, stop: int) -> int:
+    """Put a node's rows in the gene's order, and return their number."""
+    places, taken, busy, row_at, ordered = sorter
+    one, shift, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
+    for i in range(start, stop):
         place = np.uint64(places[gene, rows[i]])
         row_at[place] = rows[i]
-        word = place >> six
-        bits[word] |= one << (place & low_six)
-        busy_words[word >> six] |= one << (word & low_six)
+        word = place >> shift
+        taken[word] |= one << (place & low_bits)
+        busy[word >> shift] |= one << (word & low_bits)
     count = np.uint64(0)
-    for block in range(np.uint64(len(busy_words))):
-        busy, busy_words[block] = busy_words[block], 0
-        while busy:
-            word = block << six | trailing_zeros(busy)
-            busy &= busy - one
-            taken, bits[word] = bits[word], 0
-            while taken:
-                ordered[count] = row_at[word << six | trailing_zeros(taken)]
-                taken &= taken - one
+    for block in range(np.uint64(len(busy))):
+        words, busy[block] = busy[block], 0
+        while words:
+            word = block << shift | trailing_zeros(words)
+            words &= words - one
+            bits, taken[word] = taken[word], 0
+            while bits:
+                ordered[count] = row_at[word << shift | trailing_zeros(bits)]
+                bits &= bits - one
                 count += one
+    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel
-def _best_cut(X, gene, ordered, count, y, weights, totals, left, size, squares, inverse, best):
+def _best_cut(
+    X: Matrix,
+    gene: int,
+    ordered: Unsigned,
+    count: int,
+    bag: _Bag,
+    size: int,
+    squares: int,
+    best: float,
+) -> tuple[float, int]:
+    """The purest cut's purity and its number of rows on the left, which is 0 if none beats `best`.
+
+    Purity is Σ class weight² / weight, summed over the two sides: the weight less Gini's impurity.
+    """
+    _, weights, labels, totals, left, inverse = bag
     for label in range(len(left)):
         left[label] = 0
     cut, n_left, left_squares, right_squares = 0, 0, 0, squares
     for i in range(count - 1):
         row = ordered[i]
-        label, weight = y[row], np.int64(weights[row])
+        label, weight = labels[row], np.int64(weights[row])
         step = 2 * left[label] + weight
         left_squares += weight * step
         right_squares += weight * (step - 2 * totals[label])
         left[label] += weight
         n_left += weight
-        purity = (
-            left_squares * inverse[np.uint64(n_left)]
-            + right_squares * inverse[np.uint64(size - n_left)]
-        )
+        purity = left_squares * inverse[np.uint64(n_left)]
+        purity += right_squares * inverse[np.uint64(size - n_left)]
         if purity > best and X[row, gene] < X[ordered[i + 1], gene]:
             best, cut = purity, i + 1
     return best, cut
 
 
 @kernel
-def _partition(places, gene, last_left, rows, start, stop):
-    middle = start
+def _partition(places: Unsigned, last_left: int, rows: Unsigned, start: int, stop: int) -> int:
+    """Move a node's rows up to `last_left` to its front, and return where the others begin."""
+    middle, limit = start, places[last_left]
     for i in range(start, stop):
         row = rows[i]
         rows[i], rows[middle] = rows[middle], row
-        middle += places[gene, row] <= last_left
+        middle += np.uint64(places[row] <= limit)
     return middle

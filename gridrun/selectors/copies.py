@@ -1,4 +1,4 @@
-"""Scoring genes that repeat one another, for methods that would share the credit among them."""
+"""Genes that repeat one another, which chance or rounding must not tell apart."""
 
 import numpy as np
 
@@ -7,14 +7,22 @@ from gridrun.training import Training, moments, shared
 
 
 @shared
-def without_copies(train: Training) -> tuple[Training, Indices]:
-    """The first of each set of identical genes, and each gene's column among those."""
-    n_genes = train.X.shape[1]
-    # Only genes whose first class has the same mean can be identical, and few do.
-    _, kinds, counts = np.unique(moments(train).means[0], return_inverse=True, return_counts=True)
-    originals = np.arange(n_genes)
+def originals(train: Training) -> Indices:
+    """For each gene, the first column with the same values."""
+    # Only genes with the same class means can be identical, and few have them.
+    prints = sum(np.pi**-label * means for label, means in enumerate(moments(train).means))
+    _, kinds, counts = np.unique(prints, return_inverse=True, return_counts=True)
+    first = np.arange(len(kinds))
     seen: dict[bytes, int] = {}
     for gene in np.flatnonzero(counts[kinds] > 1).tolist():
-        originals[gene] = seen.setdefault(train.X[:, gene].tobytes(), gene)
-    distinct, columns = np.unique(originals, return_inverse=True)
-    return train.genes(distinct), columns
+        first[gene] = seen.setdefault(train.X[:, gene].tobytes(), gene)
+    return first
+
+
+def without_copies(train: Training) -> tuple[Training, Indices]:
+    """The first of each set of identical genes, and each gene's column among those."""
+    first = originals(train)
+    distinct = first == np.arange(len(first))
+    if distinct.all():
+        return train, first
+    return train.genes(np.flatnonzero(distinct)), np.cumsum(distinct)[first] - 1

@@ -1,0 +1,2 @@
+# Logistic regression with a ridge penalty
+_target_: gridrun.classifiers.logistic.Logistic

@@ -1,0 +1,2 @@
+# Nearest shrunken centroids
+_target_: gridrun.classifiers.shrunken_centroids.ShrunkenCentroids

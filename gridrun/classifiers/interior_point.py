@@ -1,0 +1,54 @@
+"""The linear support vector machine on more samples than genes.
+
+Mehrotra's predictor-corrector method takes a few dozen steps however many rows there are and
+however the genes are scaled, which are the two things that slow SMO down. Each step solves one
+linear system in the genes, as in Ferris and Munson (2002).
+"""
+
+import numpy as np
+
+from gridrun.arrays import Matrix, Vector
+
+_MAX_STEPS = 100
+_TOLERANCE = 1e-8
+_TOWARDS_BOUND = 0.99
+
+
+def solve_primal(X: Matrix, signs: Vector, C: float) -> tuple[Vector, Vector]:
+    """The weights of the genes and the coefficients (sign × multiplier) of the rows."""
+    from scipy.linalg import lu_factor, lu_solve
+
+    # The intercept is the weight of a last column, and the only one that is not penalised.
+    rows = signs[:, None] * np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
+    penalty = np.append(np.ones(X.shape[1]), 0.0)
+    weights = np.zeros(len(penalty))
+    # At the optimum, multiplier × surplus over the margin = (C − multiplier) × hinge loss = 0.
+    duals, slacks = np.full((2, len(X)), C / 2), np.ones((2, len(X)))
+
+    for _ in range(_MAX_STEPS):
+        gap = np.vdot(duals, slacks)
+        if gap <= _TOLERANCE * (penalty @ weights**2 / 2 + C * slacks[1].sum()):
+            break
+        stiffness = 1 / (slacks / duals).sum(axis=0)
+        scaled = rows * np.sqrt(stiffness)[:, None]
+        normal = scaled.T @ scaled
+        # Rounding would lose the penalty beside large values, and copied genes be singular.
+        ridge = np.maximum(penalty, 1e-14 * normal.diagonal())
+        system = lu_factor(normal + np.diag(ridge), check_finite=False)
+        imbalance = duals[0] @ rows - penalty * weights
+        shortfall = 1 - rows @ weights + slacks[0] - slacks[1]
+
+        aim = np.zeros_like(duals)  # for the products of duals and slacks
+        for _phase in ("predict", "correct"):
+            pull = aim / duals - slacks
+            force = stiffness * (shortfall + pull[0] - pull[1])
+            weight_move = lu_solve(system, imbalance + force @ rows, check_finite=False)
+            dual_move = np.outer([1, -1], force - stiffness * (rows @ weight_move))
+            slack_move = pull - slacks / duals * dual_move
+            steepest = -min((dual_move / duals).min(), (slack_move / slacks).min())
+            length = _TOWARDS_BOUND / max(steepest, _TOWARDS_BOUND)
+            next_duals, next_slacks = duals + length * dual_move, slacks + length * slack_move
+            progress = np.vdot(next_duals, next_slacks) / gap
+            aim = progress**3 * gap / duals.size - dual_move * slack_move
+        weights, duals, slacks = weights + length * weight_move, next_duals, next_slacks
+    return weights[:-1], signs * duals[0]

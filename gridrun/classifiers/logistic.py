@@ -1,0 +1,183 @@
+"""Logistic regression with a ridge penalty, by Newton's method."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.jit import kernel, summing_kernel
+from gridrun.method import Positive
+from gridrun.training import Training
+
+_TOLERANCE = 1e-7  # on the fall that a further step promises, as a share of the objective
+_MAX_STEPS = 200
+_LARGEST_HESSIAN = 3000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logistic(Classifier):
+    """scikit-learn's `LogisticRegression`, which is multinomial for more than two classes.
+
+    It is solved to the optimum, which scikit-learn's defaults fall short of on unscaled genes.
+    """
+
+    cost = 40.0
+
+    C: Positive = 1.0
+
+    def classify(self, train: Training, test: Matrix) -> Prediction:
+        # The intercept is not penalised, so centring changes nothing but the ease of solving.
+        centre = train.X.mean(axis=0)
+        X = train.X
+        if X.shape[1] > 2 * len(X):
+            X, test = _in_span_of_rows(X - centre, test - centre)
+            centre = np.zeros(len(X))
+        n_classes = len(train.counts)
+        model = _fit(_design(X, centre), train.y, 1 if n_classes == 2 else n_classes, 1 / self.C)
+        logits = np.zeros((len(test), n_classes))
+        logits[:, -len(model) :] = _design(test, centre) @ model.T
+        return from_log_joint(logits)
+
+
+def _design(X: Matrix, centre: Vector) -> Matrix:
+    """The centred genes, and last a column of ones for the intercept."""
+    design = np.empty((len(X), len(centre) + 1))
+    np.subtract(X, centre, out=design[:, :-1])
+    design[:, -1] = 1
+    return design
+
+
+def _in_span_of_rows(X: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
+    """Both sets of rows in an orthonormal basis of the training rows, where the weights lie."""
+    from scipy.linalg import solve_triangular
+
+    gram = X @ X.T
+    gram.flat[:: len(X) + 1] += 1e-12 * gram.trace() or 1  # centred rows are not independent
+    root = np.linalg.cholesky(gram)
+    return root, solve_triangular(root, X @ test.T, lower=True, check_finite=False).T
+
+
+def _fit(X: Matrix, y: Indices, n_logits: int, penalty: float) -> Matrix:
+    """Logits × columns. With one logit, that of class 0 is fixed at zero."""
+    penalties = np.append(np.full(X.shape[1] - 1, penalty), 0.0)
+    model, logits = np.zeros((n_logits, X.shape[1])), np.zeros((len(X), n_logits))
+    targets = y[:, None] == np.arange(n_logits) + (n_logits == 1)
+
+    def evaluate(length: float) -> tuple[float, Matrix]:
+        loss, fitted = _loss(logits + length * change, y)
+        return loss + ((model + length * step) ** 2 @ penalties).sum() / 2, fitted
+
+    # Conjugate gradients are quick on scaled genes. They get as long as a direct solution takes.
+    patience = 10 + model.size // 16 + model.size**2 // (48 * len(X))
+    direct = False
+    objective, fitted = _loss(logits, y)
+    for _ in range(_MAX_STEPS):
+        gradient = (fitted - targets).T @ X + penalties * model
+        if not direct:
+            step, solved = _conjugate_step(X, fitted, penalties, gradient, patience)
+            direct = not solved and model.size <= _LARGEST_HESSIAN
+        if direct:
+            step = _direct_step(X, fitted, penalties, gradient)
+        change = X @ step.T
+
+        length, (reached, fitted) = 1.0, evaluate(1.0)
+        # Where the classes are separable, Newton's step falls well short.
+        while reached < 0.7 * objective and (further := evaluate(1.5 * length))[0] < reached:
+            length, (reached, fitted) = 1.5 * length, further
+        while reached > objective and length > 1e-9:
+            length /= 2
+            reached, fitted = evaluate(length)
+        model, logits, objective = model + length * step, logits + length * change, reached
+        if not -length * np.vdot(gradient, step) > _TOLERANCE * objective:
+            break
+    return model
+
+
+def _direct_step(X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix) -> Matrix:
+    """−Hessian⁻¹ × gradient."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    # Adding the same to every logit changes no probability, so only their contrasts are solved for.
+    basis = _contrasts(len(gradient))
+    size, projected = basis.shape[1], fitted @ basis
+    hessian = np.zeros((size, len(penalties), size, len(penalties)))
+    for i, j in combinations_with_replacement(range(size), 2):
+        covariance = fitted @ (basis[:, i] * basis[:, j]) - projected[:, i] * projected[:, j]
+        hessian[i, :, j] = (X.T * covariance) @ X
+    upper = hessian.reshape(size * len(penalties), -1)
+    ridge = np.maximum(np.tile(penalties, size), 1e-12 * (upper.diagonal() + penalties[0]))
+    upper.flat[:: len(upper) + 1] += ridge
+    factor = cho_factor(upper.T, lower=True, overwrite_a=True, check_finite=False)
+    return -basis @ cho_solve(factor, (basis.T @ gradient).ravel(), check_finite=False).reshape(
+        size, -1
+    )
+
+
+@cache
+def _contrasts(n_logits: int) -> Matrix:
+    from scipy.linalg import helmert
+
+    return helmert(n_logits).T if n_logits > 1 else np.ones((1, 1))
+
+
+def _conjugate_step(
+    X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix, patience: int
+) -> tuple[Matrix, bool]:
+    """Roughly −Hessian⁻¹ × gradient, and whether `patience` iterations were enough."""
+    step, residual, direction = np.zeros(gradient.shape), -gradient, -gradient
+    size = np.vdot(residual, residual)
+    enough = 1e-3 * size
+    for _ in range(patience):
+        if size <= enough:
+            break
+        curved = _curvature(X, fitted, direction) + penalties * direction
+        length = size / np.vdot(direction, curved)
+        step += length * direction
+        residual -= length * curved
+        size, last_size = np.vdot(residual, residual), size
+        direction = residual + size / last_size * direction
+    return step, bool(size <= enough)
+
+
+@summing_kernel
+def _curvature(X: Matrix, fitted: Matrix, direction: Matrix) -> Matrix:
+    """The loss's Hessian × `direction`, in one pass over the rows."""
+    n_logits, n_columns = direction.shape
+    curved, moved = np.zeros(direction.shape), np.empty(n_logits)
+    for row in range(len(X)):
+        mean = 0.0
+        for k in range(n_logits):
+            total = 0.0
+            for column in range(n_columns):
+                total += direction[k, column] * X[row, column]
+            moved[k] = total
+            mean += fitted[row, k] * total
+        for k in range(n_logits):
+            amount = fitted[row, k] * (moved[k] - mean)
+            for column in range(n_columns):
+                curved[k, column] += amount * X[row, column]
+    return curved
+
+
+@kernel
+def _loss(logits: Matrix, y: Indices) -> tuple[float, Matrix]:
+    """The negative log-likelihood, and the probability behind each logit."""
+    n_samples, n_logits = logits.shape
+    fitted = np.empty(logits.shape)
+    fixed, loss = 0.0 if n_logits == 1 else -np.inf, 0.0
+    for row in range(n_samples):
+        top = fixed
+        for k in range(n_logits):
+            top = max(top, logits[row, k])
+        total = np.exp(fixed - top)
+        for k in range(n_logits):
+            fitted[row, k] = np.exp(logits[row, k] - top)
+            total += fitted[row, k]
+        for k in range(n_logits):
+            fitted[row, k] /= total
+        own = logits[row, 0] * y[row] if n_logits == 1 else logits[row, y[row]]
+        loss += np.log(total) + (top - own)
+    return loss, fitted

@@ -1,0 +1,37 @@
+"""Nearest shrunken centroids (Tibshirani et al. 2002)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Matrix
+from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.method import NonNegative
+from gridrun.training import Training, between_classes, moments
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShrunkenCentroids(Classifier):
+    """The nearest class mean, after pulling each towards the mean of all the rows.
+
+    The pull is `threshold` standard errors, with the median deviation added to each gene's own.
+    Interpreted: the discriminant is that of scikit-learn's `NearestCentroid(priors="empirical")`,
+    halved to make it a log-likelihood. It holds for classes of equal size too, where scikit-learn's
+    `predict` leaves the genes unscaled.
+    """
+
+    cost = 2.0
+
+    threshold: NonNegative = 1.0
+
+    def classify(self, train: Training, test: Matrix) -> Prediction:
+        counts, n_samples = train.counts, len(train.y)
+        means, squares, _ = moments(train)
+        centre = between_classes(train).grand_mean
+        deviations = np.sqrt(squares.sum(axis=0) / max(n_samples - len(counts), 1))
+        errors = np.outer(np.sqrt(1 / counts - 1 / n_samples), deviations + np.median(deviations))
+        shifts = means - centre
+        shifts = np.copysign(np.maximum(np.abs(shifts) - self.threshold * errors, 0), shifts)
+        weights = shifts / np.where(deviations > 0, deviations, 1) ** 2
+        offsets = np.log(counts / n_samples) - (weights * (centre + shifts / 2)).sum(axis=1)
+        return from_log_joint(test @ weights.T + offsets)

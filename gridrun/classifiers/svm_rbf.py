@@ -1,0 +1,65 @@
+"""The support vector machine with a Gaussian kernel."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix
+from gridrun.classifiers.base import Classifier, Prediction
+from gridrun.classifiers.decomposition import Kernel, expand, solve_in_blocks
+from gridrun.classifiers.gram import MAX_SAMPLES
+from gridrun.classifiers.svm import fit_pairs, vote
+from gridrun.method import Positive
+from gridrun.training import Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class RbfSvm(Classifier):
+    """scikit-learn's `SVC()`. The scores are its decision values.
+
+    `gamma="scale"` is 1 / (genes × the variance of all the training values).
+    """
+
+    cost = 30.0
+
+    C: Positive = 1.0
+    gamma: Positive | Literal["scale"] = "scale"
+
+    def classify(self, train: Training, test: Matrix) -> Prediction:
+        # Distances from inner products lose less to rounding about the mean.
+        centre = train.X.mean(axis=0)
+        X, n_classes = train.X - centre, len(train.counts)
+        gamma = self.gamma
+        if isinstance(gamma, str):
+            gamma = 1 / (np.vdot(X, X) / len(X) + centre.var() * len(centre) or 1)
+        kernel = partial(_gaussian, gamma)
+
+        if len(X) <= MAX_SAMPLES:
+            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, n_classes, float(self.C))
+        else:
+            coefficients, intercepts = self._fit_in_blocks(kernel, X, train.y)
+        labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))
+        vote(expand(kernel, coefficients, X, test - centre), intercepts, labels, scores)
+        return Prediction(labels, scores)
+
+    def _fit_in_blocks(self, kernel: Kernel, X: Matrix, y: Indices) -> tuple[Matrix, Matrix]:
+        pairs = list(combinations(range(y.max() + 1), 2))
+        coefficients, intercepts = np.zeros((len(pairs), len(y))), np.empty(len(pairs))
+        for pair, classes in enumerate(pairs):
+            rows = np.flatnonzero(np.isin(y, classes))
+            signs = np.where(y[rows] == classes[0], 1.0, -1.0)
+            coefficients[pair, rows], intercepts[pair] = solve_in_blocks(
+                kernel, X[rows], signs, float(self.C)
+            )
+        return coefficients, intercepts
+
+
+def _gaussian(gamma: float, first: Matrix, second: Matrix) -> Matrix:
+    exponents = first @ second.T
+    exponents -= np.vecdot(first, first)[:, None] / 2
+    exponents -= np.vecdot(second, second) / 2
+    exponents *= 2 * gamma
+    return np.exp(exponents, out=exponents)

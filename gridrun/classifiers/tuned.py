@@ -1,0 +1,104 @@
+"""Tuning any classifier's parameters inside the training rows."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Annotated, Any
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix
+from gridrun.classifiers.base import Classifier, Prediction
+from gridrun.classifiers.plugin import Estimator
+from gridrun.classifiers.registry import as_classifier
+from gridrun.errors import unknown
+from gridrun.folds import stratified_folds
+from gridrun.method import Rule
+from gridrun.training import Training
+
+
+def _is_grid(grid: Any) -> bool:
+    return isinstance(grid, dict) and all(
+        isinstance(values, list | tuple) and values for values in grid.values()
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuned(Classifier):
+    """The `estimator` with the combination from `grid` that wins an inner cross-validation.
+
+    `estimator` is a classifier's name or spec, gridrun's or scikit-learn's. dask-ml's
+    `GridSearchCV` pools the accuracy over stratified folds that keep groups whole, and a tie goes
+    to the earlier values. A class too small to be split stays in every inner training set; if all
+    are, the first combination is used.
+    """
+
+    cost = 20_000.0
+
+    estimator: Any = field(hash=False)
+    grid: Annotated[Any, Rule("a list of values for each parameter", _is_grid)] = field(hash=False)
+    folds: Annotated[int, Rule("a whole number from 2 up", lambda value: value >= 2)] = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "estimator", as_classifier(self.estimator))
+        self._candidates()  # refuses a bad grid before any work is done
+
+    @property
+    def foreign(self) -> bool:
+        return True
+
+    def classify(self, train: Training, test: Matrix) -> Prediction:
+        return self.best(train).classify(train, test)
+
+    def best(self, train: Training) -> Classifier:
+        from dask_ml.model_selection import GridSearchCV
+
+        from gridrun.classifiers.candidate import Candidate
+
+        candidates = self._candidates()
+        splits = inner_splits(train, self.folds)
+        if not splits:
+            return candidates[0]
+        search = GridSearchCV(
+            Candidate(candidates[0], train.seed),
+            {"classifier": candidates},
+            cv=splits,
+            refit=False,
+            scheduler="synchronous",  # the grid around it already keeps the cores busy
+        )
+        search.fit(train.X, train.y)
+        return candidates[search.cv_results_["mean_test_score"].round(12).argmax()]
+
+    def _candidates(self) -> list[Classifier]:
+        return [
+            _with(self.estimator, dict(zip(self.grid, values, strict=True)))
+            for values in product(*self.grid.values())
+        ]
+
+
+def _with(classifier: Classifier, parameters: dict[str, Any]) -> Classifier:
+    """A copy of a classifier with some parameters changed."""
+    if isinstance(classifier, Estimator):
+        model = deepcopy(classifier.plugin)
+        _refuse_unknown(parameters, model.get_params())
+        return Estimator(plugin=model.set_params(**parameters))
+    _refuse_unknown(parameters, vars(classifier))
+    return replace(classifier, **parameters)
+
+
+def _refuse_unknown(parameters: dict[str, Any], known: dict[str, Any]) -> None:
+    for name in parameters.keys() - known.keys():
+        raise unknown("parameter to tune", name, known)
+
+
+def inner_splits(train: Training, n_folds: int) -> list[tuple[Indices, Indices]]:
+    """(training rows, test rows) of up to `n_folds` folds, each with every class to train on."""
+    folds = stratified_folds(train.y, n_folds, np.random.RandomState(train.seed), train.groups)
+    groups = np.arange(len(folds)) if train.groups is None else train.groups
+    for label in range(len(train.counts)):
+        members = train.y == label
+        if np.ptp(folds[members]) == 0:
+            folds[np.isin(groups, groups[members])] = -1
+    tested = np.unique(folds[folds >= 0])
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in tested]

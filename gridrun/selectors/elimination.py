@@ -1,0 +1,157 @@
+"""Recursive elimination: fit linear support vector machines, drop the worst gene, and repeat.
+
+Dropping a gene takes its term out of the Gram matrix. The machines then move so little that most
+genes cannot have become the worst, and only the others are scored again.
+
+A gene's merit comes from its products with the loads, which are the machines' coefficients scaled
+to a fixed total. Its reach is the most that the merit changes when the loads move by one unit.
+"""
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.jit import kernel, summing_kernel
+from gridrun.selectors.copies import originals
+from gridrun.selectors.hyperplanes import fit_dual, fit_primal, one_versus_one, spreads
+from gridrun.training import Training
+
+_PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
+_ROUNDING = 1e-12
+
+
+def eliminate(train: Training, C: float, n_cold: int, p_values: Vector | None = None) -> Indices:
+    """All the columns, last dropped first.
+
+    The worst gene has the least sum of squared weights over the one-versus-one machines or, given
+    `p_values`, the greatest product of p and Σ multiplier × expression.
+
+    SMO's answer depends, within its tolerance, on where it starts. The last `n_cold` fits start
+    from zero as LIBSVM's do, and the earlier ones, which is quicker, from the fit before.
+    """
+    by_class = np.argsort(train.y, kind="stable")
+    signs = one_versus_one(train.y[by_class])
+    # In a table sorted by merit, every gene met would be the worst so far and need scoring.
+    columns = np.random.default_rng(0).permutation(train.X.shape[1])
+    genes = train.X.T[np.ix_(columns, by_class)]
+    factors = np.empty(0) if p_values is None else -p_values
+    reaches = np.sqrt(spreads(train)) * (1 if p_values is None else p_values)
+    coefficients = np.zeros(signs.shape)
+
+    n_left, solved = len(genes), True
+    while n_left > 1 and solved:
+        left = genes[:n_left]
+        n_left, solved = _drop_genes(
+            left, columns, left.T @ left, signs, float(C), coefficients, n_cold, factors, reaches
+        )
+    for size in range(n_left, 1, -1):
+        weights, coefficients = fit_primal(genes[:size].T, signs, C)
+        if p_values is None:
+            merits = (weights**2).sum(axis=0)
+        else:
+            merits = factors[columns[:size]] * (genes[:size] @ np.abs(coefficients).sum(axis=0))
+        _swap(genes, columns, int(np.lexsort((-columns[:size], merits))[0]), size - 1)
+
+    # Identical genes can trade ranks freely, so they take theirs in column order.
+    first = originals(train)
+    columns[np.argsort(first[columns], kind="stable")] = np.argsort(first, kind="stable")
+    return columns
+
+
+@kernel
+def _drop_genes(
+    genes: Matrix,
+    columns: Indices,
+    gram: Matrix,
+    signs: Matrix,
+    C: float,
+    coefficients: Matrix,
+    n_cold: int,
+    factors: Vector,
+    reaches: Vector,
+) -> tuple[int, bool]:
+    """Move the worst of `genes` (genes × samples) and their `columns` to the end, one by one.
+
+    Returns how many are left, and whether SMO can go on with them.
+    """
+    n_left, n = genes.shape
+    # A gene's merit is at least its floor less its reach × how far the loads have travelled.
+    floors, reach = np.empty(n_left), np.empty(n_left)
+    for i in range(n_left):
+        floors[i], reach[i] = -np.inf, reaches[columns[i]]
+    significance = len(factors) > 0
+    loads, travelled = np.zeros((1 if significance else len(signs), n)), 0.0
+    trace = first_trace = _trace(gram)
+
+    while n_left > 1 and trace >= _PRECISION_LEFT * first_trace:
+        if n_left <= n_cold:
+            coefficients.fill(0.0)
+        if not fit_dual(gram, n_left, signs, C, coefficients):
+            return n_left, False
+        travelled += _move_loads(loads, coefficients, significance) + _ROUNDING
+
+        worst, least = 0, np.inf
+        for i in range(n_left):
+            if floors[i] - reach[i] * travelled <= least:
+                total, squares = _products(loads, genes, i)
+                merit = factors[columns[i]] * total if significance else np.sqrt(squares)
+                floors[i] = merit + reach[i] * travelled
+                if merit < least or (merit == least and columns[i] > columns[worst]):
+                    worst, least = i, merit
+
+        n_left -= 1
+        _swap(genes, columns, worst, n_left)
+        floors[worst], reach[worst] = floors[n_left], reach[n_left]
+        dropped = genes[n_left].copy()
+        for i in range(n):
+            value = dropped[i]
+            for j in range(n):
+                gram[i, j] -= value * dropped[j]
+        trace = _trace(gram)
+    return n_left, True
+
+
+@kernel
+def _swap(genes: Matrix, columns: Indices, first: int, second: int) -> None:
+    columns[first], columns[second] = columns[second], columns[first]
+    for row in range(genes.shape[1]):
+        genes[first, row], genes[second, row] = genes[second, row], genes[first, row]
+
+
+@kernel
+def _trace(gram: Matrix) -> float:
+    total = 0.0
+    for i in range(len(gram)):
+        total += gram[i, i]
+    return total
+
+
+@summing_kernel
+def _move_loads(loads: Matrix, coefficients: Matrix, unsigned: bool) -> float:
+    """Set the loads, and return how far they moved. Unsigned loads are summed into one row."""
+    n_machines, n = coefficients.shape
+    fresh, total = np.zeros(loads.shape), 0.0
+    for machine in range(n_machines):
+        for row in range(n):
+            value = coefficients[machine, row]
+            fresh[0 if unsigned else machine, row] += abs(value) if unsigned else value
+            total += abs(value)
+    moved = 0.0
+    for i in range(len(loads)):
+        for row in range(n):
+            load = fresh[i, row] / total
+            moved += (load - loads[i, row]) ** 2
+            loads[i, row] = load
+    return np.sqrt(moved)
+
+
+@summing_kernel
+def _products(loads: Matrix, genes: Matrix, gene: int) -> tuple[float, float]:
+    """The sum of a gene's products with the rows of `loads`, and the sum of their squares."""
+    total, squares = 0.0, 0.0
+    for i in range(len(loads)):
+        product = 0.0
+        for row in range(loads.shape[1]):
+            product += loads[i, row] * genes[gene, row]
+        total += product
+        squares += product * product
+    return total, squares

@@ -1,0 +1,85 @@
+"""The weights that linear support vector machines give to the genes."""
+
+from itertools import combinations
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.interior_point import solve_primal
+from gridrun.classifiers.smo import TOLERANCE, solve_within, submatrix
+from gridrun.jit import kernel
+from gridrun.selectors.contrast import contrasted_classes
+from gridrun.selectors.copies import originals
+from gridrun.training import Training, between_classes, moments, shared
+
+_FEW_SAMPLES = 2000  # up to here, the Gram matrix is used even where it is larger than the data
+
+
+def one_versus_one(y: Indices) -> Matrix:
+    """Machines × rows: +1 and −1 for the two classes of each pair, and 0 for the others."""
+    pairs = combinations(range(y.max() + 1), 2)
+    return np.array([1.0 * (y == first) - (y == second) for first, second in pairs])
+
+
+def spreads(train: Training) -> Vector:
+    """Each gene's summed squared deviations from its mean."""
+    return moments(train).squares.sum(axis=0) + between_classes(train).squares
+
+
+@shared
+def standardised_weights(train: Training, C: float) -> Matrix:
+    """Contrasts × genes: the weights of z-scored genes, positive for the contrast's class."""
+    deviations = np.sqrt(spreads(train) / (len(train.y) - 1))
+    Z = train.X - between_classes(train).grand_mean
+    Z *= 1 / np.where(moments(train).varies & (deviations > 0), deviations, np.inf)
+    signs = np.where(train.y == contrasted_classes(train)[:, None], 1.0, -1.0)
+    return fit_weights(Z, signs, C)[:, originals(train)]
+
+
+def fit_weights(X: Matrix, signs: Matrix, C: float) -> Matrix:
+    """Machines × genes, for machines whose `signs` are as `one_versus_one` gives them."""
+    n_samples, n_genes = X.shape
+    if n_samples <= max(n_genes, _FEW_SAMPLES):
+        coefficients = np.zeros(signs.shape)
+        if fit_dual(X @ X.T, n_genes, signs, float(C), coefficients):
+            return coefficients @ X
+    return fit_primal(X, signs, C)[0]
+
+
+def fit_primal(X: Matrix, signs: Matrix, C: float) -> tuple[Matrix, Matrix]:
+    """The machines' weights and coefficients, by a method that no scaling slows down."""
+    if X.shape[1] > len(X):
+        basis, reduced = np.linalg.qr((X - X.mean(axis=0)).T)
+        weights, coefficients = fit_primal(reduced.T, signs, C)
+        return weights @ basis.T, coefficients
+    weights, coefficients = np.empty((len(signs), X.shape[1])), np.zeros(signs.shape)
+    for machine, sides in enumerate(signs):
+        rows = np.flatnonzero(sides)
+        weights[machine], coefficients[machine, rows] = solve_primal(X[rows], sides[rows], C)
+    return weights, coefficients
+
+
+@kernel
+def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: Matrix) -> bool:
+    """Fit the machines' `coefficients` in place, or give up where `fit_primal` would be quicker.
+
+    SMO can take millions of steps on a few unscaled genes that do not separate the classes.
+    """
+    n_machines, n = signs.shape
+    max_steps = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
+    rows = np.empty(n, np.int64)
+    for machine in range(n_machines):
+        size = 0
+        for row in range(n):
+            rows[size] = row
+            size += signs[machine, row] != 0
+        block, sides, solution = gram, np.empty(size), np.empty(size)
+        for i in range(size):
+            sides[i], solution[i] = signs[machine, rows[i]], coefficients[machine, rows[i]]
+        if size < n:
+            block = submatrix(gram, rows[:size])
+        if not solve_within(block, sides, C, TOLERANCE, solution, max_steps)[1]:
+            return False
+        for i in range(size):
+            coefficients[machine, rows[i]] = solution[i]
+    return True
