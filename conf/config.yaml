@@ -15,5 +15,7 @@ seed: 0
 output: null  # results/<date and time>
 cache: results/.cache
 report: true
+permutations: 0
+nested: false
 timeout: null
 dry_run: false

@@ -15,7 +15,7 @@ from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import as_spec, instantiate, option_names
-from gridrun.runner import Settings, announcing_compilation, execute, make_plan
+from gridrun.runner import Settings, announcing_compilation, conclude, execute, make_plan
 from gridrun.store.cube import open_cube
 
 
@@ -40,6 +40,8 @@ def run(
     output: str | os.PathLike[str] | None = None,
     cache: str | os.PathLike[str] = "results/.cache",
     report: bool = True,
+    permutations: int = 0,
+    nested: bool = False,
     timeout: float | None = None,
 ) -> xr.Dataset:
     """Run a grid and return its cube. The arguments are the command line's keys.
@@ -74,10 +76,14 @@ def run(
         output=None if output is None else Path(output).expanduser(),
         cache=Path(cache).expanduser(),
         report=report,
+        permutations=permutations,
+        nested=nested,
         timeout=timeout,
     )
     with announcing_compilation():
-        folder = execute(make_plan(request, settings), settings, progress=sys.stderr.isatty())
+        plan = make_plan(request, settings)
+        folder = execute(plan, settings, progress=sys.stderr.isatty())
+        conclude(plan, settings, folder)
     cube = open_cube(folder).load()
     cube.encoding["output"] = folder.absolute()
     return cube

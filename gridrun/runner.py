@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from numba.core import event
 from tqdm import tqdm
 
+from gridrun import answer
 from gridrun.cluster.base import Cluster
 from gridrun.errors import InputError
 from gridrun.grid.assemble import cube_groups
@@ -20,9 +21,9 @@ from gridrun.grid.batching import make_jobs
 from gridrun.grid.output import check_replaceable, new_output
 from gridrun.grid.plan import Job, Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.spec import Request
+from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Outcome
-from gridrun.method import Method, Positive
+from gridrun.method import Method, Positive, Rule
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 from gridrun.store.cube import write_cube
@@ -39,6 +40,8 @@ class Settings(Method):
     cache: Path
     report: bool
     timeout: Positive | None  # seconds for one call of a plug-in
+    permutations: Annotated[int, Rule("a whole number from 0 up", lambda value: value >= 0)] = 0
+    nested: bool = False
     command: str | None = None  # that repeats the run
 
 
@@ -63,12 +66,26 @@ def execute(plan: Plan, settings: Settings, progress: bool) -> Path:
         _check_writable("output", output)
         compute(plan, settings, progress)
         check_replaceable(output, plan)  # another run may have written there meanwhile
+        answer.discard(output)
         write_cube(output, cube_groups(plan, {"command": settings.command}))
     finally:
         if not settings.output:
             with suppress(OSError):
                 output.rmdir()  # only if nothing came of the run
     return output
+
+
+def conclude(plan: Plan, settings: Settings, output: Path) -> str:
+    """Analyse the cube and write the report, if one is wanted. Returns the answer in words."""
+    if not settings.report:
+        return ""
+
+    def run_grid(grid: Grid, progress: bool) -> Plan:
+        further = Plan(grid, plan.cache)
+        compute(further, settings, progress)
+        return further
+
+    return answer.write(plan, output, run_grid, settings.permutations, settings.nested)
 
 
 def compute(plan: Plan, settings: Settings, progress: bool) -> None:

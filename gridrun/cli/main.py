@@ -10,7 +10,7 @@ from typing import NoReturn
 from gridrun.errors import InputError
 
 # Each is a module of this package with `main(argv) -> int`. With no command, a grid is run.
-COMMANDS = {"list": "listing", "inspect": "inspect"}
+COMMANDS = ("list", "inspect", "status", "report", "panel", "predict", "cache")
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 
@@ -44,7 +44,7 @@ def main() -> NoReturn:
 def _dispatch(argv: list[str]) -> int:
     first = argv[0] if argv else ""
     if first in COMMANDS:
-        return import_module(f"gridrun.cli.{COMMANDS[first]}").main(argv[1:])
+        return import_module(f"gridrun.cli.{first}").main(argv[1:])
     if first.isalpha():
         near = get_close_matches(first, COMMANDS, n=1)
         hint = f"Did you mean {near[0]!r}?" if near else "See gridrun --help."

@@ -59,11 +59,12 @@ def _ask_hydra() -> int:
 def _run(flags: argparse.Namespace, argv: list[str]) -> int:
     from gridrun.cli.summary import describe_plan, describe_results
     from gridrun.cli.sweeper import Sweeper
-    from gridrun.runner import Settings, announcing_compilation, execute, make_plan
+    from gridrun.runner import Settings, announcing_compilation, conclude, execute, make_plan
 
     sweeper = Sweeper(flags.overrides, flags.config_name)
     request = sweeper.request()
-    plain = {key: sweeper.value(key) for key in ("output", "cache", "report", "timeout", "dry_run")}
+    keys = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
+    plain = {key: sweeper.value(key) for key in keys}
     if flags.cfg:
         config = request.config() | {"cluster": sweeper.only("cluster")} | plain
         if flags.package and flags.package not in config:
@@ -78,6 +79,8 @@ def _run(flags: argparse.Namespace, argv: list[str]) -> int:
         output=Path(str(plain["output"])).expanduser() if plain["output"] else None,
         cache=Path(plain["cache"]).expanduser(),
         report=plain["report"],
+        permutations=plain["permutations"],
+        nested=plain["nested"],
         timeout=plain["timeout"],
         command=shlex.join(["gridrun", *argv]),
     )
@@ -87,5 +90,7 @@ def _run(flags: argparse.Namespace, argv: list[str]) -> int:
         if plain["dry_run"]:
             return 0
         output = execute(plan, settings, progress=True)
-    print(describe_results(plan, output))
+        print(describe_results(plan, output), flush=True)
+        if answer := conclude(plan, settings, output):
+            print(f"\n{answer}")
     return 1 if plan.failures else 0

@@ -4,7 +4,8 @@ import psutil
 import pytest
 import yaml
 
-from gridrun.cli import listing, run
+from gridrun.cli import list as listing
+from gridrun.cli import run
 from gridrun.errors import InputError
 from gridrun.options import option_names
 from tests.cubes import COUNTING_SELECTOR, DONE, n_calls, opened
