@@ -1,6 +1,7 @@
 """A grid of cells under a header, before anything is known of what they mean."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Strings
 from gridrun.data import scan
-from gridrun.data.limits import MAX_LINE, MAX_WORDS, check_size
+from gridrun.data.decimals import Bytes, views
+from gridrun.data.limits import MAX_LINE, MAX_VALUES, MAX_WORDS, check_size
 from gridrun.data.streams import Text
 from gridrun.errors import InputError
 
@@ -39,7 +41,7 @@ class Dialect(NamedTuple):
 class Cells:
     header: Strings
     numbers: Matrix  # NaN where a cell is not a number
-    kinds: scan.Bytes
+    kinds: Bytes
     words: Strings  # cells as they were written
     word_rows: Indices
     word_columns: Indices
@@ -53,6 +55,24 @@ class Cells:
         here = self.word_rows == index
         return self._texts(np.s_[index], self.word_columns[here], self.words[here])
 
+    def without_indent(self) -> "Cells":
+        """Without the empty columns to the left of the table."""
+        start = 0
+        while start + 1 < len(self.header) and not self.header[start]:
+            if (self.kinds[:, start] != scan.MISSING).any():
+                break
+            start += 1
+        inside = self.word_columns >= start
+        return Cells(
+            self.header[start:],
+            np.ascontiguousarray(self.numbers[:, start:]),
+            self.kinds[:, start:],
+            self.words[inside],
+            self.word_rows[inside],
+            self.word_columns[inside] - start,
+            self.lines,
+        )
+
     def _texts(self, line: Any, places: Indices, words: Strings) -> Strings:
         texts = _SPELLINGS[self.kinds[line]]
         unspelt = self.kinds[line] == scan.NUMBER
@@ -64,58 +84,83 @@ class Cells:
 
 def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
     """Read the rest of a text a block at a time, so that it is never all in memory."""
-    width = len(header)
-    marks = np.array([ord(mark) for mark in dialect], np.uint8)
-    numbers, kinds = np.empty((0, width)), np.empty((0, width), np.uint8)
-    words: list[str] = []
-    places, lines = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    n_rows, unfinished = 0, b""
-    while block := text.block():
-        data = unfinished + block.encode()
-        room = len(data) // width + 1  # every cell takes a byte at least
-        if n_rows + room > len(numbers):
-            capacity = int(1.2 * text.projected(n_rows)) + n_rows // 2 + room
-            numbers, kinds = (_grown(array, n_rows, capacity) for array in (numbers, kinds))
-        line, place = np.empty(room, np.int64), np.empty(len(data), np.int64)
-        source, spelt = np.frombuffer(data, np.uint8), np.empty(len(data), np.uint8)
-        rows, n_words, n_bytes, end, n_lines, misfit = scan.scan(
-            source, marks, numbers[n_rows:], kinds[n_rows:], line, spelt, place
+    with ThreadPoolExecutor(2) as pool:
+        reader = _Reader(text, len(header), dialect, pool)
+        unfinished, block = b"", text.block().encode()
+        while block and len(unfinished) < MAX_LINE // 4:
+            following = pool.submit(lambda: text.block().encode())
+            unfinished = reader.take(unfinished + block)
+            block = following.result()
+    if unfinished:
+        raise InputError(f"A quotation mark on line {text.line} is never closed.")
+
+    numbers, kinds = reader.numbers[: reader.n_rows], reader.kinds[: reader.n_rows]
+    words = np.array(reader.words, dtype=object)
+    rows, columns = np.divmod(np.concatenate(reader.places), len(header))
+    hard = kinds[rows, columns] == scan.HARD_NUMBER
+    numbers[rows[hard], columns[hard]] = [float(w.replace(dialect.point, ".")) for w in words[hard]]
+    lines = np.concatenate(reader.lines)
+    return Cells(strings(header), numbers, kinds, words, rows, columns, lines)
+
+
+class _Reader:
+    """The rows that have been scanned so far, with room for more."""
+
+    def __init__(self, text: Text, width: int, dialect: Dialect, pool: Executor) -> None:
+        self.text, self.width, self.dialect, self.pool = text, width, dialect, pool
+        self.numbers, self.kinds = np.empty((0, width)), np.empty((0, width), np.uint8)
+        self.words: list[str] = []
+        self.places, self.lines = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+        self.n_rows = self.n_touched = 0
+        self.touching: Future[None] | None = None
+        self.spelt, self.place = np.empty(0, np.uint8), np.empty(0, np.int64)  # scratch for words
+
+    def take(self, data: bytes) -> bytes:
+        """Add the whole rows in `data`, and return what is left of it."""
+        text, width, first = self.text, self.width, self.n_rows
+        line = np.empty(len(data) // width + 1, np.int64)  # every cell takes a byte at least
+        self._make_room(len(line))
+        if len(data) > len(self.spelt):
+            self.spelt = np.empty(2 * len(data), np.uint8)
+            self.place = np.empty(2 * len(data), np.int64)
+        marks = np.array([ord(mark) for mark in self.dialect], np.uint8)
+        numbers, kinds = self.numbers[first:], self.kinds[first:]
+        n_rows, n_words, n_bytes, end, n_lines, misfit = scan.scan(
+            *views(data), marks, numbers, kinds, line, self.spelt, self.place
         )
-        new_words = spelt[:n_bytes].tobytes().decode().split("\0")[:-1]
-        if n_lines > rows:
-            _check_quotes(new_words, dialect.delimiter, width)
-        words += new_words
-        places.append(place[:n_words] + n_rows * width)
-        lines.append(line[:rows] + text.line)
-        n_rows, unfinished = n_rows + rows, data[end:]
+
+        words = self.spelt[:n_bytes].tobytes().decode().split("\0")[:-1]
+        if n_lines > n_rows:
+            _check_quotes(words, self.dialect.delimiter, width)
+        self.words += words
+        self.places.append(self.place[:n_words] + first * width)
+        self.lines.append(line[:n_rows] + text.line)
+        self.n_rows += n_rows
         text.line += n_lines
         if misfit:
             raise InputError(
                 f"Line {text.line} has {misfit} cells where {width} are expected. "
                 "Mend or remove it, or fetch the file again if it is cut short."
             )
-        check_size(text.projected(n_rows * width))
-        check_size(text.projected(len(words)), MAX_WORDS, "cells of text")
-        if len(unfinished) > MAX_LINE // 4:
-            break
-    if unfinished:
-        raise InputError(f"A quotation mark on line {text.line} is never closed.")
+        check_size(text.projected(self.n_rows * width))
+        check_size(text.projected(len(self.words)), MAX_WORDS, "cells of text")
+        return data[end:]
 
-    spellings = np.array(words, dtype=object)
-    word_rows, word_columns = np.divmod(np.concatenate(places), width)
-    hard = kinds[word_rows, word_columns] == scan.HARD_NUMBER
-    numbers[word_rows[hard], word_columns[hard]] = [
-        float(word.replace(dialect.point, ".")) for word in spellings[hard]
-    ]
-    return Cells(
-        strings(header),
-        numbers[:n_rows],
-        kinds[:n_rows],
-        spellings,
-        word_rows,
-        word_columns,
-        np.concatenate(lines),
-    )
+    def _make_room(self, room: int) -> None:
+        if self.touching:
+            self.touching.result()
+        end, expected = self.n_rows + room, self.text.projected(self.n_rows)
+        if end > len(self.numbers):
+            # Memory that is never written costs nothing, so reserve generously.
+            capacity = int(min(3 * expected, MAX_VALUES / self.width)) + room
+            self.numbers = _grown(self.numbers, self.n_rows, capacity)
+            self.kinds = _grown(self.kinds, self.n_rows, capacity)
+            self.n_touched = 0
+        if expected > self.n_rows + 4 * room:
+            # The first write to a page is slow, so another thread does it ahead of the scan.
+            ahead = self.numbers[max(end, self.n_touched) : end + room]
+            self.touching = self.pool.submit(ahead.fill, 0.0)
+            self.n_touched = max(self.n_touched, end + room)
 
 
 def _check_quotes(words: list[str], delimiter: str, width: int) -> None:

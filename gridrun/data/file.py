@@ -99,6 +99,8 @@ def read_table(
     if sheet and extension(sheet) != ".cls":
         with blaming(sheet):
             pages = formats.read_pages(sheet, request.encoding)
+        if sheet.samefile(file) and len(pages) > 1:  # one workbook for both
+            pages.remove(max(pages, key=lambda rows: sum(len(row.cells) for row in rows)))
         cells = {cell for rows in pages for row in rows for cell in row.cells}
         request = replace(request, sheet_ids=frozenset(map(loose_id, cells)) - {""})
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Strings
+from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.data import margins, scan, vocabulary
 from gridrun.data.cells import Cells
+from gridrun.data.compaction import extract
 from gridrun.data.orientation import find_orientation
 from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
 from gridrun.errors import InputError, some, unknown
@@ -23,6 +24,7 @@ def arrange(
     if not len(cells.numbers):
         raise InputError("The table has a header but no rows.")
     if declared is None:
+        cells = cells if also_text else cells.without_indent()
         text_rows, text_columns = margins.find_text(cells)
         text_columns[list(also_text)] = True
     else:
@@ -39,18 +41,20 @@ def _samples_in_rows(cells: Cells, text_rows: Mask, text_columns: Mask, request:
     about[0] |= margins.starts_with_sample_ids(cells, request)
     about[:3] |= [vocabulary.is_index(name) for name in cells.header[:3]]
     _check_ignored(request, cells.header)
+    text_rows = np.logical_and.accumulate(text_rows)  # further headings; lower down they are faults
     rows, genes = ~text_rows, np.flatnonzero(~about)
     sheet = {name: values[rows] for name, values in _fields(cells, about).items()}
-    notes = _set_aside("columns", cells.header[about & ~text_columns], request)
+    notes = _set_aside("columns", cells.header[_surprising(about, text_columns)], request)
     if text_rows.any():
         notes.append(f"Skipped text on line(s) {some(cells.lines[text_rows])}.")
     ends = np.union1d(genes[:1], genes[-1:])
+    coded = [cells.header[end] for end in ends if margins.are_codes(cells.numbers[:, end])]
     return Table(
         expression=_values(cells, rows, ~about, transpose=False),
         samples=margins.sample_ids(sheet, request),
         genes=cells.header[genes],
         sheet=sheet,
-        coded=[cells.header[end] for end in ends if margins.are_codes(cells.numbers[:, end])],
+        coded=coded,
         notes=notes,
     )
 
@@ -69,10 +73,10 @@ def _genes_in_rows(cells: Cells, text_rows: Mask, text_columns: Mask, request: R
     for row in np.flatnonzero(field_rows).tolist():
         add_field(sheet, names[row] or f"line{cells.lines[row]}", cells.row(row)[columns])
     samples = cells.header[columns]
-    if names_are_labels := is_categorical(samples) and len(set(samples)) < len(samples):
+    if names_are_labels := is_categorical(samples) and not request.sheet_ids:
         add_field(sheet, "header", samples)
-    notes = _set_aside("columns", cells.header[1:][(about & ~text_columns)[1:]], request)
-    notes += _set_aside("rows", names[~rows & ~text_rows], request)
+    notes = _set_aside("columns", cells.header[1:][_surprising(about, text_columns)[1:]], request)
+    notes += _set_aside("rows", names[_surprising(~rows, text_rows)], request)
     return Table(
         expression=_values(cells, rows, columns, transpose=True),
         samples=margins.sample_ids(sheet, request) if names_are_labels else samples,
@@ -99,19 +103,26 @@ def _fields(cells: Cells, columns: Mask) -> Fields:
     return fields
 
 
+def _surprising(left_out: Mask, text: Mask) -> Mask:
+    """The lines left out that hold numbers, or that lie among the lines of expression."""
+    kept_so_far = np.cumsum(~left_out)
+    return left_out & (~text | ((kept_so_far > 0) & (kept_so_far < kept_so_far[-1])))
+
+
 def _set_aside(kind: str, names: Strings, request: Request) -> list[str]:
     """A note of what was not read as expression, other than what plainly is not."""
-    plain = {"", request.label, request.group}
+    tests = (vocabulary.is_phenotype, vocabulary.is_index, vocabulary.is_sample_id)
     worth_saying = [
         name
         for name in dict.fromkeys(names)
-        if name not in plain and not vocabulary.is_label(name) and not vocabulary.is_index(name)
+        if name not in (request.label, request.group) and not any(test(name) for test in tests)
     ]
-    return [f"These {kind} are not read as expression: {some(worth_saying)}."] * bool(worth_saying)
+    note = f"These {kind} are not read as expression: {some(worth_saying)}."
+    return [note] if worth_saying else []
 
 
 def _values(cells: Cells, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
-    """The chosen cells, all of which must be numbers or missing."""
+    """The chosen cells, all of which must be numbers or missing. This uses up `cells`."""
     row, column = cells.word_rows, cells.word_columns
     stray = np.flatnonzero(rows[row] & columns[column] & (cells.kinds[row, column] == scan.WORD))
     if len(stray):
@@ -124,18 +135,4 @@ def _values(cells: Cells, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
             "column that is not expression in dataset.ignore."
         )
 
-    kept_rows, kept_columns = np.flatnonzero(rows), np.flatnonzero(columns)
-    shape = (len(kept_rows), len(kept_columns))
-    expression = np.empty(shape[::-1] if transpose else shape)
-    target = expression.T if transpose else expression
-    # A band at a time needs no second copy, and keeps a transposition within the cache.
-    step = 128 if transpose else 1 + 2**16 // len(columns)
-    for start in range(0, len(kept_rows), step):
-        band = cells.numbers[_as_slice(kept_rows[start : start + step])]
-        target[start : start + step] = band[:, _as_slice(kept_columns)]
-    return expression
-
-
-def _as_slice(indices: Indices) -> Indices | slice:
-    unbroken = len(indices) and indices[-1] - indices[0] == len(indices) - 1
-    return slice(indices[0], indices[-1] + 1) if unbroken else indices
+    return extract(cells.numbers, np.flatnonzero(rows), np.flatnonzero(columns), transpose)

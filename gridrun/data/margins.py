@@ -5,6 +5,7 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
 from gridrun.data import scan, vocabulary
 from gridrun.data.cells import Cells
+from gridrun.data.decimals import Bytes
 from gridrun.data.sheets import loose_id
 from gridrun.data.table import Fields, Request, is_categorical
 
@@ -25,7 +26,7 @@ def find_text(cells: Cells) -> tuple[Mask, Mask]:
     text_rows = np.zeros(n_rows, bool)
     for row in _worth_a_look(inner_rows, cells.kinds.T[1:]):
         kinds = cells.kinds[row, 1:][~text_columns[1:]]
-        text_rows[row] = _is_text(kinds, inner_words[inner_rows == row])
+        text_rows[row] = len(kinds) > 1 and _is_text(kinds, inner_words[inner_rows == row])
     if text_rows.any():  # a sample with a label but no values is still a sample
         text_columns[np.setdiff1d(columns, columns[~text_rows[rows]])] = False
 
@@ -35,13 +36,13 @@ def find_text(cells: Cells) -> tuple[Mask, Mask]:
     return text_rows, text_columns
 
 
-def _worth_a_look(word_columns: Indices, kinds: scan.Bytes) -> Indices:
+def _worth_a_look(word_columns: Indices, kinds: Bytes) -> Indices:
     """The columns that have more words than they have numbers in their first rows alone."""
     columns, counts = np.unique(word_columns, return_counts=True)
     return columns[counts > (kinds[:64, columns] < scan.WORD).sum(axis=0)]
 
 
-def _is_text(kinds: scan.Bytes, words: Strings) -> bool:
+def _is_text(kinds: Bytes, words: Strings) -> bool:
     # With more than the odd number among them, the words are faults in a line of numbers.
     if len(words) <= 20 * np.count_nonzero(kinds < scan.WORD):
         return False
@@ -85,7 +86,10 @@ def starts_with_sample_ids(cells: Cells, request: Request) -> bool:
         return False
     if len(np.unique(values)) < len(values) or len(values) < 5:
         return False
-    others = cells.numbers[:100, 1:100]
+    genes = [
+        i for i, name in enumerate(cells.header[:100]) if not vocabulary.describes_samples(name)
+    ]
+    others = cells.numbers[:100, genes[1:]]
     others = others[np.isfinite(others)]
     return bool(
         (np.diff(values) == 1).all()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gridrun.arrays import Mask, Strings
 from gridrun.data import vocabulary
 from gridrun.data.cells import Cells
+from gridrun.data.margins import are_codes
 from gridrun.data.sheets import loose_id
 from gridrun.data.table import Orientation, Request, is_categorical
 from gridrun.errors import InputError, some
@@ -42,25 +43,29 @@ def _evidence(
     if genes := request.known_genes:
         yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)
     if ids := request.sheet_ids:
-        yield max(_share(names, ids) for names in margins), _share(header[~text_columns], ids)
+        yield (
+            max(_overlap(names, ids) for names in margins[:6]),
+            _overlap(header[~text_columns], ids),
+        )
     if request.label:
         yield request.label in header, request.label in first
 
     yield False, _has_label(first)
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
-    yield False, names_genes and not is_categorical(first)
+    tall = len(first) > max(_MANY_ROWS, len(header))
+    yield _has_label(header) and not tall, names_genes and not is_categorical(first)
     yield (
         vocabulary.gene_likeness(header[~text_columns]),
         max(map(vocabulary.gene_likeness, margins), key=abs),
     )
     yield _has_label(header), False
-    tall = len(first) > max(_MANY_ROWS, len(header))
     label_column = any(map(is_categorical, texts.values()))
     if label_column and tall and not text_rows.any():
         return  # as well a gene's chromosome or type as a sample's label
     yield label_column, bool(text_rows.any())
     yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
     yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])
+    yield not text_columns[0] and are_codes(cells.numbers[:, -1]), False
 
 
 def _has_label(names: Strings) -> bool:
@@ -69,7 +74,6 @@ def _has_label(names: Strings) -> bool:
     return sum(vocabulary.is_label(name) and name not in "yY" for name in outer) == 1
 
 
-def _share(names: Strings, ids: frozenset[str]) -> float:
-    """The share of names that are among the ids. A repeated name counts once."""
-    spread = names[:: len(names) // 2000 + 1]
-    return len(ids.intersection(map(loose_id, spread))) / max(len(spread), 1)
+def _overlap(names: Strings, ids: frozenset[str]) -> float:
+    """How many names are among the ids, weighted by their share, as numbers match by chance."""
+    return len(ids.intersection(map(loose_id, names))) ** 2 / max(len(names), 1)

@@ -1,15 +1,11 @@
-"""The compiled loop that turns delimited text into numbers."""
-
-from fractions import Fraction
+"""The compiled loop that splits delimited text into cells."""
 
 import numpy as np
 from numpy import int64, uint64
-from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Matrix
+from gridrun.data.decimals import Bytes, Octets, any_number, is_digit, plain_numbers
 from gridrun.jit import kernel
-
-Bytes = NDArray[np.uint8]
 
 # The kinds of cell. Kind MISSING + i is spelt MISSING_SPELLINGS[i].
 NUMBER, HARD_NUMBER, WORD, MISSING = range(4)
@@ -19,84 +15,8 @@ MISSING_SPELLINGS = (
 )
 _PACKED_SPELLINGS = np.array([int.from_bytes(text.encode()) for text in MISSING_SPELLINGS])
 
-_MAX_POWER = 250
-_EXACT_POWERS = [Fraction(10) ** power for power in range(-_MAX_POWER, _MAX_POWER + 1)]
-_POWERS = np.array([float(power) for power in _EXACT_POWERS])
-_POWER_ERRORS = np.array([float(power - Fraction(float(power))) for power in _EXACT_POWERS])
-
-_TAB, _NEWLINE, _SPACE, _PLUS, _MINUS, _ZERO, _E, _BACKSLASH, _APOSTROPHE = b"\t\n +-0e\\'"
-_ONE, _TEN = uint64(1), uint64(10)  # unsigned positions spare Numba a check for negative ones
-
-
-@kernel
-def _halves(value: float) -> tuple[float, float]:
-    """Two numbers of 26 bits that sum to `value`, so that their products are exact."""
-    spread = value * 134217729.0
-    high = spread - (spread - value)
-    return high, value - high
-
-
-@kernel
-def _nearest(digits: uint64, power: int, cut_short: bool) -> float:
-    """The double nearest to digits × 10^power, or NaN where that is too close to call.
-
-    The product is taken to about 100 bits (Dekker 1971).
-    """
-    if abs(power) > _MAX_POWER:
-        return np.nan
-    value, scale = float(digits), _POWERS[_MAX_POWER + power]
-    product = value * scale
-    a, b = _halves(value)
-    c, d = _halves(scale)
-    rest = a * c - product + a * d + b * c + b * d
-    rest += value * _POWER_ERRORS[_MAX_POWER + power] + int64(digits - uint64(value)) * scale
-    doubt = product * (2e-18 if cut_short else 1e-29)
-    return product + rest if product + (rest - doubt) == product + (rest + doubt) else np.nan
-
-
-@kernel
-def _is_digit(byte: int) -> bool:
-    return bool(uint64(byte) - uint64(_ZERO) < _TEN)
-
-
-@kernel
-def _number(data: Bytes, at: uint64, point: int) -> tuple[uint64, int, float]:
-    """Read as much as is a number. Returns where that ends, its kind and its value."""
-    negative = data[at] == _MINUS
-    at += uint64(negative | (data[at] == _PLUS))
-    first, digits, power, cut_short = at, uint64(0), 0, False
-    while _is_digit(data[at]):
-        digits = digits * _TEN + uint64(data[at] & 15)
-        at += _ONE
-    n_whole = int64(at - first)
-    if data[at] == point:
-        at += _ONE
-        while _is_digit(data[at]):
-            if digits < uint64(10**18):
-                digits = digits * _TEN + uint64(data[at] & 15)
-                power -= 1
-            else:
-                cut_short = True
-            at += _ONE
-    valid = n_whole > 0 or power < 0
-    if valid and data[at] | 32 == _E:
-        at += _ONE
-        sign = -1 if data[at] == _MINUS else 1
-        at += uint64(data[at] == _MINUS or data[at] == _PLUS)
-        exponent, valid = 0, _is_digit(data[at])
-        while _is_digit(data[at]):
-            exponent = min(exponent * 10 + (data[at] & 15), 10**9)
-            at += _ONE
-        power += sign * exponent
-
-    if not valid or n_whole > 19:
-        value = np.nan
-    elif digits < uint64(2**53) and -22 <= power <= 0:
-        value = int64(digits) / _POWERS[uint64(_MAX_POWER - power)]  # both are exact
-    else:
-        value = _nearest(digits, power, cut_short)
-    kind = WORD if not valid else HARD_NUMBER if np.isnan(value) else NUMBER
-    return at, kind, value * (1 - 2 * negative)
+_TAB, _NEWLINE, _SPACE, _ZERO, _HASH, _BACKSLASH, _APOSTROPHE = b"\t\n 0#\\'"
+_ONE = uint64(1)
 
 
 @kernel
@@ -146,6 +66,7 @@ def _kind_of_word(words: Bytes, start: int, end: int) -> int:
 @kernel
 def scan(
     data: Bytes,
+    octets: Octets,
     marks: Bytes,
     numbers: Matrix,
     kinds: Bytes,
@@ -170,15 +91,24 @@ def scan(
     while at <= last:
         done = (row, n_words, filled, int(int64(at)), line)
         commented = data[at] == comment
+        while commented and comment != _HASH and data[at] != _NEWLINE:  # a name may start with #
+            at += _ONE
         column = used = 0
         while True:
+            if 2 <= column < width - 1:
+                inner = numbers[row, column : width - 1]
+                at, count = plain_numbers(data, octets, at, delimiter, point, inner)
+                for _ in range(count):
+                    kinds[uint64(row), uint64(column)] = NUMBER
+                    column = used = column + 1
             while data[at] == _SPACE or data[at] == tab:
                 at += _ONE
             start = int(int64(at))
             quoted = data[at] == quote
             at += uint64(quoted)
-            padded = (data[at] == _ZERO) & _is_digit(data[min(at + _ONE, last)])
-            at, kind, value = _number(data, at, point)
+            padded = (data[at] == _ZERO) & is_digit(data[min(at + _ONE, last)])
+            at, valid, value = any_number(data, at, point)
+            kind = WORD if not valid else HARD_NUMBER if np.isnan(value) else NUMBER
             if quoted and kind != WORD:
                 kind = kind if data[at] == quote else WORD
                 at += uint64(kind != WORD)
@@ -207,7 +137,7 @@ def scan(
                 break
 
         fits = used <= width <= column
-        if used == 0 or (commented and (comment != ord("#") or not fits)):
+        if used == 0 or (commented and not fits):
             n_words, filled = done[1], done[2]
         elif fits:
             lines[row] = done[4]

@@ -85,8 +85,10 @@ class Text:
     stream: IO[str]
     share_read: Callable[[], float] = lambda: 1.0
     line: int = 1  # the number of the next line, which whoever takes a block keeps up
+    ending: str = ""  # the last few lines that were read
     _ahead: io.StringIO = field(default_factory=io.StringIO)
     _characters: int = 0
+    _share: float = 1.0
 
     def block(self) -> str:
         """The next megabyte or so, or nothing at the end."""
@@ -113,16 +115,17 @@ class Text:
 
     def projected(self, count: int) -> float:
         """What a count so far will come to by the end of the file."""
-        # A decompressor reads ahead, so this errs low.
-        return count / self.share_read()
+        # The file is read ahead of the count, so this errs low.
+        return count / self._share
 
     def _read(self) -> str:
         text = self.stream.read(BLOCK) + self.stream.readline(MAX_LINE)
         check_size(len(text) - text.rfind("\n"), MAX_LINE, "characters in a line")
-        self._characters += len(text)
+        self._characters, self._share = self._characters + len(text), self.share_read()
         check_size(self.projected(self._characters), MAX_CHARACTERS, "characters")
         if "\0" in text:
             raise UnicodeError
+        self.ending = text[-10_000:] or self.ending
         if not text.isascii():
             text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{MINUS SIGN}", "-")
         return text + "\n" if text and text[-1] != "\n" else text

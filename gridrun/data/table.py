@@ -76,7 +76,7 @@ def add_field(fields: Fields, name: str, values: Strings) -> str:
 def is_categorical(values: Iterable[str]) -> bool:
     """Whether values sort the samples into a few sets, as labels do."""
     given = [value for value in values if value]
-    return 2 <= len(set(given)) <= max(2, min(0.67 * len(given), 20), min(len(given) / 2, 200))
+    return 2 <= len(set(given)) <= max(min(0.75 * len(given), 20), min(len(given) / 2, 200))
 
 
 def as_matrix(values: Any) -> Matrix:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 
 
-def _named(*patterns: str) -> Callable[[str], bool]:
+def _named(*patterns: str, digits: bool = True) -> Callable[[str], bool]:
     """A test of a whole name, in any case, where `_` is any separator or none."""
-    pattern = re.compile("|".join(patterns).replace("_", "[-_. ]?"), re.IGNORECASE)
+    either = "|".join(patterns).replace("_", "[-_. ]?")
+    # Most genes' names have a digit, which is far quicker to find than that nothing matches.
+    pattern = re.compile(either if digits else rf"(?=\D*+$)(?:{either})", re.IGNORECASE)
     return lambda name: pattern.fullmatch(name) is not None
 
 
@@ -33,7 +35,9 @@ is_batch = _named(rf"(.*{_BREAK})?({_BATCH})", r".*(scan|processing|hybridi[sz]a
 is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on request
 is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
-describes_samples = _named(_LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, "id")
+describes_samples = _named(
+    _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, "id", digits=False
+)
 
 _GENE_ID = (
     rf"\#?(gene|probe(_set)?|transcript|feature)s?{_ID}|id_ref|(gene_)?accession(_number)?"
@@ -56,6 +60,7 @@ describes_genes = _named(
 is_summary = _named(
     r"__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)",
     r"n_(unmapped|multimapping|nofeature|ambiguous)|(grand_)?totals?|sum|mean|average|eweight",
+    digits=False,
 )
 
 is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")

@@ -41,7 +41,9 @@ def worksheets(path: Path) -> dict[str, Worksheet]:
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
         return {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in book.sheet_names
         }
 

@@ -34,6 +34,8 @@ def read(text: Text, request: Request) -> Table:
             "This series matrix has no expression rows, as is usual for RNA-seq. Download the "
             f"counts ({files}) as dataset.path, and give this file as dataset.samples."
         )
+    if "!series_matrix_table_end" not in text.ending:
+        raise InputError("The series matrix is cut short. Download it again.")
     if list(sheet.get("geo_accession", header[1:])) != header[1:]:
         raise InputError("The table's columns are not the samples that are described above it.")
     declared = np.arange(len(header)) == 0
