@@ -328,3 +328,16 @@ def test_new_samples_need_no_labels(write, text):
 
 def test_new_samples_keep_the_labels_that_they_have(write):
     assert list(read_new_samples(write(WIDE + "s5,1,2,3,\n")).labels) == [*LABELS, ""]
+
+
+def test_a_shuffled_sheet_gives_the_same_cube(run, folder):
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(50, (30, 20))).add_prefix("s")
+    counts.rename_axis("gene").to_csv(folder / "counts.tsv", sep="\t")
+    sheet = pd.DataFrame({"sample": counts.columns, "response": ["yes", "no"] * 10})
+    cubes = []
+    for name, rows in {"sorted": sheet, "shuffled": sheet.sample(frac=1, random_state=0)}.items():
+        rows.to_csv(folder / f"{name}.csv", index=False)
+        options = {"samples": f"{name}.csv", "cache": name, "k": 3, "classifier": "gnb"}
+        cubes.append(run("counts.tsv", **options)["auc"].values)
+    assert np.ptp(cubes[0]) > 0
+    np.testing.assert_array_equal(*cubes)
