@@ -1,0 +1,69 @@
+"""Which configuration to use, and what can be claimed for choosing one."""
+
+from typing import NamedTuple
+
+from gridrun.analysis.bootstrap import TIE, Estimate, bias_corrected, choose
+from gridrun.analysis.results import Configuration, Results, Source, results_of
+from gridrun.errors import InputError
+
+
+class Choice(NamedTuple):
+    configuration: Configuration
+    n_genes: float  # the mean over the folds
+    score: float  # its own balanced accuracy: optimistic, since it was chosen for it
+
+
+class Recommendation(NamedTuple):
+    configuration: Configuration
+    n_genes: float
+    score: float
+    standard_error: float  # of the best score
+    n_ties: int  # the other configurations within one standard error of the best
+    ties: list[Choice]  # the smallest of them
+
+
+_MOST_TIES = 100
+
+
+def estimate(source: Source, dataset: str | None = None, *, recommended: bool = False) -> Estimate:
+    """The balanced accuracy to expect on new samples from choosing the best configuration.
+
+    With `recommended`, that of choosing as `recommend` does.
+    """
+    results = results_of(source, dataset)
+    at, slack = results.candidates, _standard_error(results) if recommended else 0.0
+    return bias_corrected(results.trials, results.hits[at], results.n_genes[at], slack)
+
+
+def best_cell(source: Source, dataset: str | None = None) -> Choice:
+    """The configuration with the highest score, which flatters it."""
+    results = results_of(source, dataset)
+    return _choice(results, results.best)
+
+
+def recommend(source: Source, dataset: str | None = None) -> Recommendation:
+    """The smallest panel within one standard error of the best score."""
+    results = results_of(source, dataset)
+    if results.is_control[results.best]:
+        raise InputError(f"Only random genes finished on {results.name}, and they are a control.")
+    at, error = results.candidates, _standard_error(results)
+    scores, n_genes = results.scores[at], results.n_genes[at]
+    chosen = at[choose(scores[None], n_genes, error)[0]]
+    ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)].tolist()
+    ties.sort(key=lambda number: (results.n_genes[number], -results.scores[number]))
+    listed = [_choice(results, number) for number in ties[:_MOST_TIES]]
+    return Recommendation(*_choice(results, chosen), error, len(ties), listed)
+
+
+def chosen_number(results: Results, configuration: Configuration | None) -> int:
+    """The given configuration, or else the recommended one."""
+    return results.number(configuration or recommend(results).configuration)
+
+
+def _choice(results: Results, number: int) -> Choice:
+    n_genes, score = results.n_genes[number], results.scores[number]
+    return Choice(results.configuration(number), float(n_genes), float(score))
+
+
+def _standard_error(results: Results) -> float:
+    return float(results.trials.standard_error(results.hits[[results.best]])[0])

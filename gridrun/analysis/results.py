@@ -1,0 +1,191 @@
+"""One data set's part of a cube, or of a slice of one, as the analysis reads it."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import xarray as xr
+
+from gridrun.analysis.trials import Trials
+from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.errors import InputError, some, unknown
+from gridrun.store.cells import Status
+from gridrun.store.cube import CUBE, open_cube
+
+Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
+Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
+
+
+class Cube:
+    """The stored cube behind a folder or an xarray object, cut to the same slice."""
+
+    def __init__(self, source: "str | os.PathLike[str] | xr.Dataset") -> None:
+        given = source if isinstance(source, xr.Dataset) else None
+        if given is not None and "source" not in given.encoding:
+            raise InputError(
+                "This cube no longer knows its folder, where the predictions are. "
+                "Slice it with sel or isel only, or pass the output folder."
+            )
+        path = Path(source.encoding["source"] if isinstance(source, xr.Dataset) else source)
+        self.output = path.parent if path.suffix == Path(CUBE).suffix else path
+        whole = open_cube(self.output)
+        self.root = whole if given is None else _same_slice(whole, given)
+        self.names: list[str] = self.root["dataset"].values.tolist()
+
+    def results(self, dataset: str | None = None) -> "Results":
+        if dataset is None and len(self.names) > 1:
+            raise InputError(f"Name one of the cube's data sets: {some(self.names)}.")
+        if dataset is not None and dataset not in self.names:
+            raise unknown("data set", dataset, self.names)
+        return Results(self, dataset or self.names[0])
+
+
+def _same_slice(whole: xr.Dataset, given: xr.Dataset) -> xr.Dataset:
+    for key in ("created", "contents"):
+        if given.attrs.get(key, whole.attrs[key]) != whole.attrs[key]:
+            raise InputError("Another run has replaced this cube on disk: open it again.")
+    labels = {}
+    for axis in whole["status"].dims:
+        if axis not in given.coords:
+            raise InputError(f"The analysis needs the cube's {axis} labels, and these are gone.")
+        labels[axis] = list(dict.fromkeys(np.ravel(given[axis].values).tolist()))
+        if not labels[axis] or not set(labels[axis]) <= set(whole[axis].values.tolist()):
+            raise InputError(f"The {axis} labels are not those of the cube on disk.")
+    if len(labels.pop("fold")) < whole.sizes["fold"]:
+        raise InputError("The analysis needs every fold: slice the other axes only.")
+    return whole.sel(labels)
+
+
+def results_of(source: Source, dataset: str | None = None) -> "Results":
+    return source if isinstance(source, Results) else Cube(source).results(dataset)
+
+
+class Results:
+    """Configurations are numbered in the cube's order.
+
+    `shape` arranges them as arms × sizes × classifiers. An arm is a selector, under one
+    preprocessing where that is swept.
+    """
+
+    def __init__(self, cube: Cube, name: str) -> None:
+        self.name, self.attrs = name, cube.root.attrs
+        self.axes: dict[str, list[Any]] = {
+            str(axis): cube.root[axis].values.tolist() for axis in cube.root["status"].dims[1:-1]
+        }
+        *_, self.sizes, self.classifiers = self.axes.values()
+        self.arms = [
+            f"{selector} after {steps}" if steps else selector
+            for steps in self.axes.get("preprocess", [""])
+            for selector in self.axes["selector"]
+        ]
+        self.shape = (len(self.arms), len(self.sizes), len(self.classifiers))
+
+        self.data = open_cube(cube.output, name).sel(self.axes)
+        self.classes: list[str] = self.data["class_name"].values.tolist()
+        self.y: Indices = np.unique(self.data["label"].values, return_inverse=True)[1]
+        self.groups = self.data["group"].values if "group" in self.data else None
+        self.test_fold: Indices = self.data["test_fold"].values
+        self.n_folds = int(self.test_fold.max()) + 1
+        self.redrawn: bool = self.data.attrs["redrawn"]
+        self.trials = Trials(self.y, self.groups, self.test_fold >= 0, self.redrawn)
+        self._cells = cube.root.sel(dataset=name).isel(fold=slice(self.n_folds))
+
+    def by_fold(self, variable: str) -> np.ndarray:
+        """Configurations × folds."""
+        return self._cells[variable].values.reshape(-1, self.n_folds)
+
+    @cached_property
+    def fold_scores(self) -> Matrix:
+        return self.by_fold("balanced_accuracy")
+
+    @cached_property
+    def status(self) -> np.ndarray:
+        return self.by_fold("status")
+
+    @cached_property
+    def complete(self) -> Mask:
+        """A configuration that lacks a fold may lack the hardest, so it takes no part."""
+        return (self.status == Status.DONE).all(axis=1)
+
+    @cached_property
+    def n_genes(self) -> Vector:
+        return self.by_fold("n_genes").mean(axis=1)
+
+    @cached_property
+    def hits(self) -> Matrix:
+        """Configurations × trials."""
+        hits = np.empty((*self.shape, len(self.trials.labels)))
+        for arm in range(len(self.arms)):
+            hits[arm] = self.trials.hits(self.data["predicted"].variable[self._arm(arm)].values)
+        return hits.reshape(-1, hits.shape[-1])
+
+    @cached_property
+    def scores(self) -> Vector:
+        """Each configuration's balanced accuracy over its pooled predictions."""
+        return np.where(self.complete, self.trials.score(self.hits), np.nan)
+
+    @cached_property
+    def is_control(self) -> Mask:
+        kinds = [self.attrs["config"]["selector"][label] for label in self.axes["selector"]]
+        random = ["RandomGenes" in (k["_target_"] if isinstance(k, dict) else k) for k in kinds]
+        return np.repeat(np.resize(random, len(self.arms)), self.shape[1] * self.shape[2])
+
+    @cached_property
+    def distinct(self) -> Mask:
+        """Complete, and not the previous size over again, as every size of `none` is."""
+        again = np.zeros(self.shape, bool)
+        counts, scores = self.n_genes.reshape(self.shape), self.fold_scores.reshape(*self.shape, -1)
+        again[:, 1:] = (counts[:, 1:] == counts[:, :-1]) & (scores[:, 1:] == scores[:, :-1]).all(3)
+        return self.complete & ~again.ravel()
+
+    @cached_property
+    def candidates(self) -> Indices:
+        """What there is to choose from, fewest genes first. Random genes only if nothing else."""
+        if not self.distinct.any():
+            raise InputError(f"No configuration finished every fold of {self.name}.")
+        real = self.distinct & ~self.is_control
+        found = np.flatnonzero(real if real.any() else self.distinct)
+        return found[np.argsort(self.n_genes[found], kind="stable")]
+
+    @cached_property
+    def best(self) -> int:
+        return int(self.candidates[self.scores[self.candidates].argmax()])
+
+    @cached_property
+    def test_share(self) -> float:
+        """A fold's test samples over its training samples."""
+        n_test = np.count_nonzero(self.test_fold >= 0) / self.n_folds
+        return n_test / (len(self.y) - n_test)
+
+    def position(self, number: int) -> tuple[int, ...]:
+        """A configuration's arm, size and classifier."""
+        return tuple(map(int, np.unravel_index(number, self.shape)))
+
+    def configuration(self, number: int) -> Configuration:
+        at = np.unravel_index(number, [len(labels) for labels in self.axes.values()])
+        return {axis: labels[i] for (axis, labels), i in zip(self.axes.items(), at, strict=True)}
+
+    def number(self, configuration: Configuration) -> int:
+        number = 0
+        for axis, labels in self.axes.items():
+            label = configuration.get(axis, labels[0] if len(labels) == 1 else None)
+            if label not in labels:
+                raise InputError(f"Give {axis} as one of {some(labels)}.")
+            number = number * len(labels) + labels.index(label)
+        if not self.complete[number]:
+            raise InputError(f"{configuration} did not finish every fold of {self.name}.")
+        return number
+
+    def out_of_fold(self, variable: str, number: int) -> np.ndarray:
+        """One configuration's `predicted` or `score`: repeats × samples (× classes)."""
+        arm, *rest = self.position(number)
+        return self.data[variable].variable[(*self._arm(arm), *rest)].values
+
+    def selected(self, arm: int, size: int) -> Indices:
+        """Folds × rank, padded with -1. All padding where every gene is kept."""
+        return self.data["selected"].variable[(*self._arm(arm), size, slice(self.n_folds))].values
+
+    def _arm(self, arm: int) -> tuple[int, ...]:
+        return divmod(arm, len(self.axes["selector"])) if "preprocess" in self.axes else (arm,)

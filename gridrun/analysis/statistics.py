@@ -1,0 +1,122 @@
+"""Tests and indices on plain arrays. Higher scores are better throughout."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc, ndtr, stdtr
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.errors import InputError
+
+
+class TTest(NamedTuple):
+    difference: float
+    t: float
+    p: float  # two-sided; NaN with one fold
+
+
+class Friedman(NamedTuple):
+    mean_ranks: Vector  # 1 is best
+    statistic: float
+    p: float
+    critical_difference: float  # Nemenyi's, at the 5% level
+
+
+class Roc(NamedTuple):
+    false_positive_rate: Vector
+    true_positive_rate: Vector
+    auc: float
+
+
+def corrected_t_test(first: ArrayLike, second: ArrayLike, test_share: float) -> TTest:
+    """Nadeau and Bengio's test of scores on the same folds. `test_share` is n_test / n_train."""
+    differences = np.subtract(first, second)
+    n, mean = len(differences), float(differences.mean())
+    if n < 2:
+        return TTest(mean, np.nan, np.nan)
+    error = np.sqrt(differences.var(ddof=1) * (1 / n + test_share))
+    if error < 1e-12:  # with no spread there is no t; the sign test's p is all that is shown
+        return TTest(mean, np.nan, 1.0 if abs(mean) < 1e-12 else 0.5 ** (n - 1))
+    return TTest(mean, float(mean / error), float(2 * stdtr(n - 1, -abs(mean) / error)))
+
+
+def holm(p: ArrayLike) -> Vector:
+    """P-values adjusted for their number."""
+    p = np.asarray(p, float)
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def win_tie_loss(scores: ArrayLike, tolerance: float = 1e-9) -> Indices:
+    """Methods × rivals × (wins, ties, losses), from data sets × methods. NaN counts as none."""
+    lead = _leads(scores)
+    return np.stack([lead > tolerance, abs(lead) <= tolerance, lead < -tolerance], -1).sum(axis=0)
+
+
+def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
+    """Friedman's test, corrected for ties, of data sets × methods."""
+    lead = _leads(scores)
+    n, k, _ = lead.shape
+    if k < 2 or np.isnan(lead).any():
+        raise InputError("Friedman's test needs two or more methods, scored on every data set.")
+    ranks = (lead < -tolerance).sum(axis=2) + ((abs(lead) <= tolerance).sum(axis=2) + 1) / 2
+    centred = ranks - (k + 1) / 2
+    spread = (centred**2).sum()
+    statistic = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
+    critical = _studentised_range(k) * np.sqrt(k * (k + 1) / (12 * n))
+    return Friedman(ranks.mean(axis=0), statistic, float(chdtrc(k - 1, statistic)), float(critical))
+
+
+def _leads(scores: ArrayLike) -> np.ndarray:
+    table = np.asarray(scores, float)
+    return table[:, :, None] - table[:, None, :]
+
+
+def _studentised_range(k: int) -> float:
+    """The 95th percentile of the range of `k` standard normal values."""
+    lowest, step = np.linspace(-8, 8, 321, retstep=True)
+    density = k * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
+    low, high = 0.0, 12.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        within = step * density @ (ndtr(lowest + middle) - ndtr(lowest)) ** (k - 1)
+        low, high = (middle, high) if within < 0.95 else (low, middle)
+    return low
+
+
+def nogueira(selected: ArrayLike, n_genes: int) -> float:
+    """Nogueira, Sechidis and Brown's stability: 1 if every fold picks the same, 0 by chance.
+
+    `selected` is folds × rank, of gene positions padded with -1. NaN where it is undefined.
+    """
+    selected = np.asarray(selected)
+    n_folds = len(selected)
+    frequency = np.bincount(selected[selected >= 0], minlength=n_genes) / n_folds
+    kept = frequency.mean()
+    if n_folds < 2 or not 0 < kept < 1:
+        return np.nan
+    variance = n_folds / (n_folds - 1) * np.mean(frequency * (1 - frequency))
+    return float(1 - variance / (kept * (1 - kept)))
+
+
+def jaccard(selections: Indices, n_genes: int) -> Matrix:
+    """Selectors × selectors, the mean over folds, from selectors × folds × rank padded with -1."""
+    n_selectors, n_folds, _ = selections.shape
+    total = np.zeros((n_selectors, n_selectors))
+    for fold in range(n_folds):
+        picked = np.zeros((n_selectors, n_genes + 1), np.float32)  # padding lands in the last
+        np.put_along_axis(picked, selections[:, fold], 1, axis=1)
+        shared = picked[:, :-1] @ picked[:, :-1].T
+        total += shared / np.maximum(shared.diagonal() + shared.diagonal()[:, None] - shared, 1)
+    return total / n_folds
+
+
+def roc_curve(positive: np.ndarray, scores: Vector) -> Roc:
+    order = np.argsort(-scores)
+    last_of_ties = np.append(scores[order][1:] != scores[order][:-1], True)
+    false, true = (
+        np.append(0, hit[order].cumsum()[last_of_ties]) / hit.sum() for hit in (~positive, positive)
+    )
+    return Roc(false, true, float(np.trapezoid(true, false)))

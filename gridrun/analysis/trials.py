@@ -1,0 +1,65 @@
+"""Out-of-fold predictions as trials, each right or wrong, and which trials are independent."""
+
+import numpy as np
+
+from gridrun.arrays import Indices, Mask, Matrix, Vector
+
+_ENOUGH_REDRAWS = 20  # to resample whole data sets
+
+
+class Trials:
+    """A trial is a tested sample with all its repeats, and a unit is its patient.
+
+    Where every repeat drew fresh data, a sample in another repeat is another trial. With enough
+    such repeats a trial is one class of one repeat, and the repeat is the unit.
+    """
+
+    def __init__(self, y: Indices, groups: Indices | None, tested: Mask, redrawn: bool) -> None:
+        """`tested` is repeats × samples."""
+        self._y, self._tested = y, tested
+        repeat, sample = np.nonzero(tested)
+        patient = sample if groups is None else groups[sample]
+        trial = sample
+        if redrawn:
+            trial, patient = sample + repeat * len(y), patient + repeat * len(y)
+        unit = patient
+        if redrawn and len(tested) >= _ENOUGH_REDRAWS:
+            trial, unit = y[sample] + repeat * len(y), repeat
+
+        self._order = np.argsort(trial, kind="stable")
+        _, self._starts, self._counts = np.unique(
+            trial[self._order], return_index=True, return_counts=True
+        )
+        first = self._order[self._starts]
+        # Classes that are never tested are left out.
+        self.labels: Indices = np.unique(y[sample[first]], return_inverse=True)[1]
+        self.units: Indices = np.unique(unit[first], return_inverse=True)[1]
+        self.class_sizes = np.bincount(self.labels)
+        self.weights: Vector = 1 / (len(self.class_sizes) * self.class_sizes[self.labels])
+
+        # As many independent coin tosses would give the balanced accuracy its variance.
+        patients = np.bincount(np.unique(patient * len(y) + y[sample]) % len(y))
+        self.n_effective = float(np.count_nonzero(patients) ** 2 / sum(1 / patients[patients > 0]))
+
+    @property
+    def chance(self) -> float:
+        return 1 / len(self.class_sizes)
+
+    def hits(self, predicted: np.ndarray) -> Matrix:
+        """... × trials, the share of each that is right, from ... × repeats × samples."""
+        right = (predicted == self._y)[..., self._tested][..., self._order]
+        return np.add.reduceat(right, self._starts, axis=-1, dtype=np.int32) / self._counts
+
+    def score(self, hits: Matrix) -> Vector:
+        """Balanced accuracy, rounded so that equal scores compare equal."""
+        return (hits @ self.weights).round(12)
+
+    def standard_error(self, hits: Matrix) -> Vector:
+        """Of `score`, for configurations × trials. A unit's trials count as one cluster."""
+        sizes = self.class_sizes
+        recall = hits @ (np.eye(len(sizes))[self.labels] / sizes)
+        unbiased = np.sqrt(sizes / np.maximum(sizes - 1, 1))[self.labels]
+        residuals = (hits - recall[:, self.labels]) * (self.weights * unbiased)
+        order = np.argsort(self.units, kind="stable")
+        starts = np.unique(self.units[order], return_index=True)[1]
+        return np.linalg.norm(np.add.reduceat(residuals[:, order], starts, axis=1), axis=1)
