@@ -14,6 +14,7 @@ from gridrun.training import Training
 
 _TOLERANCE = 1e-7  # on the fall that a further step promises, as a share of the objective
 _MAX_STEPS = 200
+_LEAST_CURVATURE = 1e-12
 _LARGEST_HESSIAN = 3000
 
 
@@ -56,7 +57,7 @@ def _in_span_of_rows(X: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
 
     gram = X @ X.T
     gram.flat[:: len(X) + 1] += 1e-12 * gram.trace() or 1  # centred rows are not independent
-    root = np.linalg.cholesky(gram)
+    root = np.ascontiguousarray(np.linalg.cholesky(gram), float)
     return root, solve_triangular(root, X @ test.T, lower=True, check_finite=False).T
 
 
@@ -102,13 +103,17 @@ def _direct_step(X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix)
 
     # Adding the same to every logit changes no probability, so only their contrasts are solved for.
     basis = _contrasts(len(gradient))
-    size, projected = basis.shape[1], fitted @ basis
+    size = basis.shape[1]
+    deviations = basis.T[:, None] - (fitted @ basis).T[:, :, None]  # contrasts × rows × logits
     hessian = np.zeros((size, len(penalties), size, len(penalties)))
     for i, j in combinations_with_replacement(range(size), 2):
-        covariance = fitted @ (basis[:, i] * basis[:, j]) - projected[:, i] * projected[:, j]
-        hessian[i, :, j] = (X.T * covariance) @ X
+        # The contrasts' covariance over the classes, which for a single logit is p·(1 − p).
+        terms = deviations[i] * deviations[j] if len(basis) > 1 else deviations[i]
+        hessian[i, :, j] = (X.T * np.vecdot(fitted, terms)) @ X
     upper = hessian.reshape(size * len(penalties), -1)
-    ridge = np.maximum(np.tile(penalties, size), 1e-12 * (upper.diagonal() + penalties[0]))
+    ridge = np.maximum(
+        np.tile(penalties, size), _LEAST_CURVATURE * (upper.diagonal() + penalties[0])
+    )
     upper.flat[:: len(upper) + 1] += ridge
     factor = cho_factor(upper.T, lower=True, overwrite_a=True, check_finite=False)
     return -basis @ cho_solve(factor, (basis.T @ gradient).ravel(), check_finite=False).reshape(
@@ -133,7 +138,7 @@ def _conjugate_step(
     for _ in range(patience):
         if size <= enough:
             break
-        curved = _curvature(X, fitted, direction) + penalties * direction
+        curved = _curvature(X, fitted, direction) + (penalties + _LEAST_CURVATURE) * direction
         length = size / np.vdot(direction, curved)
         step += length * direction
         residual -= length * curved

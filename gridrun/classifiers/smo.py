@@ -28,7 +28,7 @@ def solve(gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients:
     The decision value of x is `intercept + Σ coefficients[i] · K(row i, x)`, positive for the rows
     whose sign is +1. Zeros are a cold start, and an earlier solution is a warm one.
     """
-    return solve_within(gram, signs, C, tolerance, coefficients, np.int64(_MAX_STEPS))[0]
+    return solve_within(gram, signs, C, tolerance, coefficients, _MAX_STEPS)[0]
 
 
 @kernel
@@ -42,11 +42,13 @@ def solve_within(
         state[DIAGONAL, i] = gram[i, i]
         _account(gram, state, i, coefficients[i])
 
-    steps = np.int64(_STEPS_BETWEEN_SHRINKS)
-    solved = descend(gram, state, tolerance, steps)
-    while not solved and max_steps > steps:
+    steps = _STEPS_BETWEEN_SHRINKS
+    while True:
+        solved = descend(gram, state, tolerance, steps)
+        if solved or max_steps <= 0:
+            break
         max_steps -= _descend_shrunk(gram, state, tolerance)
-        solved = descend(gram, state, tolerance, np.int64(10))
+        steps = 10  # on all the rows, chiefly to learn whether they are solved
     for i in range(n):
         coefficients[i] = state[COEFFICIENT, i]
     return intercept(state), solved
@@ -87,7 +89,7 @@ def _key(value: float, row: int) -> int:
 
     Vector instructions can find the largest integer, but not the place of the largest float.
     """
-    bits = np.float64(value).view(np.int64)
+    bits = int(np.float64(value).view(np.int64))
     return (bits ^ (bits >> 63 & _MAGNITUDE_BITS)) & ~_ROW_BITS | row
 
 
@@ -129,7 +131,7 @@ def descend(gram: Matrix, state: Matrix, tolerance: float, max_steps: int) -> bo
 
 @kernel
 def _curvature(first: float, second: float, product: float) -> float:
-    curvature = first + second - 2.0 * np.float32(product)
+    curvature = first + second - 2.0 * np.float64(np.float32(product))
     return curvature if curvature > 0 else _LEAST_CURVATURE
 
 

@@ -4,18 +4,22 @@ Each gene is sorted once. A node then orders its rows by setting one bit for eac
 that order and reading the bits back, which takes no comparisons.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.training import Training
 
-Unsigned = NDArray[np.uint32]  # as an index, it spares a kernel the check for a negative one
+Unsigned = NDArray[
+    np.unsignedinteger
+]  # as an index, it spares a kernel the check for a negative one
 Bits = NDArray[np.uint64]
+
+_trailing_zeros: Any = numbers.trailing_zeros
 
 LEAF = -1
 _VALUES_SORTED_AT_ONCE = 2**17
@@ -100,7 +104,7 @@ def draw(state: np.uint64, bound: int) -> tuple[np.uint64, np.uint32]:
 
 def _places(X: Matrix) -> Unsigned:
     """Genes × rows: each row's place when the rows are sorted by the gene."""
-    places = np.empty(X.shape[::-1], np.uint32)
+    places = np.empty(X.shape[::-1], np.uint16 if len(X) <= 2**16 else np.uint32)
     block = max(8, _VALUES_SORTED_AT_ONCE // len(X))
     for start in range(0, len(places), block):
         order = np.ascontiguousarray(X[:, start : start + block].T).argsort()
@@ -133,13 +137,14 @@ def _grow(
         root, node, n_nodes = trees.roots[tree], 0, 1
         while node < n_nodes:
             start, stop = starts[node], stops[node]
+            count = int(np.int64(stop - start))
             size, squares, commonest = _tally(bag, start, stop)
             best, best_gene, below, above = 0.0, LEAF, 0, 0
             for turn in range(len(deck) if bag.totals[commonest] < size else 0):
                 state, drawn = draw(state, len(deck) - turn)
                 gene = deck[turn + drawn]
                 deck[turn + drawn], deck[turn] = deck[turn], gene
-                count = _sort(sorter, gene, bag.rows, start, stop)
+                _sort(sorter, gene, bag.rows, start, stop)
                 purity, cut = _best_cut(X, gene, sorter.ordered, count, bag, size, squares, best)
                 if cut:
                     best, best_gene = purity * _ROUNDING, gene
@@ -154,7 +159,9 @@ def _grow(
                 trees.thresholds[root + node] = halfway if halfway < high else low
                 trees.targets[root + node] = root + n_nodes
                 trees.gini_decrease[best_gene] += best / _ROUNDING - squares / size
-                middle = _partition(sorter.places[best_gene], below, bag.rows, start, stop)
+                middle = start + np.uint64(
+                    _partition(sorter, best_gene, below, bag.rows[start:stop])
+                )
                 starts[n_nodes], stops[n_nodes] = start, middle
                 starts[n_nodes + 1], stops[n_nodes + 1] = middle, stop
                 n_nodes += 2
@@ -196,12 +203,15 @@ def _tally(bag: _Bag, start: int, stop: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _sort(sorter: _Sorter, gene: int, rows: Unsigned, start: int, stop: int) -> int:
-    """Put a node's rows in the gene's order, and return their number."""
+def _sort(sorter: _Sorter, gene: int, rows: Unsigned, start: int, stop: int) -> None:
+    """Put a node's rows in the gene's order."""
     places, taken, busy, row_at, ordered = sorter
     one, shift, low_bits = np.uint64(1), np.uint64(6), np.uint64(63)
+    # On its own, this loop waits for many cache misses at once.
     for i in range(start, stop):
-        place = np.uint64(places[gene, rows[i]])
+        ordered[i] = places[gene, rows[i]]
+    for i in range(start, stop):
+        place = np.uint64(ordered[i])
         row_at[place] = rows[i]
         word = place >> shift
         taken[word] |= one << (place & low_bits)
@@ -210,14 +220,13 @@ def _sort(sorter: _Sorter, gene: int, rows: Unsigned, start: int, stop: int) -> 
     for block in range(np.uint64(len(busy))):
         words, busy[block] = busy[block], 0
         while words:
-            word = block << shift | trailing_zeros(words)
+            word = block << shift | _trailing_zeros(words)
             words &= words - one
             bits, taken[word] = taken[word], 0
             while bits:
-                ordered[count] = row_at[word << shift | trailing_zeros(bits)]
+                ordered[count] = row_at[word << shift | _trailing_zeros(bits)]
                 bits &= bits - one
                 count += one
-    return np.int64(count)  # type: ignore[return-value]
 
 
 @kernel
@@ -241,7 +250,7 @@ def _best_cut(
     cut, n_left, left_squares, right_squares = 0, 0, 0, squares
     for i in range(count - 1):
         row = ordered[i]
-        label, weight = labels[row], np.int64(weights[row])
+        label, weight = labels[row], int(np.int64(weights[row]))
         step = 2 * left[label] + weight
         left_squares += weight * step
         right_squares += weight * (step - 2 * totals[label])
@@ -255,11 +264,17 @@ def _best_cut(
 
 
 @kernel
-def _partition(places: Unsigned, last_left: int, rows: Unsigned, start: int, stop: int) -> int:
-    """Move a node's rows up to `last_left` to its front, and return where the others begin."""
-    middle, limit = start, places[last_left]
-    for i in range(start, stop):
-        row = rows[i]
-        rows[i], rows[middle] = rows[middle], row
-        middle += np.uint64(places[row] <= limit)
-    return middle
+def _partition(sorter: _Sorter, gene: int, last_left: int, rows: Unsigned) -> int:
+    """Move the rows up to `last_left` in the gene's order to the front, and return their number.
+
+    Each side stays in ascending order, in which the cache serves it best.
+    """
+    places, right = sorter.places[gene], sorter.ordered
+    n_left, n_right, limit = 0, 0, places[last_left]
+    for row in rows:
+        rows[np.uint64(n_left)] = right[np.uint64(n_right)] = row
+        n_left += places[row] <= limit
+        n_right += places[row] > limit
+    for i in range(n_right):
+        rows[n_left + i] = right[i]
+    return n_left

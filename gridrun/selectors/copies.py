@@ -26,3 +26,14 @@ def without_copies(train: Training) -> tuple[Training, Indices]:
     if distinct.all():
         return train, first
     return train.genes(np.flatnonzero(distinct)), np.cumsum(distinct)[first] - 1
+
+
+def earlier_copies_first(train: Training, ranking: Indices) -> Indices:
+    """The same ranking, whole or not, with identical genes taking their ranks in column order."""
+    first = originals(train)
+    by_original, ranks = np.argsort(first, kind="stable"), np.argsort(first[ranking], kind="stable")
+    wanted = first[ranking[ranks]]
+    turn = np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
+    result = np.empty_like(ranking)
+    result[ranks] = by_original[np.searchsorted(first[by_original], wanted) + turn]
+    return result

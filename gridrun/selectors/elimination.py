@@ -11,7 +11,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel, summing_kernel
-from gridrun.selectors.copies import originals
+from gridrun.selectors.copies import earlier_copies_first
 from gridrun.selectors.hyperplanes import fit_dual, fit_primal, one_versus_one, spreads
 from gridrun.training import Training
 
@@ -50,11 +50,7 @@ def eliminate(train: Training, C: float, n_cold: int, p_values: Vector | None = 
         else:
             merits = factors[columns[:size]] * (genes[:size] @ np.abs(coefficients).sum(axis=0))
         _swap(genes, columns, int(np.lexsort((-columns[:size], merits))[0]), size - 1)
-
-    # Identical genes can trade ranks freely, so they take theirs in column order.
-    first = originals(train)
-    columns[np.argsort(first[columns], kind="stable")] = np.argsort(first, kind="stable")
-    return columns
+    return earlier_copies_first(train, columns)
 
 
 @kernel

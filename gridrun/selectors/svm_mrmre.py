@@ -7,6 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices
 from gridrun.method import Count, Positive
 from gridrun.selectors.base import Ranker, best_first
+from gridrun.selectors.copies import earlier_copies_first
 from gridrun.selectors.hyperplanes import standardised_weights
 from gridrun.selectors.mrmre import Mrmre
 from gridrun.training import Training
@@ -32,4 +33,5 @@ class SvmMrmre(Ranker):
         ranked = best_first(weights, min(max(size, self.shortlist), len(weights)))
         listed = np.sort(ranked[: self.shortlist])
         chosen = Mrmre(n_paths=self.n_paths).rank(train.genes(listed), min(size, len(listed)))
-        return np.concatenate([listed[chosen], ranked[self.shortlist : size]])
+        others = ranked[self.shortlist : size]
+        return earlier_copies_first(train, np.concatenate([listed[chosen], others]))

@@ -1,0 +1,80 @@
+"""svm_rbf, logistic and shrunken_centroids, each against its counterpart in scikit-learn."""
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestCentroid
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
+
+from gridrun.classifiers import decomposition, svm_rbf
+from gridrun.classifiers.plugin import predict
+from gridrun.classifiers.registry import as_classifier
+from gridrun.training import Training
+from tests.helpers import planted, real_data
+
+
+@pytest.fixture(params=["colon", "srbct"])
+def data(request):
+    return real_data(request.param)
+
+
+@pytest.fixture(params=[(10, True), (10, False), (300, True), (300, False)], ids=str)
+def split(request, data):
+    (n_genes, scaled), (X, y) = request.param, data
+    X = np.ascontiguousarray(minmax_scale(X[:, :n_genes]) if scaled else X[:, :n_genes])
+    held_out = np.arange(len(y)) % 4 == 0
+    return Training(X[~held_out], y[~held_out]), X[held_out]
+
+
+def assert_agree(ours, model, train, test, tolerance):
+    actual = ours.classify(train, test)
+    expected = predict(model.fit(train.X, train.y), test, len(train.counts))
+    assert np.array_equal(actual.labels, expected.labels)
+    np.testing.assert_allclose(actual.scores, expected.scores, atol=tolerance)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"C": 30, "gamma": 1e-3}])
+def test_svm_rbf(split, parameters):
+    assert_agree(as_classifier("svm_rbf", **parameters), SVC(**parameters), *split, 5e-3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_svm_rbf_without_a_whole_kernel_matrix(monkeypatch, n_classes):
+    monkeypatch.setattr(svm_rbf, "MAX_SAMPLES", 100)
+    monkeypatch.setattr(decomposition, "_BLOCK", 32)
+    train, test = planted(400, 10, n_classes), planted(50, 10, n_classes, seed=1).X
+    assert_agree(as_classifier("svm_rbf"), SVC(), train, test, 5e-3)
+
+
+@pytest.mark.parametrize("C", [1.0, 0.01])
+def test_logistic(split, C):
+    model = LogisticRegression(C=C, solver="newton-cg", tol=1e-10, max_iter=1000)
+    assert_agree(as_classifier("logistic", C=C), model, *split, 1e-3)
+
+
+def test_logistic_on_several_classes_of_raw_intensities():
+    train = planted(150, 6, n_classes=4, shift=1.0)
+    X = (train.X - 10) * np.logspace(0, 4, 6)
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
+    assert_agree(as_classifier("logistic"), model, Training(X, train.y), X, 1e-4)
+
+
+@pytest.mark.parametrize("threshold", [0.3, 1.0])
+def test_shrunken_centroids(split, threshold):
+    train, test = split
+    model = NearestCentroid(shrink_threshold=threshold, priors="empirical").fit(train.X, train.y)
+    actual = as_classifier("shrunken_centroids", threshold=threshold).classify(train, test)
+    assert np.array_equal(actual.labels, model.predict(test))
+    decisions = model.decision_function(test)
+    if decisions.ndim == 1:
+        decisions = np.column_stack([np.zeros(len(test)), decisions])
+    np.testing.assert_allclose(actual.scores, softmax(decisions / 2, axis=1), atol=1e-8)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["svm_rbf", "logistic", "shrunken_centroids"])
+@pytest.mark.parametrize("X", [np.ones((3, 8)), np.eye(3), 1e-9 * np.eye(3, 8), 1e8 * np.eye(3)])
+def test_classes_of_one_sample_get_finite_scores(name, X):
+    assert np.isfinite(as_classifier(name).classify(Training(X, np.arange(3)), X).scores).all()
