@@ -34,10 +34,9 @@ def option_names(group: str) -> list[str]:
 
 
 def option_file(group: str, name: str) -> Path:
-    for folder in SEARCH_PATH:
-        if (path := folder / group / f"{name}.yaml").is_file():
-            return path
-    raise unknown(group, name, option_names(group))
+    if name not in option_names(group):
+        raise unknown(group, name, option_names(group))
+    return next(filter(Path.is_file, (folder / group / f"{name}.yaml" for folder in SEARCH_PATH)))
 
 
 def read_option(group: str, name: str) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.data.dataset import Dataset
 from gridrun.errors import InputError
+from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
 from gridrun.method import Count, Rule, check
-from gridrun.options import Spec, as_spec, instantiate, parameters_of, target_of
+from gridrun.options import Spec, as_spec, instantiate, target_of
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector
@@ -104,11 +105,11 @@ class Request:
         }
         return {
             axis: {
-                label: _plain(option.value)
+                label: plain(option.value)
                 for label, option in zip(_labels(axis, options), options, strict=True)
             }
             for axis, options in axes.items()
-        } | {sizes.axis: list(sizes.values), "cv": _plain(self.cv), "seed": int(self.seed)}
+        } | {sizes.axis: list(sizes.values), "cv": plain(self.cv), "seed": int(self.seed)}
 
     def _sizes(self) -> Sizes:
         if self.ratio is not None and self.k is not None:
@@ -162,23 +163,3 @@ def _labels(axis: str, options: Iterable[Option]) -> list[str]:
         if labels.count(label) > 1:
             raise InputError(f"Two options of {axis} would both be labelled {label!r}: rename one.")
     return labels
-
-
-def _plain(value: Any) -> Any:
-    """A value that JSON can hold. Objects are only described."""
-    if isinstance(value, Mapping):
-        if "_target_" in value:
-            own = value["_target_"].startswith("gridrun.")
-            value = {"_target_": None} | (parameters_of(value) if own else {}) | dict(value)
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if (
-        value is None
-        or isinstance(value, str | int)
-        or (isinstance(value, float) and value - value == 0)
-    ):
-        return value
-    if isinstance(value, Dataset):
-        return "in memory"
-    return os.fspath(value) if isinstance(value, os.PathLike) else repr(value)

@@ -34,6 +34,10 @@ class Pipeline(Method):
             step.apply(X, states[-1])
         return states
 
+    def apply(self, X: Matrix, states: Sequence[State]) -> None:
+        for step, state in zip(self.steps, states, strict=True):
+            step.apply(X, state)
+
 
 def as_pipeline(option: str | Spec | Method | Sequence[str | Spec | Method]) -> Pipeline:
     """The pipeline for a name, names joined by `+`, a spec, a step, or a list of these."""

@@ -1,95 +1,110 @@
 """Each sample's nearest neighbours in every class, by range-scaled Manhattan distance."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel, summing_kernel
 from gridrun.nearest import offer
+from gridrun.preprocess.scaling import MinMax
 
-# Two tiles of rows × genes stay in the processor's cache, and no samples × samples matrix is held.
-_ROWS, _GENES = 128, 384
+# Tiles × samples × genes, padded with zeros. Single precision doubles the speed, and its error of
+# 1e-7 is far below that of any measurement. Sums over tiles are kept in double precision.
+Tiles = NDArray[np.float32]
+
+_GENES = 768  # in a tile, at most: eight rows of them stay in the processor's first cache
+_ROWS = 128  # compared at once, so that no samples × samples matrix is held
+_CACHE_LINE = 64
+
+
+def unit_tiles(X: Matrix) -> Tiles:
+    """`X` with each gene scaled to 0 to 1."""
+    n_tiles = -(-X.shape[1] // _GENES)
+    shape = (n_tiles, _round_up(len(X), 4), _round_up(-(-X.shape[1] // n_tiles), 64))
+    n_bytes = 4 * shape[0] * shape[1] * shape[2]
+    memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE  # a load across two lines takes twice as long
+    tiles = memory[start : start + n_bytes].view(np.float32).reshape(shape)
+    _fill(X, *MinMax().fit(X), tiles)
+    return tiles
+
+
+def _round_up(value: int, step: int) -> int:
+    return value + -value % step
 
 
 @kernel
-def nearest_by_class(
-    X: Matrix, y: Indices, low: Vector, scale: Vector, k: int
-) -> tuple[Indices, Matrix]:
+def _fill(X: Matrix, low: Vector, scale: Vector, tiles: Tiles) -> None:
+    n_tiles, n_rows, width = tiles.shape
+    for tile in range(n_tiles):
+        origin, factor = low[tile * width : (tile + 1) * width], scale[tile * width :]
+        for row in range(n_rows):
+            out, n_filled = tiles[tile, row], len(origin) if row < len(X) else 0
+            values = X[min(row, len(X) - 1), tile * width :]
+            for gene in range(n_filled):
+                out[gene] = (values[gene] - origin[gene]) * factor[gene]
+            out[n_filled:].fill(0)
+
+
+@kernel
+def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]:
     """The rows (−1 where there are too few) and their distances, as samples × classes × k."""
-    n_samples, n_genes = X.shape
+    n_samples = len(y)
     shape = (n_samples, y.max() + 1, k)
     rows, distances = np.full(shape, -1), np.full(shape, np.inf)
-    height = min(_ROWS, (n_samples + 3) // 4 * 4)
-    upper, lower = np.zeros((height, _GENES)), np.zeros((height, _GENES))
-    sums = np.zeros(n_samples)
+    height = min(_ROWS, tiles.shape[1])
+    sums = np.empty(n_samples)
     for first in range(0, n_samples, _ROWS):
         n_first = min(_ROWS, n_samples - first)
+        own = _overlaps(tiles, first, n_first, first, height)
+        for i in range(n_first):
+            sums[first + i] = own[i, i]
         # Meeting the earlier blocks in order, then itself, offers every row its rivals in order.
         for second in range(0, first + 1, _ROWS):
-            same = first == second
-            n_second = n_first if same else _ROWS
-            overlaps = np.zeros((height, height))
-            for start in range(0, n_genes, _GENES):
-                width = min(_GENES, n_genes - start)
-                _load(X[first : first + n_first], start, width, low, scale, upper)
-                if not same:
-                    _load(X[second : second + _ROWS], start, width, low, scale, lower)
-                for i in range(0, n_first, 4):
-                    for j in range(0, i + 1 if same else n_second, 4):
-                        _add_overlaps(upper, i, upper if same else lower, j, width, overlaps)
-                if second == 0:
-                    for i in range(n_first):
-                        sums[first + i] += _sum(upper[i, :width])
-            for i in range(n_first):
-                for j in range(i if same else n_second):
+            overlaps = own if second == first else _overlaps(tiles, first, n_first, second, height)
+            for i in range(first, first + n_first):
+                for j in range(second, min(i, second + _ROWS)):
                     # |a − b| = a + b − 2 min(a, b), and a minimum is the cheaper instruction.
-                    distance = sums[first + i] + sums[second + j] - 2 * overlaps[i, j]
-                    for row, other in ((first + i, second + j), (second + j, first + i)):
-                        if distance < distances[row, y[other], k - 1]:
-                            offer(distances[row, y[other]], rows[row, y[other]], distance, other)
+                    distance = sums[i] + sums[j] - 2 * overlaps[i - first, j - second]
+                    if distance < distances[i, y[j], k - 1]:
+                        offer(distances[i, y[j]], rows[i, y[j]], distance, j)
+                    if distance < distances[j, y[i], k - 1]:
+                        offer(distances[j, y[i]], rows[j, y[i]], distance, i)
     return rows, distances
 
 
-@kernel
-def _load(X: Matrix, start: int, width: int, low: Vector, scale: Vector, tile: Matrix) -> None:
-    origin, factor = low[start:], scale[start:]
-    for row in range(len(X)):
-        values, out = X[row, start:], tile[row]
-        for gene in range(width):
-            out[gene] = (values[gene] - origin[gene]) * factor[gene]
+@summing_kernel
+def _overlaps(tiles: Tiles, first: int, n_first: int, second: int, height: int) -> Matrix:
+    """Σ min(a, b) between two blocks of rows, four against four so the sums stay in registers."""
+    out = np.zeros((height, height))
+    for tile in range(len(tiles)):
+        for i in range(0, n_first, 4):
+            A = tiles[tile, first + i : first + i + 4]
+            for j in range(0, i + 1 if second == first else _ROWS, 4):
+                B = tiles[tile, second + j : second + j + 4]
+                zero = np.float32(0)
+                s0 = s1 = s2 = s3 = (zero, zero, zero, zero)
+                for gene in range(tiles.shape[2]):
+                    b = (B[0, gene], B[1, gene], B[2, gene], B[3, gene])
+                    s0, s1 = _add_least(s0, A[0, gene], b), _add_least(s1, A[1, gene], b)
+                    s2, s3 = _add_least(s2, A[2, gene], b), _add_least(s3, A[3, gene], b)
+                for place in range(4):
+                    out[i, j + place] += s0[place]
+                    out[i + 1, j + place] += s1[place]
+                    out[i + 2, j + place] += s2[place]
+                    out[i + 3, j + place] += s3[place]
+    return out
+
+
+Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 @summing_kernel
-def _sum(values: Vector) -> float:
-    total = 0.0
-    for i in range(len(values)):
-        total += values[i]
-    return total
-
-
-@kernel
-def _least(a: float, b: float) -> float:
-    return a if a < b else b  # one instruction, unlike min(), which must mind NaN
-
-
-@summing_kernel
-def _add_overlaps(upper: Matrix, i: int, lower: Matrix, j: int, width: int, out: Matrix) -> None:
-    """Add Σ min(a, b) for four rows against four, whose sixteen sums stay in registers."""
-    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = 0.0
-    s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = 0.0
-    A, B = upper[i : i + 4], lower[j : j + 4]
-    for gene in range(width):
-        b0, b1, b2, b3 = B[0, gene], B[1, gene], B[2, gene], B[3, gene]
-        s00, s01, s02, s03 = _step(A[0, gene], b0, b1, b2, b3, s00, s01, s02, s03)
-        s10, s11, s12, s13 = _step(A[1, gene], b0, b1, b2, b3, s10, s11, s12, s13)
-        s20, s21, s22, s23 = _step(A[2, gene], b0, b1, b2, b3, s20, s21, s22, s23)
-        s30, s31, s32, s33 = _step(A[3, gene], b0, b1, b2, b3, s30, s31, s32, s33)
-    sums = (s00, s01, s02, s03, s10, s11, s12, s13, s20, s21, s22, s23, s30, s31, s32, s33)
-    for place in range(16):
-        out[i + place // 4, j + place % 4] += sums[place]
-
-
-@summing_kernel
-def _step(
-    a: float, b0: float, b1: float, b2: float, b3: float, s0: float, s1: float, s2: float, s3: float
-) -> tuple[float, float, float, float]:
-    return s0 + _least(a, b0), s1 + _least(a, b1), s2 + _least(a, b2), s3 + _least(a, b3)
+def _add_least(sums: Four, a: np.float32, b: Four) -> Four:
+    # A comparison is one instruction, unlike min(), which must mind NaN.
+    return (
+        sums[0] + (a if a < b[0] else b[0]),
+        sums[1] + (a if a < b[1] else b[1]),
+        sums[2] + (a if a < b[2] else b[2]),
+        sums[3] + (a if a < b[3] else b[3]),
+    )

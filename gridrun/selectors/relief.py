@@ -7,12 +7,9 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.method import Count
-from gridrun.preprocess.scaling import MinMax
 from gridrun.selectors.base import Filter
-from gridrun.selectors.manhattan import nearest_by_class
+from gridrun.selectors.manhattan import Tiles, nearest_by_class, unit_tiles
 from gridrun.training import Training
-
-_GENES = 512  # for which all the rows stay in the processor's cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,63 +19,66 @@ class ReliefF(Filter):
     A class with fewer than `n_neighbors` members lends those that it has.
     """
 
-    cost = 5.0
+    cost = 3.0
 
     n_neighbors: Count = 10
 
     def score(self, train: Training) -> Vector:
-        low, scale = MinMax().fit(train.X)
+        tiles = unit_tiles(train.X)
         k = min(self.n_neighbors, len(train.y))
-        rows, _ = nearest_by_class(train.X, train.y, low, scale, k)
+        rows, _ = nearest_by_class(tiles, train.y, k)
         counts = train.counts
         weights = counts / (len(train.y) - counts[:, None])  # own class × neighbour's class
         np.fill_diagonal(weights, -1)
-        return _weighted_differences(train.X, train.y, rows, weights[train.y]) * scale
+        return _weighted_differences(tiles, rows, weights[train.y])[: train.X.shape[1]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Relief(Filter):
     """Kira and Rendell (1992), over all rows. The miss is the nearest row of any other class."""
 
-    cost = 4.0
+    cost = 2.0
 
     def score(self, train: Training) -> Vector:
-        low, scale = MinMax().fit(train.X)
-        rows, distances = nearest_by_class(train.X, train.y, low, scale, 1)
+        tiles = unit_tiles(train.X)
+        rows, distances = nearest_by_class(tiles, train.y, 1)
         own = np.eye(len(train.counts), dtype=bool)[train.y]
         miss = np.where(own, np.inf, distances[..., 0]).argmin(axis=1)
         weights = np.eye(len(train.counts))[miss] - own
-        return _weighted_differences(train.X, train.y, rows, weights) * scale
+        return _weighted_differences(tiles, rows, weights)[: train.X.shape[1]]
 
 
 @kernel
-def _weighted_differences(X: Matrix, y: Indices, neighbours: Indices, weights: Matrix) -> Vector:
+def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) -> Vector:
     """The mean over rows of Σ weight · (mean |difference| from the neighbours in a class)."""
-    n_samples, n_genes = X.shape
-    partners, shares, n_partners = _pairs(y, neighbours, weights)
-    total = np.zeros(n_genes)
-    for start in range(0, n_genes, _GENES):
-        out = total[start : start + _GENES]
-        for row in range(n_samples):
-            own = X[row, start:]
+    n_tiles, _, width = tiles.shape
+    partners, shares, n_partners = _pairs(neighbours, weights)
+    total, out = np.zeros((n_tiles, width)), np.zeros(width, np.float32)
+    for tile in range(n_tiles):
+        X = tiles[tile]
+        for row in range(len(neighbours)):
             for p in range(0, n_partners[row], 4):  # four at a time quarter the writes to `out`
-                a, b = X[partners[row, p], start:], X[partners[row, p + 1], start:]
-                c, d = X[partners[row, p + 2], start:], X[partners[row, p + 3], start:]
+                a, b = X[partners[row, p]], X[partners[row, p + 1]]
+                c, d = X[partners[row, p + 2]], X[partners[row, p + 3]]
                 wa, wb = shares[row, p], shares[row, p + 1]
                 wc, wd = shares[row, p + 2], shares[row, p + 3]
-                for g in range(len(out)):
-                    x = own[g]
+                for g in range(width):
+                    x = X[row, g]
                     first_two = wa * abs(x - a[g]) + wb * abs(x - b[g])
                     out[g] += first_two + (wc * abs(x - c[g]) + wd * abs(x - d[g]))
-    return total
+            if row % 8 == 7 or row == len(neighbours) - 1:  # before rounding errors build up
+                for g in range(width):
+                    total[tile, g] += out[g]
+                    out[g] = 0
+    return total.reshape(-1)
 
 
 @kernel
-def _pairs(y: Indices, neighbours: Indices, weights: Matrix) -> tuple[Indices, Matrix, Indices]:
+def _pairs(neighbours: Indices, weights: Matrix) -> tuple[Indices, np.ndarray, Indices]:
     """Each row's partners and their weights, padded with zeros. A mutual pair is listed once."""
     n_samples, n_classes, k = neighbours.shape
     partners = np.zeros((n_samples, n_classes * k + 3), np.int64)
-    shares = np.zeros((n_samples, n_classes * k + 3))
+    shares = np.zeros((n_samples, n_classes * k + 3), np.float32)
     n_partners = np.zeros(n_samples, np.int64)
     for row in range(n_samples):
         for label in range(n_classes):

@@ -64,7 +64,7 @@ def test_a_parameter_goes_to_the_options_that_have_it(config):
 
 def test_hydras_sweep_syntax(config):
     grid = config(
-        "-m", "ratio=range(0.1,0.4,0.1)", "selector=glob(relief*)", "classifier=choice(lda,knn)"
+        "-m", "ratio=range(0.1,0.35,0.1)", "selector=glob(relief*)", "classifier=choice(lda,knn)"
     )
     assert grid["ratio"] == [0.1, 0.2, 0.3]
     assert list(grid["selector"]) == ["relief", "relieff"]

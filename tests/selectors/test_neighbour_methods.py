@@ -33,14 +33,14 @@ def test_relief_and_relieff_follow_their_definitions(shape):
         ("relieff", plain_relief(train, 10, any_class=False)),
         ("relief", plain_relief(train, 1, any_class=True)),
     ]:
-        np.testing.assert_allclose(scores(train, as_selector(name)), expected, atol=1e-12)
+        np.testing.assert_allclose(scores(train, as_selector(name)), expected, atol=1e-7)
 
 
 def test_relieff_breaks_ties_by_row_and_takes_a_class_of_one():
     random = np.random.default_rng(0)
     train = Training(random.integers(0, 3, (290, 6)) / 2, np.r_[2, np.arange(289) % 2])
     expected = plain_relief(train, 10, any_class=False)
-    np.testing.assert_allclose(scores(train, as_selector("relieff")), expected, atol=1e-12)
+    np.testing.assert_allclose(scores(train, as_selector("relieff")), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -1,0 +1,118 @@
+"""The whole command against a hand-written scikit-learn loop, and against GridSearchCV.
+
+python -m scripts.benchmarks.grid [speed] [default] [searches] [agreement] [--repeats 200]
+"""
+
+import argparse
+import runpy
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+import gridrun as library
+from scripts.benchmarks.process import DATA, describe_machine, gridrun, header, measure, median, row
+from tests.helpers import SHARED, real_data
+
+BASELINE = SHARED / "baseline.py"
+GRID = ["-m", "selector=anova,chi2,relieff", "report=false"]
+
+
+def compare(names, repeats, times):
+    """Time both with an empty result cache, and count the cells on which they agree."""
+    files = [DATA / f"{name}.csv.xz" for name in names]
+    grid = [*GRID, f"dataset={','.join(names)}", f"cv.repeats={repeats}"]
+    with tempfile.TemporaryDirectory() as folder:
+        gridrun(*grid, "output=out", folder=folder)  # also puts the kernels on disk
+        theirs = measure(BASELINE, *files, "--repeats", repeats, folder=folder)
+        accuracy = xr.open_zarr(Path(folder, "out/cube.zarr")).accuracy.values
+        equal = np.isclose(accuracy, np.load(Path(folder, "accuracy.npy")))
+    return median(lambda: gridrun(*grid), times) if times else None, theirs, equal
+
+
+def speed(repeats):
+    header("Data", "Repeats", "Cells", "Equal", "gridrun", "Memory", "Loop", "Ratio")
+    for names in (["colon", "all_aml_3", "mll"], ["lung_gordon"]):
+        ours, theirs, equal = compare(names, repeats, times=3)
+        times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{theirs.seconds:.1f} s"
+        ratio = f"{theirs.seconds / ours.seconds:.1f}×"
+        row(", ".join(names), repeats, f"{equal.size:,}", f"{equal.mean():.3%}", *times, ratio)
+
+
+def default(_):
+    header("Command", "gridrun", "Loop", "Ratio")
+    gridrun(*GRID)
+    ours = median(lambda: gridrun(*GRID), 5).seconds
+    theirs = median(lambda: measure(BASELINE, DATA / "srbct.csv.xz"), 5).seconds
+    row(" ".join(GRID), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×")
+
+
+def searches(_):
+    """Warm, in one process and on one worker: two selectors, on all_aml."""
+    from dask_ml import model_selection as dask_ml
+    from sklearn import model_selection as scikit_learn
+    from sklearn.feature_selection import SelectKBest, chi2, f_classif
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import MinMaxScaler
+    from threadpoolctl import threadpool_limits
+
+    X, y = real_data("all_aml")
+    loop = runpy.run_path(str(BASELINE))
+    classifiers = list(loop["CLASSIFIERS"].values())
+    pipeline = Pipeline(
+        [("scale", MinMaxScaler()), ("top", SelectKBest()), ("fit", classifiers[0])]
+    )
+    grid = {
+        "top__score_func": [f_classif, chi2],
+        "top__k": [round(ratio * X.shape[1]) for ratio in loop["RATIOS"]],
+        "fit": classifiers,
+    }
+    splits = scikit_learn.RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
+    options = {"cv": splits, "refit": False}
+
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            where = {"output": Path(folder, "out"), "cache": folder, "report": False}
+            library.run(X, y, selector=["anova", "chi2"], repeats=5, workers=1, **where)
+
+    contenders = {
+        "gridrun.run": ours,
+        "dask-ml": lambda: dask_ml.GridSearchCV(pipeline, grid, scheduler="sync", **options).fit(
+            X, y
+        ),
+        "scikit-learn": lambda: scikit_learn.GridSearchCV(pipeline, grid, **options).fit(X, y),
+    }
+    header("1,000 cells", "Seconds")
+    with threadpool_limits(1):
+        for name, work in contenders.items():
+            work()
+            start = time.perf_counter()
+            work()
+            row(name, f"{time.perf_counter() - start:.2f}")
+
+
+def agreement(_):
+    header("Data", "Cells", "Differ", "Which")
+    for path in sorted(DATA.glob("*.csv.xz")):
+        name = path.name.removesuffix(".csv.xz")
+        if np.isnan(real_data(name)[0]).any():  # the loop takes no missing values
+            continue
+        equal = compare([name], repeats=4, times=0)[2][0]
+        which = {(int(s), int(c)) for s, _, c, _ in np.argwhere(~equal)}
+        named = [
+            f"{['anova', 'chi2', 'relieff'][s]} {['svm', 'gnb', 'lda', 'knn'][c]}" for s, c in which
+        ]
+        row(name, equal.size, np.sum(~equal), ", ".join(sorted(named)))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, default, searches, agreement)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--repeats", type=int, default=100)
+    arguments = parser.parse_args()
+    describe_machine("dask-ml")
+    for part in arguments.parts:
+        parts[part](arguments.repeats)
