@@ -27,7 +27,7 @@ def main(argv: list[str]) -> int:
     if {"-h", "--help"} & set(argv):
         print(_USAGE)
         return 0
-    options = _parse(argv)
+    options = parse_reading(argv)
     path, classes = options.pop("path"), text_list(options.pop("classes", None))
     if path in catalogue.entries() and not Path(path).is_file() and not options:
         _show(catalogue.load(path, classes))
@@ -43,7 +43,8 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _parse(argv: list[str]) -> dict[str, Any]:
+def parse_reading(argv: list[str]) -> dict[str, Any]:
+    """The options of `dataset=file` among arguments like `label=x`. A bare one is the path."""
     options: dict[str, Any] = {}
     for argument in argv:
         key, equals, value = argument.partition("=")
