@@ -1,20 +1,37 @@
 """From a cube to an answer. Importing this gives every cube the accessor `cube.gridrun`.
 
-Each function takes an output folder or a cube, whole or sliced, and refits nothing.
+The functions on a cube take it whole or sliced, or its output folder, and refit nothing.
 """
 
+from gridrun.analysis.accessor import Accessor
 from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.choice import Recommendation, best_cell, estimate, recommend
+from gridrun.analysis.comparisons import Ranking, compare, rank, rank_scores, rivals
+from gridrun.analysis.predictions import class_rates, confusion, misclassified, roc
+from gridrun.analysis.selections import genes, overlap, stability
 from gridrun.analysis.statistics import corrected_t_test, friedman, nogueira, win_tie_loss
 
 __all__ = [
+    "Accessor",
     "Estimate",
+    "Ranking",
     "Recommendation",
     "best_cell",
+    "class_rates",
+    "compare",
+    "confusion",
     "corrected_t_test",
     "estimate",
     "friedman",
+    "genes",
+    "misclassified",
     "nogueira",
+    "overlap",
+    "rank",
+    "rank_scores",
     "recommend",
+    "rivals",
+    "roc",
+    "stability",
     "win_tie_loss",
 ]

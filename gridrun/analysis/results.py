@@ -90,7 +90,8 @@ class Results:
         self.n_folds = int(self.test_fold.max()) + 1
         self.redrawn: bool = self.data.attrs["redrawn"]
         self.trials = Trials(self.y, self.groups, self.test_fold >= 0, self.redrawn)
-        self._cells = cube.root.sel(dataset=name).isel(fold=slice(self.n_folds))
+        # A list, since a single label would make xarray import dask.array.
+        self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))
 
     def by_fold(self, variable: str) -> np.ndarray:
         """Configurations × folds."""
@@ -158,6 +159,18 @@ class Results:
         """A fold's test samples over its training samples."""
         n_test = np.count_nonzero(self.test_fold >= 0) / self.n_folds
         return n_test / (len(self.y) - n_test)
+
+    @cached_property
+    def gene_names(self) -> np.ndarray:
+        """Symbols, where the data set has them."""
+        genes = self.data["gene"].values
+        symbols = self.data["symbol"].values if "symbol" in self.data else genes
+        return np.where(symbols == "", genes, symbols)
+
+    @property
+    def scheme(self) -> str:
+        """The name of the class behind `cv`."""
+        return self.attrs["config"]["cv"]["_target_"].rpartition(".")[2]
 
     def position(self, number: int) -> tuple[int, ...]:
         """A configuration's arm, size and classifier."""

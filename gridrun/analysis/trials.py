@@ -62,4 +62,5 @@ class Trials:
         residuals = (hits - recall[:, self.labels]) * (self.weights * unbiased)
         order = np.argsort(self.units, kind="stable")
         starts = np.unique(self.units[order], return_index=True)[1]
-        return np.linalg.norm(np.add.reduceat(residuals[:, order], starts, axis=1), axis=1)
+        by_unit = np.add.reduceat(residuals[:, order], starts, axis=1)
+        return np.linalg.norm(by_unit, axis=1).round(12)

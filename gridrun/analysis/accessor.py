@@ -1,0 +1,39 @@
+"""`cube.gridrun`: the analysis functions, with the cube as their first argument."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import xarray as xr
+
+from gridrun.analysis import choice, comparisons, predictions, selections
+
+
+def _method(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def method(self: "Accessor", *args: Any, **kwargs: Any) -> Any:
+        return function(self._cube, *args, **kwargs)
+
+    return method
+
+
+@xr.register_dataset_accessor("gridrun")
+class Accessor:
+    """A sliced cube answers for its slice."""
+
+    def __init__(self, cube: xr.Dataset) -> None:
+        self._cube = cube
+
+    estimate = _method(choice.estimate)
+    best_cell = _method(choice.best_cell)
+    recommend = _method(choice.recommend)
+    genes = _method(selections.genes)
+    stability = _method(selections.stability)
+    overlap = _method(selections.overlap)
+    confusion = _method(predictions.confusion)
+    class_rates = _method(predictions.class_rates)
+    roc = _method(predictions.roc)
+    misclassified = _method(predictions.misclassified)
+    compare = _method(comparisons.compare)
+    rivals = _method(comparisons.rivals)
+    rank = _method(comparisons.rank)

@@ -1,0 +1,109 @@
+"""Which genes were selected, how reliably, and what they look like in the data."""
+
+import numpy as np
+import pandas as pd
+
+from gridrun.analysis.choice import chosen_number
+from gridrun.analysis.expression import standardised
+from gridrun.analysis.results import Configuration, Results, Source, results_of
+from gridrun.analysis.statistics import jaccard, nogueira
+from gridrun.arrays import Indices, Matrix
+
+_STAND_IN_CORRELATION = 0.8
+_MOST_STAND_INS = 3
+_GENES_WITH_STAND_INS = 200
+_OVERLAP_FOLDS = 25
+
+
+def genes(
+    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+) -> pd.DataFrame:
+    """Every gene that some fold selected, the most frequent first, indexed by its column.
+
+    `effect` is the gap, in within-class standard deviations, between the class that stands out
+    most and the others. `stand_ins` are the most correlated genes from outside the panel.
+    """
+    results = results_of(source, dataset)
+    number = chosen_number(results, configuration)
+    return gene_table(results, number, *standardised(results, number))
+
+
+def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataFrame:
+    selected = results.selected(*results.position(number)[:2])
+    folds, ranks = np.nonzero(selected >= 0)
+    columns, which, counts = np.unique(
+        selected[folds, ranks], return_inverse=True, return_counts=True
+    )
+    mean_rank = np.bincount(which, ranks + 1.0) / counts
+    order = np.lexsort((mean_rank, -counts))
+    columns = columns[order]
+
+    standing_out, effect = _effects(X[:, columns], y)
+    in_panel = np.arange(len(columns)) < round(results.n_genes[number])
+    stand_ins = _stand_ins(X, columns[in_panel], results.gene_names)
+    table = {
+        "gene": results.data["gene"].values[columns].tolist(),
+        "name": results.gene_names[columns].tolist(),
+        "frequency": counts[order] / results.n_folds,
+        "mean_rank": mean_rank[order],
+        "in_panel": in_panel,
+        "direction": np.array(["lower", "level", "higher"])[np.sign(effect).astype(int) + 1],
+        "in_class": [results.classes[label] for label in standing_out],
+        "effect": effect,
+        "stand_ins": stand_ins + [""] * (len(columns) - len(stand_ins)),
+    }
+    return pd.DataFrame(table, pd.Index(columns, name="column"))
+
+
+def _effects(X: Matrix, y: Indices) -> tuple[Indices, np.ndarray]:
+    members = np.eye(y.max() + 1)[y]
+    sizes, sums = members.sum(axis=0)[:, None], members.T @ X
+    means = sums / sizes
+    spread = np.sqrt(((X - means[y]) ** 2).sum(axis=0) / max(len(y) - len(sizes), 1))
+    gaps = means - (sums.sum(axis=0) - sums) / (len(y) - sizes)
+    standing_out = abs(gaps).argmax(axis=0) if len(sizes) > 2 else np.ones(X.shape[1], np.int64)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        effect = gaps[standing_out, np.arange(X.shape[1])] / spread
+    return standing_out, np.where(np.isnan(effect), 0, effect)
+
+
+def _stand_ins(X: Matrix, panel: Indices, names: np.ndarray) -> list[str]:
+    correlations = X[:, panel[:_GENES_WITH_STAND_INS]].T @ X / len(X)
+    correlations[:, panel] = 0
+    texts = []
+    for row in correlations:
+        close = np.flatnonzero(abs(row) >= _STAND_IN_CORRELATION)
+        close = close[np.argsort(-abs(row[close]), kind="stable")[:_MOST_STAND_INS]]
+        texts.append(", ".join(f"{names[gene]} ({row[gene]:.2f})" for gene in close))
+    return texts
+
+
+def stability(
+    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+) -> pd.Series:
+    """Each selector's Nogueira index, at the size of the configuration."""
+    return agreement(results_of(source, dataset), configuration)[0]
+
+
+def overlap(
+    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+) -> pd.DataFrame:
+    """The mean Jaccard index of two selectors' genes in one fold, at the configuration's size."""
+    return agreement(results_of(source, dataset), configuration)[1]
+
+
+def agreement(
+    results: Results, configuration: Configuration | None
+) -> tuple[pd.Series, pd.DataFrame]:
+    """Stability and overlap, from one reading of the selections."""
+    _, size, _ = results.position(chosen_number(results, configuration))
+    n_genes = results.data.sizes["gene"]
+    indices, first_folds = {}, []
+    for arm in np.flatnonzero(results.complete.reshape(results.shape)[:, size].any(axis=1)):
+        selected = results.selected(arm, size)
+        if selected.max() >= 0:
+            indices[results.arms[arm]] = nogueira(selected, n_genes)
+            first_folds.append(selected[:_OVERLAP_FOLDS].copy())
+    shared = jaccard(np.array(first_folds), n_genes) if indices else None
+    names = list(indices)
+    return pd.Series(indices, name="stability", dtype=float), pd.DataFrame(shared, names, names)
