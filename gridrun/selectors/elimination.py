@@ -7,16 +7,27 @@ A gene's merit comes from its products with the loads, which are the machines' c
 to a fixed total. Its reach is the most that the merit changes when the loads move by one unit.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel, summing_kernel
 from gridrun.selectors.copies import earlier_copies_first
 from gridrun.selectors.hyperplanes import fit_dual, fit_primal, one_versus_one, spreads
-from gridrun.training import Training
+from gridrun.training import Training, between_classes
 
 _PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
 _ROUNDING = 1e-12
+# Or else a sparse gene that is zero in every support vector would be the best, whatever its p.
+_LEAST_SHARE_OF_MEAN = 0.01
+
+
+class _Sums(NamedTuple):
+    """By column, what turns Σ load × expression into a merit. Empty where weights are the merit."""
+
+    p_values: Vector
+    least: Vector
 
 
 def eliminate(train: Training, C: float, n_cold: int, p_values: Vector | None = None) -> Indices:
@@ -33,22 +44,28 @@ def eliminate(train: Training, C: float, n_cold: int, p_values: Vector | None = 
     # In a table sorted by merit, every gene met would be the worst so far and need scoring.
     columns = np.random.default_rng(0).permutation(train.X.shape[1])
     genes = train.X.T[np.ix_(columns, by_class)]
-    factors = np.empty(0) if p_values is None else -p_values
     reaches = np.sqrt(spreads(train)) * (1 if p_values is None else p_values)
+    sums = _Sums(np.empty(0), np.empty(0))
+    if p_values is not None:
+        least = _LEAST_SHARE_OF_MEAN * between_classes(train).grand_mean
+        sums = _Sums(p_values, np.where(train.X.min(axis=0) >= 0, least, -np.inf))
     coefficients = np.zeros(signs.shape)
 
     n_left, solved = len(genes), True
     while n_left > 1 and solved:
         left = genes[:n_left]
         n_left, solved = _drop_genes(
-            left, columns, left.T @ left, signs, float(C), coefficients, n_cold, factors, reaches
+            left, columns, left.T @ left, signs, float(C), coefficients, n_cold, sums, reaches
         )
     for size in range(n_left, 1, -1):
         weights, coefficients = fit_primal(genes[:size].T, signs, C)
         if p_values is None:
             merits = (weights**2).sum(axis=0)
         else:
-            merits = factors[columns[:size]] * (genes[:size] @ np.abs(coefficients).sum(axis=0))
+            loads, kept = np.abs(coefficients).sum(axis=0), columns[:size]
+            merits = -p_values[kept] * np.maximum(
+                genes[:size] @ loads / loads.sum(), sums.least[kept]
+            )
         _swap(genes, columns, int(np.lexsort((-columns[:size], merits))[0]), size - 1)
     return earlier_copies_first(train, columns)
 
@@ -62,7 +79,7 @@ def _drop_genes(
     C: float,
     coefficients: Matrix,
     n_cold: int,
-    factors: Vector,
+    sums: _Sums,
     reaches: Vector,
 ) -> tuple[int, bool]:
     """Move the worst of `genes` (genes × samples) and their `columns` to the end, one by one.
@@ -74,7 +91,7 @@ def _drop_genes(
     floors, reach = np.empty(n_left), np.empty(n_left)
     for i in range(n_left):
         floors[i], reach[i] = -np.inf, reaches[columns[i]]
-    significance = len(factors) > 0
+    significance = len(sums.p_values) > 0
     loads, travelled = np.zeros((1 if significance else len(signs), n)), 0.0
     trace = first_trace = _trace(gram)
 
@@ -89,7 +106,10 @@ def _drop_genes(
         for i in range(n_left):
             if floors[i] - reach[i] * travelled <= least:
                 total, squares = _products(loads, genes, i)
-                merit = factors[columns[i]] * total if significance else np.sqrt(squares)
+                if significance:
+                    merit = -sums.p_values[columns[i]] * max(total, sums.least[columns[i]])
+                else:
+                    merit = np.sqrt(squares)
                 floors[i] = merit + reach[i] * travelled
                 if merit < least or (merit == least and columns[i] > columns[worst]):
                     worst, least = i, merit

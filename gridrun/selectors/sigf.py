@@ -25,7 +25,8 @@ class SigFeature(Ranker):
 
     p is Welch's. The sum is the package's: it ignores the labels, so it is not the gene's weight,
     and it favours a gene with a negative mean. Use it on values that are not centred. Interpreted:
-    more classes take p from the F-test, and sum over the one-versus-one machines.
+    more classes take p from the F-test, and sum over the one-versus-one machines. A gene without
+    negative values counts as at least a hundredth of its mean in the support vectors.
     """
 
     cost = 200.0

@@ -33,14 +33,20 @@ def races():
     for shape in [(43, 10), (56, 2000)]:
         yield _classifier_race("rf", shape, _forest_peers(shape, 500, int(shape[1] ** 0.5)))
     yield _classifier_race("bagging", (56, 200), _forest_peers((56, 200), 100, 200))
-    for name, r_option, ranger_option in [
-        ("rf_gini", "FALSE", "impurity"),
-        ("rf_permutation", "TRUE", "permutation"),
-    ]:
-        yield _selector_race(name, SHAPES[0], _importance_peers(r_option, ranger_option))
+    shape, (X, y) = SHAPES[0], synthetic(*SHAPES[0])
+    peers = _r_forests(X, y, "importance = FALSE", 'importance = "impurity"')
+    peers[SKLEARN] = partial(cpu_seconds, partial(_gini, X, y), BUDGET)
+    yield _selector_race("rf_gini", shape, peers)
+    peers = _r_forests(X, y, "importance = TRUE", 'importance = "permutation"')
+    yield _selector_race("rf_permutation", shape, peers)
 
     for shape in SHAPES:
-        for name, score in [("wsnr", _wsnr), ("sigf_oneshot", _sigf_oneshot), ("lasso", _lasso)]:
+        for name, score in [
+            ("wsnr", _wsnr),
+            ("sigf_oneshot", _sigf_oneshot),
+            ("svm_mrmre", _svm_mrmre),
+            ("lasso", _lasso),
+        ]:
             work = partial(score, *synthetic(*shape))
             yield _selector_race(name, shape, {SKLEARN: partial(cpu_seconds, work, BUDGET)})
 
@@ -90,7 +96,7 @@ def _time_rfe(shape):
 
     # Real survivors are chosen for their weight, so their fits need not take the same time.
     widths = ((np.arange(5) + 0.5) / 5 * shape[1]).astype(int)
-    return shape[1] * np.mean([one_step(width) for width in widths])
+    return shape[1] * float(np.mean([one_step(width) for width in widths]))
 
 
 def _forest_peers(shape, n_trees, n_tried):
@@ -114,11 +120,6 @@ def _forest_peers(shape, n_trees, n_tried):
     )
 
 
-def _importance_peers(r_option, ranger_option):
-    X, y = synthetic(*SHAPES[0])
-    return _r_forests(X, y, f"importance = {r_option}", f'importance = "{ranger_option}"')
-
-
 def _r_forests(X, y, forest_arguments, ranger_arguments):
     calls = {
         "randomForest": f"randomForest(X, y, {forest_arguments})",
@@ -131,17 +132,39 @@ def _r_forests(X, y, forest_arguments, ranger_arguments):
     }
 
 
+def _gini(X, y):
+    return RandomForestClassifier(500, random_state=0).fit(X, y).feature_importances_
+
+
+def _svm_weights(X, y):
+    Z = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
+    return SVC(kernel="linear").fit(Z, y).coef_[0]
+
+
 def _wsnr(X, y):
     first, second = X[y == 0], X[y == 1]
     noise = first.std(axis=0, ddof=1) + second.std(axis=0, ddof=1)
-    Z = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
-    weights = SVC(kernel="linear").fit(Z, y).coef_[0]
-    return np.abs(weights * (first.mean(axis=0) - second.mean(axis=0)) / noise)
+    return np.abs(_svm_weights(X, y) * (first.mean(axis=0) - second.mean(axis=0)) / noise)
 
 
 def _sigf_oneshot(X, y):
     p_values = ttest_ind(X[y == 0], X[y == 1], equal_var=False).pvalue
     return np.abs(SVC(kernel="linear", C=10).fit(X, y).coef_[0]) * p_values
+
+
+def _svm_mrmre(X, y):
+    """The five greedy paths, with the shortcuts of Pearson's ρ for the class and of no vote."""
+    listed = np.argsort(-np.abs(_svm_weights(X, y)))[:200]
+    correlations = np.corrcoef(np.column_stack([y, X[:, listed]]).T)
+    information = -np.log1p(-np.minimum(correlations**2, 1 - 1e-12)) / 2
+    relevance, redundancy = information[0, 1:], information[1:, 1:]
+    paths = [[gene] for gene in np.argsort(-relevance)[:5]]
+    for path in paths:
+        while len(path) < N_KEPT:
+            merits = relevance - redundancy[path].mean(axis=0)
+            merits[path] = -np.inf
+            path.append(merits.argmax())
+    return listed[paths]
 
 
 def _lasso(X, y):

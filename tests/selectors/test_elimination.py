@@ -77,3 +77,9 @@ def test_genes_on_a_larger_scale_leave_no_rounding_behind():
     with_it = elimination.eliminate(Training(X, train.y), 10.0, 40, p_values)
     without = elimination.eliminate(Training(X[:, 1:].copy(), train.y), 10.0, 40, p_values[1:])
     assert np.array_equal(with_it[:-1], without + 1)
+
+
+def test_sigf_does_not_favour_a_gene_for_being_zero_in_the_support_vectors():
+    train = planted(40, 3, n_informative=1, shift=6.0)
+    train.X[:, 0] = np.arange(40) == train.X[:, 2].argmax()
+    assert ranking("sigf", train)[0] == 2
