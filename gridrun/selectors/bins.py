@@ -11,6 +11,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.method import Method, Positive
 from gridrun.selectors.entropy import entropy_terms
+from gridrun.selectors.inline import inlined
 from gridrun.selectors.mdl import mdl_cuts
 from gridrun.selectors.three_state import three_state_cuts
 from gridrun.training import Training, shared
@@ -60,19 +61,28 @@ def _fill(members: Words, first: Indices, X: Matrix, cuts: Matrix) -> None:
     n_samples, n_genes = X.shape
     above = np.zeros((len(cuts), n_genes), np.uint64)
     for word in range(members.shape[1]):
-        everyone = np.uint64(0)
-        for row in range(64 * word, min(64 * word + 64, n_samples)):
-            values, bit = X[row], np.uint64(1) << np.uint64(row % 64)
-            everyone |= bit
+        n_rows = min(n_samples - 64 * word, 64)
+        everyone = ~np.uint64(0) >> np.uint64(64 - n_rows)
+        for offset in range(
+            0, n_rows, 4
+        ):  # four rows for each store, repeating the last if need be
+            row, last = 64 * word + offset, n_samples - 1
+            a, b, c, d = X[row], X[min(row + 1, last)], X[min(row + 2, last)], X[min(row + 3, last)]
             for level in range(len(cuts)):
-                cut, higher = cuts[level], above[level]
                 for gene in range(n_genes):
-                    higher[gene] |= bit if values[gene] > cut[gene] else np.uint64(0)
+                    cut = cuts[level, gene]
+                    four = (
+                        (a[gene] > cut)
+                        + 2 * (b[gene] > cut)
+                        + 4 * (c[gene] > cut)
+                        + 8 * (d[gene] > cut)
+                    )
+                    above[level, gene] |= np.uint64(four << offset)
         for gene in range(n_genes):
             rest = everyone
             for level in range(first[gene + 1] - first[gene] - 1):
                 members[first[gene] + level, word] = rest & ~above[level, gene]
-                rest, above[level, gene] = above[level, gene], 0
+                rest, above[level, gene] = rest & above[level, gene], 0
             members[first[gene + 1] - 1, word] = rest
 
 
@@ -91,7 +101,7 @@ def _popcount(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@kernel
+@inlined
 def overlap(members: Words, one: int, other: int) -> np.uint64:
     """The number of samples in both of two bins."""
     count = np.uint64(0)

@@ -19,8 +19,8 @@ class Contrasts(NamedTuple):
     difference: Matrix  # the class's mean less that of the rest
     variance: Matrix
     rest_variance: Matrix
-    count: Indices  # a column
-    rest_count: Indices
+    size: Indices  # a column
+    rest_size: Indices
 
 
 def contrasted_classes(train: Training) -> Indices:
@@ -32,8 +32,8 @@ def contrasted_classes(train: Training) -> Indices:
 def contrasts(train: Training) -> Contrasts:
     means, squares, _ = moments(train)
     labels = contrasted_classes(train)
-    count = train.counts[labels, None]
-    return Contrasts(*_contrasts(means, squares, train.counts, labels), count, len(train.y) - count)
+    size = train.counts[labels, None]
+    return Contrasts(*_contrasts(means, squares, train.counts, labels), size, len(train.y) - size)
 
 
 @shared
@@ -50,7 +50,7 @@ def mean_magnitude(train: Training, by_contrast: Matrix) -> Vector:
 def quotient(signal: Matrix, noise: Matrix) -> Matrix:
     """Zero without signal, and otherwise infinite without noise."""
     with np.errstate(divide="ignore"):
-        return signal / np.where(signal == 0, 1, noise)
+        return signal / (noise + (signal == 0))
 
 
 @kernel

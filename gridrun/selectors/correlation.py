@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.jit import kernel, summing_kernel
+from gridrun.selectors.inline import inlined
 from gridrun.training import Training, between_classes, moments, shared
 
 
@@ -26,7 +27,7 @@ def correlation(unit: Matrix, one: int, other: int) -> float:
     return total
 
 
-@kernel
+@inlined
 def gaussian_information(rho: float) -> float:
     """The mutual information of two normal variables, in nats, kept finite for a perfect pair."""
     return -0.5 * log(max(1 - rho * rho, 1e-12))

@@ -11,6 +11,7 @@ from gridrun.selectors.base import best_first
 from gridrun.selectors.bins import Bins
 from gridrun.selectors.correlation import correlation, gaussian_information
 from gridrun.selectors.information import information
+from gridrun.selectors.inline import inlined
 
 _LEAST_DIVISOR = 1e-4  # Peng's
 
@@ -53,7 +54,7 @@ def _redundancy(genes: Genes, one: int, other: int) -> float:
     raise NotImplementedError
 
 
-@overload(_redundancy)
+@overload(_redundancy, jit_options={"forceinline": True})
 def _measure(genes, one, other):  # type: ignore[no-untyped-def]  # Numba compares the signatures
     measures: dict[type, Any] = {
         Bins: lambda genes, one, other: information(genes, one, other),
@@ -105,7 +106,7 @@ def _walk(
     return merits
 
 
-@kernel
+@inlined
 def _merit(relevance: float, redundancy: float, divide: bool) -> float:
     return relevance / (redundancy + _LEAST_DIVISOR) if divide else relevance - redundancy
 

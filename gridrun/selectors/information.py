@@ -6,6 +6,7 @@ from gridrun.arrays import Vector
 from gridrun.jit import kernel
 from gridrun.selectors.bins import Bins, overlap
 from gridrun.selectors.contrast import noiseless
+from gridrun.selectors.inline import inlined
 from gridrun.training import Training
 
 
@@ -27,13 +28,13 @@ def prefer_noiseless(train: Training, scores: Vector, weights: Vector) -> Vector
     return scores + 1e-9 * weights * noiseless(train)
 
 
-@kernel
+@inlined
 def information(bins: Bins, one: int, other: int) -> float:
     """Mutual information, in bits."""
     return _common_bits(bins, one, other) / (len(bins.terms) - 1)
 
 
-@kernel
+@inlined
 def uncertainty(bins: Bins, one: int, other: int) -> float:
     """Symmetric uncertainty: mutual information over the mean of the two entropies."""
     common = _common_bits(bins, one, other)
@@ -57,7 +58,7 @@ def _information_with(bins: Bins, other: int) -> Vector:
     return values
 
 
-@kernel
+@inlined
 def _common_bits(bins: Bins, one: int, other: int) -> float:
     members, first, bits, terms = bins
     common = bits[one] + bits[other] - terms[-1]

@@ -45,11 +45,14 @@ def ordering(train: Training) -> Ordering:
 @kernel
 def _pack(bits: Indices, start: int, row_bits: int, keys: Indices) -> None:
     """Fill `keys` with integers that sort as the floats behind `bits` do."""
-    for row in range(len(bits)):
-        values = bits[row, start:]
+    for tile in range(0, len(bits), 8):  # eight rows fill a cache line of each gene's keys
         for gene in range(len(keys)):
-            magnitude = values[gene] & (2**63 - 1)
-            keys[gene, row] = (-magnitude if values[gene] < 0 else magnitude) & ~row_bits | row
+            for row in range(np.uint64(tile), np.uint64(min(tile + 8, len(bits)))):
+                value = bits[row, np.uint64(start + gene)]
+                magnitude = value & (2**63 - 1)
+                keys[gene, row] = (-magnitude if value < 0 else magnitude) & ~row_bits | np.int64(
+                    row
+                )
 
 
 @kernel

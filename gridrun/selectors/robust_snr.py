@@ -9,6 +9,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.selectors.base import Filter
 from gridrun.selectors.contrast import contrasted_classes, mean_magnitude, quotient
+from gridrun.selectors.inline import inlined
 from gridrun.selectors.ordering import Rows, ordering
 from gridrun.training import Training
 
@@ -56,7 +57,7 @@ def _gaps_and_spreads(
     return gaps, spreads
 
 
-@kernel
+@inlined
 def _quantile(ascending: Vector, share: float) -> float:
     position = share * (len(ascending) - 1)
     below = int(position)
@@ -64,12 +65,12 @@ def _quantile(ascending: Vector, share: float) -> float:
     return ascending[below] + (position - below) * (ascending[above] - ascending[below])
 
 
-@kernel
+@inlined
 def _iqr(ascending: Vector) -> float:
     return _quantile(ascending, 0.75) - _quantile(ascending, 0.25)
 
 
-@kernel
+@inlined
 def _mad(ascending: Vector) -> float:
     # The k values nearest the median are adjacent, so the k-th deviation is the least reach of any
     # window of k. An even count averages the two middle deviations.
@@ -83,7 +84,7 @@ def _mad(ascending: Vector) -> float:
     return total / 2
 
 
-@kernel
+@inlined
 def _mean_deviation(ascending: Vector) -> float:
     median, total = _quantile(ascending, 0.5), 0.0
     for value in ascending:

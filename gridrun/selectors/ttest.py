@@ -28,14 +28,14 @@ def welch(train: Training) -> tuple[Matrix, Matrix]:
     Both are contrasts × genes. Where Welch's degrees are undefined, Student's stand in.
     """
     sides = contrasts(train)
-    own, rest = sides.variance / sides.count, sides.rest_variance / sides.rest_count
+    own, rest = sides.variance / sides.size, sides.rest_variance / sides.rest_size
     with np.errstate(divide="ignore", invalid="ignore"):
         share = own / (own + rest)
-        degrees = 1 / (share**2 / (sides.count - 1) + (1 - share) ** 2 / (sides.rest_count - 1))
+        degrees = 1 / (share**2 / (sides.size - 1) + (1 - share) ** 2 / (sides.rest_size - 1))
     return _statistic(train), np.where(degrees > 0, degrees, max(len(train.y) - 2, 1))
 
 
 def _statistic(train: Training) -> Matrix:
     sides = contrasts(train)
-    squared_error = sides.variance / sides.count + sides.rest_variance / sides.rest_count
+    squared_error = sides.variance / sides.size + sides.rest_variance / sides.rest_size
     return quotient(sides.difference, np.sqrt(squared_error))

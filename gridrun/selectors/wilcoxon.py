@@ -22,30 +22,36 @@ class Wilcoxon(Filter):
     cost = 6.0
 
     def score(self, train: Training) -> Vector:
-        return np.sqrt(_kruskal_wallis(*ordering(train), train.y, train.counts))
+        y = train.y.astype(np.uint32)  # an unsigned index needs no check for wrapping
+        return np.sqrt(_kruskal_wallis(*ordering(train), y, train.counts))
 
 
 @kernel
-def _kruskal_wallis(rows: Rows, rises: Mask, y: Indices, counts: Indices) -> Vector:
+def _kruskal_wallis(rows: Rows, rises: Mask, y: Rows, counts: Indices) -> Vector:
     n_genes, n_samples = rows.shape
     statistic = np.zeros(n_genes)
-    sums = np.zeros(len(counts), np.int64)
+    # Of places counted from 0, doubled to stay whole. Four lanes let the additions overlap.
+    sums = np.zeros((len(counts), 4), np.int64)
     for gene in range(n_genes):
-        row, rise = rows[gene], rises[gene]
-        start, total = 0, 0.0
+        n_rises = 0
         for place in range(n_samples):
-            if not rise[place]:
-                continue
-            rank = start + place + 1 - n_samples  # centred and doubled, so a whole number
-            total += float(rank * rank) * (place + 1 - start)
-            sums[y[row[place]]] += rank
-            while start < place:
-                sums[y[row[start]]] += rank
-                start += 1
-            start += 1
+            sums[y[rows[gene, place]], place & 3] += 2 * place
+        for place in range(n_samples):
+            n_rises += rises[gene, place]
+        start, spread = 0, float(n_samples) ** 3 - n_samples
+        for end in range(n_samples if n_rises < n_samples else 0):
+            if rises[gene, end]:
+                if end > start:  # tied values move to their mean place
+                    for place in range(start, end + 1):
+                        sums[y[rows[gene, place]], 0] += start + end - 2 * place
+                    spread -= float(end + 1 - start) ** 3 - (end + 1 - start)
+                start = end + 1
         between = 0.0
         for label in range(len(counts)):
-            between += float(sums[label]) ** 2 / counts[label]
-            sums[label] = 0
-        statistic[gene] = (n_samples - 1) * between / total
+            excess = -counts[label] * (n_samples - 1)
+            for lane in range(4):
+                excess += sums[label, lane]
+                sums[label, lane] = 0
+            between += float(excess) ** 2 / counts[label]
+        statistic[gene] = 3 * (n_samples - 1) * between / spread
     return statistic
