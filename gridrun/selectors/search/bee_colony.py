@@ -30,7 +30,7 @@ class BeeColony(Search):
         failures = np.zeros(size, np.int64)
         while True:
             for onlookers in (False, True):
-                visited = roulette(costs, random.random(size)) if onlookers else np.arange(size)
+                visited = roulette(costs, random.random((size,))) if onlookers else np.arange(size)
                 trials = forage(sources, visited, random)
                 trial_costs = yield trials > 0.5
                 for source, trial, cost in zip(visited.tolist(), trials, trial_costs, strict=True):

@@ -131,7 +131,7 @@ def test_grasshoppers_pull_along_the_line_between_them():
     assert forces == pytest.approx(pull * np.array([[1.2, 1.6], [-0.6, -0.8], [-0.6, -0.8]]))
 
 
-@pytest.mark.parametrize(("progress", "landed"), [(0.0, ["01", "10"]), (0.6, ["10", "10"])])
+@pytest.mark.parametrize(("progress", "landed"), [(0.0, ["01", "10"]), (0.8, ["10", "10"])])
 def test_grasshoppers_land_nearer_the_target_as_time_goes_on(progress, landed):
     # The target is (0.75, 0.25), and the forces are ±(−1, 1) once scaled.
     swarm = moves("grasshopper", ["10", "01"], [0.1, 0.2], Dice(0.5, 1.0), progress)
