@@ -21,6 +21,7 @@ class Step(Method):
 
     imputes: ClassVar[bool] = False
     takes_missing: ClassVar[bool] = False  # otherwise gaps are filled before this step
+    across_genes: ClassVar[bool] = False  # a gene's result depends on the row's other genes
 
     def fit(self, X: Matrix) -> State:
         return ()

@@ -1,29 +1,42 @@
-"""Filling in missing values."""
+"""Filling in missing values: what the methods share, and the simplest of them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Matrix, Vector
+from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.summary import summarise
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImputeMean(Step):
-    """Fill a gap with the gene's training mean. A gene with no training value becomes 0."""
+class Imputer(Step):
+    """Fills gaps from within the gene's training range. A gene with no training value becomes 0."""
 
     imputes = True
     takes_missing = True
 
+    def lowest(self, lowest_input: float) -> float:
+        return min(lowest_input, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImputeMean(Imputer):
+    """Fill a gap with the gene's training mean."""
+
     def fit(self, X: Matrix) -> State:
-        seen = ~np.isnan(X)
-        n_seen = seen.sum(axis=0)
-        mean = X.sum(axis=0, where=seen) / np.maximum(n_seen, 1)
-        # Rounding must not make a gene vary whose known values are all equal.
-        mean = mean.clip(np.fmin.reduce(X), np.fmax.reduce(X))
-        return (mean,)
+        return (summarise(X).mean,)
 
     def apply(self, X: Matrix, state: State) -> None:
-        (mean,) = state
-        np.copyto(X, mean, where=np.isnan(X))
-        X[:, np.isnan(mean)] = 0
+        fill_with_means(X, *state)
+
+
+@kernel
+def fill_with_means(X: Matrix, mean: Vector) -> None:
+    """Fill every gap, and zero the genes whose mean is unknown."""
+    for row in range(len(X)):
+        values = X[row]
+        for gene in range(len(values)):
+            value = mean[gene] if np.isnan(values[gene]) else values[gene]
+            values[gene] = 0.0 if np.isnan(mean[gene]) else value

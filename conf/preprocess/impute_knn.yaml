@@ -1,0 +1,2 @@
+# Fill gaps from the nearest training samples
+_target_: gridrun.preprocess.impute_knn.ImputeKnn

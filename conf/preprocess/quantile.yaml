@@ -1,0 +1,2 @@
+# Give every sample the training rows' mean distribution
+_target_: gridrun.preprocess.quantiles.Quantile

@@ -1,0 +1,84 @@
+"""Setting aside genes that are barely expressed or barely vary, without looking at the labels."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from gridrun.arrays import Mask, Matrix, Vector
+from gridrun.errors import InputError
+from gridrun.jit import kernel
+from gridrun.method import Rule
+from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.summary import summarise
+
+Share = Annotated[float, Rule("a number above 0, up to 1", lambda value: 0 < value <= 1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneFilter(Step):
+    """Sets the genes that do not pass to 0, in every row."""
+
+    takes_missing = True
+
+    def passes(self, X: Matrix) -> Mask:
+        raise NotImplementedError
+
+    def fit(self, X: Matrix) -> State:
+        return (self.passes(X),)
+
+    def apply(self, X: Matrix, state: State) -> None:
+        _keep(X, *state)
+
+    def lowest(self, lowest_input: float) -> float:
+        return min(lowest_input, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterExpression(GeneFilter):
+    """Keep the genes that reach `minimum` in at least a `share` of the training samples."""
+
+    minimum: float = 10.0
+    share: Share = 0.1
+
+    def passes(self, X: Matrix) -> Mask:
+        passes = _count_reaching(X, float(self.minimum)) / len(X) >= self.share
+        if not passes.any():
+            raise InputError(
+                f"No gene reaches {self.minimum:g} in {self.share:.0%} of the training samples: "
+                "lower preprocess.minimum, whose default suits raw counts."
+            )
+        return passes
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterVariance(GeneFilter):
+    """Of the genes that vary, `keep` this share: those with the highest training variance."""
+
+    keep: Share = 0.5
+
+    def passes(self, X: Matrix) -> Mask:
+        summary = summarise(X)
+        size = max(1, round(self.keep * summary.varies.sum()))
+        cut = np.partition(summary.variance, -size)[-size]
+        passes = summary.variance > cut
+        passes[np.flatnonzero(summary.variance == cut)[: size - passes.sum()]] = True
+        return passes
+
+
+@kernel
+def _count_reaching(X: Matrix, minimum: float) -> Vector:
+    counts = np.zeros(X.shape[1])
+    for row in range(len(X)):
+        values = X[row]
+        for gene in range(len(values)):
+            counts[gene] += values[gene] >= minimum
+    return counts
+
+
+@kernel
+def _keep(X: Matrix, passes: Mask) -> None:
+    for row in range(len(X)):
+        values = X[row]
+        for gene in range(len(values)):
+            values[gene] = values[gene] if passes[gene] else 0.0

@@ -1,0 +1,81 @@
+"""Giving every sample the same distribution of values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.jit import kernel
+from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.blocks import row_blocks
+from gridrun.preprocess.scaling import extremes
+from gridrun.preprocess.sorting import sort_rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToReference(Step):
+    """Replace each value by the reference's value at its rank within the sample.
+
+    Ties take their middle rank. Genes that are constant in the training rows, filtered ones
+    among them, take no part and become 0.
+    """
+
+    cost = 20.0
+    across_genes = True
+
+    def reference(self, X: Matrix, genes: Indices) -> Vector:
+        """One value for each of the genes, ascending."""
+        raise NotImplementedError
+
+    def fit(self, X: Matrix) -> State:
+        low, high = extremes(X)
+        varying = np.flatnonzero(high > low)
+        return varying, self.reference(X, varying)
+
+    def apply(self, X: Matrix, state: State) -> None:
+        varying, reference = state
+        for rows in row_blocks(X):
+            ascending, order = sort_rows(rows.take(varying, axis=1))
+            rows[:] = 0
+            _assign(rows, varying, ascending, order, reference)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quantile(ToReference):
+    """Quantile normalisation (Bolstad et al. 2003), to the mean of the sorted training rows."""
+
+    def reference(self, X: Matrix, genes: Indices) -> Vector:
+        total = np.zeros(len(genes))
+        for rows in row_blocks(X):
+            total += sort_rows(rows.take(genes, axis=1))[0].sum(axis=0)
+        return total / len(X)
+
+    def lowest(self, lowest_input: float) -> float:
+        return min(lowest_input, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rank(ToReference):
+    """Each gene's rank within its sample, as a share of the genes: the highest gets 1."""
+
+    def reference(self, X: Matrix, genes: Indices) -> Vector:
+        return np.arange(1, len(genes) + 1) / len(genes)
+
+    def lowest(self, lowest_input: float) -> float:
+        return 0.0
+
+
+@kernel
+def _assign(
+    out: Matrix, genes: Indices, ascending: Matrix, order: Indices, reference: Vector
+) -> None:
+    for row in range(len(out)):
+        ranked, first = order[row], 0
+        while first < len(genes):
+            last = first
+            while last + 1 < len(genes) and ascending[row, last + 1] == ascending[row, first]:
+                last += 1
+            middle = (reference[(first + last) // 2] + reference[(first + last + 1) // 2]) / 2
+            for place in range(first, last + 1):
+                out[row, genes[ranked[place]]] = middle
+            first = last + 1
