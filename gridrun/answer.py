@@ -1,18 +1,63 @@
 """From a finished grid to its answer: further grids for the controls, the analysis, the report."""
 
+import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from gridrun.errors import InputError
 from gridrun.grid.plan import Plan
-from gridrun.grid.spec import Grid
+from gridrun.grid.sandbox import reason
+from gridrun.report.files import remove_files
 
-RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
+if TYPE_CHECKING:
+    from gridrun.analysis.controls import RunGrid
+    from gridrun.analysis.results import Results
+
+log = logging.getLogger(__name__)
 
 
-def write(plan: Plan, output: Path, run_grid: RunGrid, permutations: int, nested: bool) -> str:
+def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nested: bool) -> str:
     """Write the answer's files beside the cube, and return the answer in words."""
-    return ""
+    from gridrun.report.writing import write_report
+
+    try:
+        return write_report(output, partial(_controls, plan, run_grid, permutations, nested))
+    except Exception as error:  # the caller must still get the cube
+        log.error(
+            "The report failed (%s). The cube is safe: try `gridrun report %s`.",
+            reason(error),
+            output,
+        )
+        return ""
 
 
 def discard(output: Path) -> None:
     """Remove the answer to a cube that is about to be replaced."""
+    remove_files(output)
+
+
+def _controls(
+    plan: Plan, run_grid: "RunGrid", permutations: int, nested: bool, results: "Results"
+) -> dict[str, Any]:
+    from gridrun.analysis.controls import Controls
+
+    if not results.complete.any():
+        return {}
+    study = next(study for study in plan.studies if study.label == results.name)
+    controls = Controls(plan.grid, study, results, run_grid)
+    checks: dict[str, Callable[[], dict[str, Any]]] = {}
+    if not results.is_control[results.best]:
+        checks["The controls"] = controls.baselines
+    if permutations:
+        checks["The permutation test"] = partial(controls.permutation_test, permutations)
+    if nested:
+        checks["Nested cross-validation"] = controls.nested
+    found: dict[str, Any] = {}
+    for name, check in checks.items():
+        try:
+            found |= check()
+        except InputError as error:
+            found.setdefault("problems", []).append(f"{name} could not be run. {error}")
+    return found

@@ -67,7 +67,7 @@ class Controls:
         own = results.out_of_fold("predicted", number)[: self.n_repeats]
         own_score = float(self.trials.score(self.trials.hits(own)))
         own_folds = results.fold_scores[number, : len(self.folds)]
-        found = {}
+        found: dict[str, Any] = {}
         for name, score, (at,) in zip(selectors, scores, plan.blocks[0].positions, strict=True):
             if not np.isnan(score):
                 folds = cells.metrics[:, at, 0, METRICS.index("balanced_accuracy")]
@@ -77,6 +77,9 @@ class Controls:
                     "p": corrected_t_test(own_folds, folds, results.test_share).p,
                     "n_folds": len(self.folds),
                 }
+            else:
+                problem = f"There is no control with {name.replace('_', ' ')}: {classifier} failed."
+                found.setdefault("problems", []).append(problem)
         return found
 
     def permutation_test(self, n_permutations: int) -> dict[str, Any]:

@@ -1,0 +1,75 @@
+"""One data set's answer, as `summary.json` holds it."""
+
+from typing import Any
+
+import numpy as np
+
+from gridrun.analysis.bootstrap import METRIC
+from gridrun.analysis.choice import Choice, best_cell, estimate, recommend
+from gridrun.analysis.results import Results
+from gridrun.store.cells import Status
+
+Findings = dict[str, Any]
+
+
+def findings(results: Results, controls: dict[str, Any]) -> Findings:
+    """`best_cell`, `estimate` and `recommendation` are None where there is none."""
+    tested = (results.test_fold >= 0).any(axis=0)
+    counts = np.bincount(results.status.ravel(), minlength=len(Status))
+    found: Findings = {
+        "n_samples": len(results.y),
+        "n_tested": int(tested.sum()),
+        "n_groups": None if results.groups is None else len(np.unique(results.groups)),
+        "n_genes": results.data.sizes["gene"],
+        "n_folds": results.n_folds,
+        "redrawn": results.redrawn,
+        "classes": dict(zip(results.classes, np.bincount(results.y).tolist(), strict=True)),
+        "tested": _tested_units(results, tested),
+        "chance": results.trials.chance,
+        "cells": {status.name.lower(): int(counts[status]) for status in Status},
+        "notes": results.data.attrs["notes"],
+        "n_configurations": 0,
+        "best_cell": None,
+        "estimate": None,
+        "recommendation": None,
+        "controls": {"majority_class": _majority_class(results)} | controls,
+    }
+    if not results.complete.any():
+        return found
+    found["n_configurations"] = len(results.candidates)
+    found["best_cell"] = _cell(best_cell(results)) | {"optimistic": len(results.candidates) > 1}
+    found["estimate"] = estimate(results)._asdict()
+    if not results.is_control[results.best]:
+        advice = recommend(results)
+        found["recommendation"] = _cell(Choice(*advice[:3])) | {
+            "estimate": estimate(results, recommended=True)._asdict(),
+            "standard_error": advice.standard_error,
+            "n_ties": advice.n_ties,
+            "ties": [_cell(tie) for tie in advice.ties],
+        }
+    return found
+
+
+def _cell(choice: Choice) -> dict[str, Any]:
+    return choice.configuration | {
+        "n_genes": choice.n_genes,
+        "metric": METRIC,
+        "value": choice.score,
+    }
+
+
+def _tested_units(results: Results, tested: np.ndarray) -> dict[str, int]:
+    """How many samples, or groups, of each class were tested."""
+    units = np.arange(len(results.y)) if results.groups is None else results.groups
+    return {
+        name: len(np.unique(units[tested & (results.y == label)]))
+        for label, name in enumerate(results.classes)
+    }
+
+
+def _majority_class(results: Results) -> dict[str, Any]:
+    """Always naming the largest class: balanced accuracy gives it nothing, unlike accuracy."""
+    largest = int(np.bincount(results.y).argmax())
+    right = results.y[np.nonzero(results.test_fold >= 0)[1]] == largest
+    score = results.trials.chance * bool(right.any())
+    return {"class": results.classes[largest], "score": score, "accuracy": float(right.mean())}

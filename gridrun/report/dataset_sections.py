@@ -1,0 +1,301 @@
+"""The figures and tables about one data set."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gridrun.analysis import class_rates, confusion, misclassified, rivals, roc
+from gridrun.analysis.expression import standardised
+from gridrun.analysis.findings import Findings
+from gridrun.analysis.results import Results
+from gridrun.analysis.selections import agreement, gene_table
+from gridrun.arrays import Indices, Matrix
+from gridrun.report import figures
+from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.figures import Curve, Mark
+from gridrun.report.svg import COLOURS
+from gridrun.report.words import count
+
+Exhibits = Iterator[Figure | Table]
+
+# How much a figure holds and stays readable. The tables have everything.
+_MOST_PANELS, _MOST_BARS, _MOST_ROWS, _MOST_OVERLAPS = 12, 24, 60, 20
+_MOST_GENES, _MOST_SAMPLES, _MOST_POINTS = 40, 200, 60
+
+
+def headline_figure(found: Findings) -> Figure:
+    chance, controls, estimate = found["chance"], found["controls"], found["estimate"]
+    honest = {"Honest estimate": estimate, "Nested cross-validation": controls.get("nested")}
+    marks = [Mark(name, e["value"], e["low"], e["high"], chance) for name, e in honest.items() if e]
+    plain = {}
+    if found["best_cell"]["optimistic"]:
+        plain["Best score (optimistic)"] = found["best_cell"]["value"]
+    for key in ("all_genes", "random_genes", "majority_class"):
+        if key in controls:
+            plain[key.replace("_", " ").capitalize()] = controls[key]["score"]
+    marks += [Mark(name, value, chance=chance) for name, value in plain.items()]
+    caption = "The bar is the 95% interval, and the dashed line is guessing."
+    return Figure("estimate", "The estimate and its controls", caption, figures.intervals(marks))
+
+
+def sections(results: Results, found: Findings) -> list[Section]:
+    """About the recommended configuration, or the best where none is recommended."""
+    if found["best_cell"] is None:
+        return []
+    view = _View(results, results.number(found["recommendation"] or found["best_cell"]))
+    parts = {
+        "Which genes?": [*view.panel()],
+        "How many genes, and which methods?": [*view.sizes(), *view.pairings(), *view.ties(found)],
+        "Do the selectors differ?": [*view.selectors(), *view.agreement()],
+        "Where does it go wrong?": [*view.errors()],
+    }
+    return [Section(title, exhibits) for title, exhibits in parts.items() if exhibits]
+
+
+def _rows(table: pd.DataFrame) -> list[tuple[Any, ...]]:
+    return list(table.itertuples(index=False, name=None))
+
+
+def _best_first(scores: Matrix) -> Indices:
+    """The rows that have any score, by their mean."""
+    ran = np.flatnonzero(~np.isnan(scores).all(axis=1))
+    return ran[np.argsort(-np.nanmean(scores[ran], axis=1), kind="stable")]
+
+
+def _only(shown: int, total: int, what: str) -> str:
+    return f" Shown: the {shown} best of {total:,} {what}." if total > shown else ""
+
+
+class _View:
+    def __init__(self, results: Results, number: int) -> None:
+        self.results, self.number = results, number
+        self.configuration = results.configuration(number)
+        self.arm, self.size, self.classifier = results.position(number)
+        self.numbers = np.arange(results.complete.size).reshape(results.shape)
+        self.scores = results.scores.reshape(results.shape)
+        by_arm, by_classifier = self.scores, self.scores.swapaxes(0, 2)
+        self.arms = _best_first(by_arm.reshape(len(by_arm), -1))
+        self.classifiers = _best_first(by_classifier.reshape(len(by_classifier), -1))
+        self.at_size = f"{list(results.axes)[-2]} = {results.sizes[self.size]}"
+
+    def panel(self) -> Exhibits:
+        results = self.results
+        X, y = standardised(results, self.number)
+        table = gene_table(results, self.number, X, y)
+        if table.empty:
+            return
+        panel = table[table["in_panel"]]
+        shown = panel.head(_MOST_GENES).sort_values(["in_class", "direction"], kind="stable")
+        samples = np.argsort(y, kind="stable")[:: -(-len(y) // _MOST_SAMPLES)]
+        z = X[np.ix_(samples, shown.index)]
+        yield Figure(
+            "expression",
+            "The panel’s expression",
+            f"The {count(len(shown), 'gene')} that the folds selected most often, in "
+            f"{len(samples):,} of {count(len(y), 'sample')}. These genes were picked for telling "
+            "the classes apart, so the picture flatters them: it is no evidence of accuracy.",
+            figures.expression_map(list(shown["name"]), z, y[samples], results.classes),
+        )
+        table["change"] = [f"{g.direction} in {g.in_class}" for g in table.itertuples()]
+        columns = {"name": ("Gene", ""), "gene": ("Identifier", "")}
+        if table["name"].equals(table["gene"]):
+            del columns["gene"]
+        columns |= {
+            "frequency": ("Selected in", ".0%"),
+            "mean_rank": ("Mean rank", ".1f"),
+            "change": ("Direction", ""),
+            "effect": ("Effect (SD)", "+.1f"),
+            "stand_ins": ("Stand-ins (correlation)", ""),
+        }
+        yield Table(
+            "genes",
+            "The genes",
+            f"Each of the {count(results.n_folds, 'fold')} made its own selection; trust most the "
+            "genes that all of them made. A stand-in is a gene outside the panel with a correlation "
+            "of 0.8 or more. For the final list, fitted on all samples, run gridrun panel.",
+            dict(columns.values()),
+            _rows(table[list(columns)]),
+            min(len(panel), 25),
+        )
+
+    def sizes(self) -> Exhibits:
+        results, panels = self.results, {}
+        arms = [self.arm, *self.arms[self.arms != self.arm][: _MOST_PANELS - 1]]
+        classifiers = np.sort(self.classifiers[: len(COLOURS)])
+        for arm in arms:
+            panel = {}
+            for classifier in classifiers:
+                at = self.numbers[arm, :, classifier]
+                at = at[results.distinct[at]]
+                at = at[np.argsort(results.n_genes[at])][:: len(at) // _MOST_POINTS + 1]
+                if len(at):
+                    errors = results.trials.standard_error(results.hits[at])
+                    curve = Curve(results.n_genes[at], results.scores[at], errors)
+                    panel[results.classifiers[classifier]] = curve
+            # All genes would be a lone point far to the right. The heat map has it.
+            if any(curve.x.min() < results.data.sizes["gene"] for curve in panel.values()):
+                panels[results.arms[arm]] = panel
+        if any(len(curve.x) > 1 for panel in panels.values() for curve in panel.values()):
+            yield Figure(
+                "sizes",
+                "Score against the number of genes",
+                "Bands are one standard error. Where a line is flat, more genes add nothing."
+                + _only(_MOST_PANELS, len(self.arms), "selectors")
+                + _only(len(COLOURS), len(self.classifiers), "classifiers"),
+                figures.curves(panels),
+            )
+
+    def pairings(self) -> Exhibits:
+        results, arms, classifiers = self.results, self.arms[:_MOST_ROWS], self.classifiers[:30]
+        scores = np.ma.masked_invalid(self.scores[arms][..., classifiers])
+        if len(arms) * len(classifiers) > 1:
+            yield Figure(
+                "methods",
+                "Selectors and classifiers",
+                "Each pair’s mean over the panel sizes, the best first."
+                + _only(_MOST_ROWS, len(self.arms), "selectors"),
+                figures.heat_map(
+                    [results.arms[arm] for arm in arms],
+                    [results.classifiers[classifier] for classifier in classifiers],
+                    scores.mean(axis=1).filled(np.nan),
+                ),
+            )
+
+    def ties(self, found: Findings) -> Exhibits:
+        results, advice = self.results, found["recommendation"]
+        if advice is None:
+            return
+        at = np.flatnonzero(results.distinct)
+        tied = results.scores[at] >= results.scores[results.best] - advice["standard_error"] - 1e-9
+        tied &= ~results.is_control[at]
+        order = np.lexsort((-results.scores[at], np.where(tied, results.n_genes[at], np.inf)))
+        at, tied = at[order], tied[order]
+        arms, sizes, classifiers = np.unravel_index(at, results.shape)
+        columns = [
+            np.array(results.arms, object)[arms],
+            np.array(results.sizes)[sizes],
+            results.n_genes[at],
+            np.array(results.classifiers, object)[classifiers],
+            results.scores[at].round(6),
+            np.where(tied, "yes", "no"),
+        ]
+        headings = {"Selector": "", list(results.axes)[-2]: "g", "Genes": ",.0f", "Classifier": ""}
+        yield Table(
+            "configurations",
+            "The recommendation and what ties with it",
+            "A tie is within one standard error of the best score. Ties come first, the smallest "
+            "panel at the top. These scores are not corrected for the choice.",
+            headings | {"Score": ".1%", "Ties": ""},
+            list(zip(*(column.tolist() for column in columns), strict=True)),
+            max(8, min(len(self.arms), 28)),
+        )
+
+    def selectors(self) -> Exhibits:
+        results = self.results
+        table = rivals(results, configuration=self.configuration)
+        shown, own = table.head(_MOST_ROWS), results.classifiers[self.classifier]
+        arms = np.unravel_index(shown.index, results.shape)[0]
+        classifiers = np.sort(self.classifiers)
+        if len(arms) * len(classifiers) > _MOST_BARS or len(classifiers) > len(COLOURS):
+            classifiers = np.array([self.classifier])
+        at = {results.classifiers[c]: self.numbers[arms, self.size, c] for c in classifiers}
+        yield Figure(
+            "bars",
+            "Score by selector",
+            f"At {self.at_size}{f', with {own}' * (len(at) == 1)}. Lines are one standard error.",
+            figures.bars(
+                list(shown["selector"]),
+                {name: results.scores[numbers] for name, numbers in at.items()},
+                {name: results.trials.standard_error(results.hits[n]) for name, n in at.items()},
+            ),
+        )
+        # A fold of one sample scores 0 or 1, which makes no box.
+        if results.n_folds > 1 and results.scheme != "LeaveOneOut":
+            folds = dict(zip(shown["selector"], results.fold_scores[shown.index], strict=True))
+            yield Figure(
+                "folds",
+                "Spread over the folds",
+                f"At {self.at_size}, with {own}. Boxes hold the middle half of "
+                f"{count(results.n_folds, 'fold')}.",
+                figures.boxes(folds),
+            )
+        if len(table) > 1:
+            yield Table(
+                "selectors",
+                f"Each selector against {results.arms[self.arm]}",
+                f"At {self.at_size}, with {own}: the corrected resampled t-test, with Holm’s "
+                "adjustment. The test does not allow for the reference having been picked for its "
+                "score, so doubt a p-value near 0.05.",
+                {"Selector": "", "Genes": ",.0f", "Score": ".1%", "SE": ".1%", "p": ".2g"},
+                _rows(table),
+            )
+
+    def agreement(self) -> Exhibits:
+        stability, overlap = agreement(self.results, self.configuration)
+        stability = stability.dropna().sort_values(ascending=False, kind="stable").head(_MOST_ROWS)
+        if len(stability):
+            yield Figure(
+                "stability",
+                "Do the folds pick the same genes?",
+                f"At {self.at_size}: 1 is the same genes every time, and 0 is chance."
+                + " Folds share most of their samples, so a new cohort would agree less."
+                * (not self.results.redrawn),
+                figures.bars(
+                    list(stability.index),
+                    {"": stability},
+                    None,
+                    "Nogueira’s stability index",
+                    ".2f",
+                ),
+            )
+        names = [name for arm in self.arms if (name := self.results.arms[arm]) in overlap.index]
+        if len(shown := names[:_MOST_OVERLAPS]) > 1:
+            yield Figure(
+                "overlap",
+                "Do the selectors pick the same genes?",
+                f"At {self.at_size}: of the genes that either picks in a fold, the share that both "
+                "do." + _only(len(shown), len(names), "selectors"),
+                figures.heat_map(shown, shown, overlap.loc[shown, shown], "Jaccard index", (0, 1)),
+            )
+
+    def errors(self) -> Exhibits:
+        results, chosen = self.results, {"configuration": self.configuration}
+        counts, classes = confusion(results, None, **chosen).to_numpy(), results.classes
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        if len(classes) <= _MOST_ROWS:
+            yield Figure(
+                "confusion",
+                "Confusion matrix",
+                "Rows are true classes and columns are predictions, counted over all repeats. This "
+                "section is about the chosen configuration, so it shares the optimism of the choice.",
+                figures.heat_map(classes, classes, shares, "of the true class", (0, 1), counts),
+            )
+        if curves := roc(results, None, **chosen):
+            worst = sorted(curves, key=lambda name: curves[name].auc)[: len(COLOURS)]
+            yield Figure(
+                "roc",
+                "ROC curve",
+                "A class against the rest, with the scores of all folds pooled."
+                + f" Shown: the {len(worst)} hardest classes." * (len(worst) < len(curves)),
+                figures.roc_curves({name: curves[name] for name in curves if name in worst}),
+            )
+        yield Table(
+            "classes",
+            "Sensitivity and specificity",
+            "Of a class’s samples, the share found; of the other samples, the share not mistaken "
+            "for it.",
+            {"Class": "", "Sensitivity": ".1%", "Specificity": ".1%"},
+            _rows(class_rates(results, None, **chosen).reset_index()),
+        )
+        if len(wrong := misclassified(results, None, **chosen)):
+            yield Table(
+                "misclassified",
+                "Samples that were wrong every time",
+                "One that nearly every configuration gets wrong may be mislabelled or unusual. "
+                "Check it at the source: dropping it for being wrong would inflate the accuracy.",
+                {"Sample": "", "Label": "", "Called": "", "Tests": ",d", "Wrong in grid": ".0%"},
+                _rows(wrong),
+                12,
+            )

@@ -1,0 +1,49 @@
+"""The report's files in the output folder, and a record of them so that no others are removed."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+_RECORD = ".report-files.json"
+_FOLDERS = ("figures", "tables")
+_OWN_NAME = re.compile(rf"(({'|'.join(_FOLDERS)})/)?[\w-]+\.\w+", re.ASCII)
+
+
+def slug(name: str) -> str:
+    """A name, made safe to be part of a file's."""
+    return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]
+
+
+def replace_files(output: Path, texts: Mapping[str, str]) -> None:
+    """Write these files, by path within `output`, in place of the previous report's."""
+    contents = {name: text.encode() for name, text in texts.items()}
+    remove_files(output)
+    digests = {name: _digest(content) for name, content in contents.items()}
+    for name, content in ({_RECORD: json.dumps(digests).encode()} | contents).items():
+        path = output / name
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)  # so as not to write through a link
+        path.write_bytes(content)
+
+
+def remove_files(output: Path) -> None:
+    """Remove what a report wrote, unless it has been changed since."""
+    try:
+        digests = json.loads((output / _RECORD).read_bytes())
+    except (OSError, ValueError):
+        return
+    for name, digest in digests.items():
+        with suppress(OSError):
+            if _OWN_NAME.fullmatch(name) and _digest((output / name).read_bytes()) == digest:
+                (output / name).unlink()
+    for folder in _FOLDERS:
+        with suppress(OSError):
+            (output / folder).rmdir()  # only if empty
+    (output / _RECORD).unlink()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,98 @@
+"""The figures and tables that span data sets."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from gridrun.analysis import Ranking, rank_scores
+from gridrun.analysis.findings import Findings
+from gridrun.errors import InputError
+from gridrun.report import figures
+from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.figures import Mark
+from gridrun.report.words import genes_of
+
+_MOST_ROWS = 60
+
+
+def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
+    rows, marks = [], []
+    for name, found in by_dataset.items():
+        cell, estimate = found["recommendation"], found["estimate"]
+        advice = [genes_of(cell, found), cell["classifier"]] if cell else [None, None]
+        scores = [None] * 4
+        if estimate:
+            scores = [
+                estimate["value"],
+                estimate["low"],
+                estimate["high"],
+                found["best_cell"]["value"],
+            ]
+            marks.append(Mark(name, *scores[:3], found["chance"]))  # type: ignore[arg-type]
+        rows.append([name, *advice, *scores, found["chance"]])
+    shares = dict.fromkeys(["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], ".1%")
+    table = Table(
+        "estimates",
+        "What to use, and what to expect",
+        "The estimate is the balanced accuracy to expect on new samples, corrected for choosing "
+        "the best configuration. Low and high bound its 95% interval.",
+        {"Data set": "", "Genes": "", "Classifier": ""} | shares,
+        rows,
+        len(rows),
+    )
+    if len(marks) < 2:
+        return [table]
+    caption = "Bars are 95% intervals, and dashes mark guessing."
+    return [table, Figure("estimates", "Honest estimates", caption, figures.intervals(marks))]
+
+
+def comparison(axis: str, scores: pd.DataFrame) -> Section | None:
+    """None unless two methods can be compared on two data sets."""
+    try:
+        ranking = rank_scores(scores)
+    except InputError:
+        return None
+    return Section(f"Which {axis} is best across the data sets?", list(_exhibits(axis, ranking)))
+
+
+def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Table]:
+    ranks, scores = ranking.mean_ranks, ranking.scores.dropna(how="all")
+    unranked = [name for name in scores.columns if name not in ranks.index]
+    differ = "differ" if ranking.p < 0.05 else "are not shown to differ"
+    yield Figure(
+        f"{axis}_ranks",
+        "Mean rank",
+        f"Over {len(scores)} data sets the {axis}s {differ} (Friedman’s test, p = {ranking.p:.2g}). "
+        "Rank 1 is best. A thick line joins those closer than Nemenyi’s critical difference (CD) "
+        "at the 5% level."
+        + f" Left out for lacking a data set: {', '.join(unranked)}."
+        * bool(unranked),
+        figures.critical_difference(ranks.to_dict(), ranking.critical_difference),
+    )
+    names = [*ranks.index, *unranked]
+    yield Figure(
+        f"{axis}_scores",
+        "Score on each data set",
+        "The mean over the other axes of the grid, so that nothing is picked for its score.",
+        figures.heat_map(names[:_MOST_ROWS], list(scores.index), scores[names[:_MOST_ROWS]].T),
+    )
+    record = ranking.record.to_numpy().reshape(len(names), -1, 3)
+    totals = dict(zip(scores.columns, record.sum(axis=1).tolist(), strict=True))
+    duels = dict(zip(ranking.record.index, ranking.record.to_numpy().tolist(), strict=True))
+    rows = [
+        [name, ranks.get(name, np.nan), *totals[name], _slashed(duels.get((name, names[0])))]
+        for name in names
+    ]
+    yield Table(
+        f"{axis}_record",
+        "Wins, ties and losses",
+        f"Against every other {axis} on every data set, and then against the leader alone.",
+        {axis.capitalize(): "", "Mean rank": ".2f", "Wins": ",d", "Ties": ",d", "Losses": ",d"}
+        | {f"Against {names[0]}": "s"},
+        rows,
+    )
+
+
+def _slashed(counts: list[int] | None) -> str | None:
+    return None if counts is None else " / ".join(map(str, counts))

@@ -1,0 +1,181 @@
+"""The answer in plain words, for the terminal and the page, and the methods paragraph."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from gridrun.analysis.bootstrap import N_DRAWS
+from gridrun.analysis.findings import Findings
+from gridrun.errors import some
+
+_FEW = 5  # tested samples or groups in a class
+
+
+class Answer(NamedTuple):
+    advice: str
+    claim: str
+    details: list[str]
+    cautions: list[str]
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def interval(estimate: Mapping[str, Any]) -> str:
+    return f"95% interval {estimate['low']:.1%} to {estimate['high']:.1%}"
+
+
+def shape(found: Findings) -> str:
+    groups = f" in {count(found['n_groups'], 'group')}" if found["n_groups"] else ""
+    samples, genes = count(found["n_samples"], "sample"), count(found["n_genes"], "gene")
+    return f"{samples}{groups}, {genes}, {len(found['classes'])} classes"
+
+
+def genes_of(cell: Mapping[str, Any], found: Findings) -> str:
+    after = f" after {cell['preprocess']}" if "preprocess" in cell else ""
+    if cell["n_genes"] == found["n_genes"]:
+        return f"all {count(cell['n_genes'], 'gene')}{after}"
+    about = "" if cell["n_genes"] % 1 == 0 else "about "
+    return f"{about}{count(cell['n_genes'], 'gene')} chosen by {cell['selector']}{after}"
+
+
+def beats_chance(found: Findings) -> bool:
+    return found["estimate"]["low"] > found["chance"]
+
+
+def answer(found: Findings) -> Answer:
+    estimate, cell = found["estimate"], found["recommendation"]
+    if estimate is None:
+        why = "No configuration finished every fold, so there is no accuracy to report."
+        return Answer("There is no answer.", why, [], list(_cautions(found)))
+    if cell is None:
+        advice = "Nothing is recommended: only random genes finished, and they are a control."
+    else:
+        choice = f"{genes_of(cell, found)}, with the {cell['classifier']} classifier."
+        advice = f"Use {choice}"
+        if not beats_chance(found):
+            advice = f"No choice is shown to beat guessing. The likeliest is {choice}"
+    claim = (
+        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples like these "
+        f"({interval(estimate)}). Guessing gives {found['chance']:.1%}."
+    )
+    return Answer(advice, claim, [*_choosing(found), *_controls(found)], list(_cautions(found)))
+
+
+def _choosing(found: Findings) -> Iterator[str]:
+    best, cell = found["best_cell"], found["recommendation"]
+    if not best["optimistic"]:
+        yield "There was one configuration, so there is no choice to correct for."
+        return
+    yield (
+        f"The best of {count(found['n_configurations'], 'configuration')} scored "
+        f"{best['value']:.1%}. That is optimistic, since it was picked for its score."
+    )
+    if cell and cell["n_ties"]:
+        yield (
+            f"The recommendation is the smallest panel of the {cell['n_ties'] + 1:,} that the data "
+            "cannot tell from the best."
+        )
+    if cell and abs(cell["estimate"]["value"] - found["estimate"]["value"]) >= 0.005:
+        yield (
+            f"Preferring a small panel to the top score gives {cell['estimate']['value']:.1%} "
+            f"({interval(cell['estimate'])})."
+        )
+
+
+def _controls(found: Findings) -> Iterator[str]:
+    controls = found["controls"]
+    names = {"all_genes": "all genes", "random_genes": "as many random genes"}
+    if ran := [key for key in names if key in controls]:
+        scores = " and ".join(f"{controls[key]['score']:.1%} with {names[key]}" for key in ran)
+        own = controls[ran[0]]["recommended_score"]
+        yield f"On the same folds the classifier scored {own:.1%} with the panel, {scores}."
+    if "random_genes" in controls and beats_chance(found):
+        random = controls["random_genes"]
+        if random["score"] >= random["recommended_score"] or (random["p"] or 0) > 0.05:
+            yield "The panel is not clearly better than random genes, so other genes may do as well."
+    if test := controls.get("permutation"):
+        scores = test["best_scores"]
+        yield (
+            f"In {count(len(scores), 'run')} on shuffled labels the best configuration averaged "
+            f"{sum(scores) / len(scores):.1%}: p = {test['p']:.2g}."
+        )
+    if nested := controls.get("nested"):
+        yield f"Nested cross-validation of the choice gives {nested['value']:.1%} ({interval(nested)})."
+
+
+def _cautions(found: Findings) -> Iterator[str]:
+    units = "groups" if found["n_groups"] else "samples"
+    if untested := [name for name, n in found["tested"].items() if n == 0]:
+        yield f"Class {some(untested)} was never tested, so the accuracy says nothing of it."
+    few = [name for name, n in found["tested"].items() if 0 < n < _FEW]
+    if few and not found["redrawn"]:
+        yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: its accuracy is a guess."
+    if found["n_folds"] == 1:
+        yield f"All this rests on one split, which tested {count(found['n_tested'], 'sample')}."
+    if lost := [
+        f"{n:,} {status}" for status, n in found["cells"].items() if n and status != "done"
+    ]:
+        yield f"Some cells have no result ({', '.join(lost)}); their configurations took no part."
+    yield from found["controls"].get("problems", [])
+
+
+def in_terminal(by_dataset: Mapping[str, Findings]) -> str:
+    """In full for a few data sets, and briefly for many."""
+    parts = []
+    for name, found in by_dataset.items():
+        advice, claim, details, cautions = answer(found)
+        lines = [claim, *(details if len(by_dataset) <= 3 else details[:1]), *cautions]
+        parts.append("\n  ".join([f"{name}: {advice}", *lines]))
+    return "\n\n".join(parts)
+
+
+def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str:
+    config = attrs["config"]
+    data = "; ".join(f"{name} ({shape(found)})" for name, found in by_dataset.items())
+    if "k" in config:
+        sizes = f"{some(config['k'], 12)} genes"
+    else:
+        sizes = some((f"{100 * ratio:g}%" for ratio in config["ratio"]), 12) + " of the genes"
+    studies = by_dataset.values()
+    grouped = any(found["n_groups"] for found in studies)
+    sentences = [
+        f"We analysed {data} with gridrun {attrs['versions']['gridrun']}.",
+        f"Performance was measured by {_scheme(config['cv'])} (seed {config['seed']}).",
+        "Samples of one group, and identical samples, were kept together." * grouped,
+        "The data were simulated afresh for each repeat." * any(f["redrawn"] for f in studies),
+        f"Preprocessing ({_listed(config['preprocess'])}), gene selection "
+        f"({_listed(config['selector'])}; {sizes}) and classification "
+        f"({_listed(config['classifier'])}) were fitted on the training samples of each fold only.",
+        "We report balanced accuracy, the mean of the classes’ sensitivities, over the pooled "
+        "out-of-fold predictions. The optimism of choosing the best configuration was removed by "
+        "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "
+        f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes. "
+        "The 95% interval spans both the bootstrap percentile and the Clopper–Pearson interval.",
+        "The recommended configuration is the one with the fewest genes within one standard error "
+        "of the best.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _listed(options: Mapping[str, Any]) -> str:
+    return ", ".join(options)
+
+
+def _scheme(cv: Mapping[str, Any]) -> str:
+    kind, repeats = cv["_target_"].rpartition(".")[2], cv.get("repeats", 1)
+    words = {
+        "Stratified": f"stratified {cv.get('folds')}-fold cross-validation",
+        "KFold": f"{cv.get('folds')}-fold cross-validation",
+        "Holdout": f"holding out a stratified {100 * cv.get('test_size', 0):g}% of the samples",
+        "LeaveOneOut": "leave-one-out cross-validation",
+        "External": "testing on a second cohort, on which the configurations were also compared",
+    }
+    return words.get(kind, kind) + (f", repeated {repeats:,} times" if repeats > 1 else "")
+
+
+def overall(studies: list[Findings]) -> str:
+    n_clear = sum(1 for found in studies if found["estimate"] and beats_chance(found))
+    share = f"{n_clear} of the" if n_clear < len(studies) else "all"
+    where = "both" if n_clear == len(studies) == 2 else f"{share} {len(studies)}"
+    return f"The classes can be told apart better than by guessing in {where} data sets."

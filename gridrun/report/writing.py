@@ -1,0 +1,111 @@
+"""From a cube to `summary.json`, `report.html`, and the figures and tables beside them."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+
+from gridrun.analysis.comparisons import Axis, mean_scores
+from gridrun.analysis.findings import Findings, findings
+from gridrun.analysis.results import Cube, Results
+from gridrun.report import words
+from gridrun.report.dataset_sections import headline_figure, sections
+from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.files import replace_files, slug
+from gridrun.report.study_sections import comparison, overview
+
+REPORT, SUMMARY, CONTROLS = "report.html", "summary.json", "controls.json"
+_AXES: tuple[Axis, ...] = ("selector", "classifier")
+
+
+class Chapter(NamedTuple):
+    name: str
+    prefix: str  # of its files
+    found: Findings
+    headline: Figure | None
+    sections: list[Section]
+
+
+def write_report(output: Path, control: Callable[[Results], dict[str, Any]] | None = None) -> str:
+    """Write every file, and return the answer in words.
+
+    `control` runs a data set's controls. Without it, those that were kept are used.
+    """
+    cube = Cube(output)
+    output, attrs = cube.output, cube.root.attrs
+    identity = {key: attrs[key] for key in ("created", "data_hashes")}
+    controls = {} if control else _kept_controls(output, identity)
+    chapters, scores = [], {axis: list[pd.DataFrame]() for axis in _AXES}
+    for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
+        results = cube.results(name)
+        if control:
+            controls[name] = _plain(control(results))
+        found = findings(results, controls.get(name, {}))
+        prefix = f"{number}_{slug(name)}_" if len(cube.names) > 1 else ""
+        headline = headline_figure(found) if found["estimate"] else None
+        chapters.append(Chapter(name, prefix, found, headline, sections(results, found)))
+        for axis in _AXES:
+            scores[axis].append(mean_scores([results], axis))
+
+    by_dataset = {chapter.name: chapter.found for chapter in chapters}
+    across = [section for axis in _AXES if (section := comparison(axis, pd.concat(scores[axis])))]
+    summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
+    files = {SUMMARY: _json(summary | {"datasets": by_dataset})}
+    if controls:
+        files[CONTROLS] = _json({"cube": identity, "datasets": controls})
+    replace_files(output, files | _page_files(attrs, chapters, across))
+    return f"{words.in_terminal(by_dataset)}\n\nReport: {output / REPORT}"
+
+
+def _page_files(
+    attrs: Mapping[str, Any], chapters: list[Chapter], across: list[Section]
+) -> dict[str, str]:
+    by_dataset = {chapter.name: chapter.found for chapter in chapters}
+    opening = overview(by_dataset)
+    files = _files("", [Section("", opening), *across])
+    for _, prefix, _, headline, parts in chapters:
+        files |= _files(prefix, [Section("", [headline] if headline else []), *parts])
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    page = environment.get_template("page.html").render(
+        attrs=attrs,
+        chapters=chapters,
+        opening=opening,
+        across=across,
+        words=words,
+        methods=words.methods(attrs, by_dataset),
+        config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),
+    )
+    return {REPORT: page} | files
+
+
+def _files(prefix: str, parts: Iterable[Section]) -> dict[str, str]:
+    exhibits = (exhibit for section in parts for exhibit in section.exhibits)
+    return {name: text for exhibit in exhibits for name, text in exhibit.files(prefix).items()}
+
+
+def _kept_controls(output: Path, identity: dict[str, Any]) -> dict[str, Any]:
+    try:
+        kept = json.loads((output / CONTROLS).read_bytes())
+        return kept["datasets"] if kept["cube"] == identity else {}
+    except (OSError, ValueError, KeyError):
+        return {}
+
+
+def _plain(value: Any) -> Any:
+    """With None for NaN, which strict JSON lacks."""
+    return json.loads(json.dumps(value), parse_constant=lambda _: None)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, indent=2, allow_nan=False) + "\n"
