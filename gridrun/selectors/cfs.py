@@ -44,8 +44,15 @@ class Cfs(Binning, SubsetSelector):
     def choose(self, candidates: Training) -> Indices:
         bins = self.discretise(candidates)
         relevance = uncertainty_with(bins, bins.label)
+        relevant = np.flatnonzero(relevance)
+        if len(relevant) == 0:
+            return np.array([0])
+        if len(relevant) < len(relevance):
+            bins, relevance = self.discretise(candidates.genes(relevant)), relevance[relevant]
         genes = np.array(self._search(bins, relevance).genes or [0])
-        return add_predominant(bins, relevance, genes, 0.0) if self.locally_predictive else genes
+        if self.locally_predictive:
+            genes = add_predominant(bins, relevance, genes, 0.0)
+        return relevant[genes]
 
     def _search(self, bins: Bins, relevance: Vector) -> _Subset:
         best = _Subset(0.0, (), 0.0, 0.0, np.zeros(len(relevance)))
@@ -74,7 +81,7 @@ class Cfs(Binning, SubsetSelector):
         """The best subsets with one more gene: as many as could still be expanded."""
         links = parent.links + (uncertainty_with(bins, parent.genes[-1]) if parent.genes else 0)
         relevances, redundancies = parent.relevance + relevance, parent.redundancy + 1 + 2 * links
-        merits = np.where(relevance > 0, relevances / np.sqrt(redundancies), 0)
+        merits = relevances / np.sqrt(redundancies)
         merits[[*parent.genes, *barred]] = 0
         return [
             _Subset(

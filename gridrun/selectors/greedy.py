@@ -1,5 +1,6 @@
 """The forward search of mRMR: each step takes the gene that adds most, given those before it."""
 
+import heapq
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,7 +71,7 @@ def _measure(genes, one, other):  # type: ignore[no-untyped-def]  # Numba compar
 def _walk(
     genes: Genes, order: Indices, relevance: Vector, divide: bool, paths: Indices, n_steps: int
 ) -> Vector:
-    """Fill the start of the last path. If it is longer, return the merits of the genes left.
+    """Fill the start of the last path. If it is longer, return the merits of the genes to follow.
 
     Redundancy only adds up, so a partial sum bounds a gene's merit from above. A gene catches up
     with the path only while that bound could still win, and most never do.
@@ -79,6 +80,7 @@ def _walk(
     sums, summed = np.zeros(n_genes), np.zeros(n_genes, np.int64)  # in the order of relevance
     taken, barred_at = np.zeros(n_genes, np.bool_), np.zeros(n_genes, np.int64)
     merits = np.full(n_genes, -np.inf)
+    leading = [-np.inf] * max(len(path) - n_steps, 1)  # a heap of the merits that would follow
     path[0] = order[len(paths) - 1]
     for step in range(1, min(n_steps + 1, len(path))):
         taken[path[step - 1]] = True
@@ -100,6 +102,8 @@ def _walk(
                 merit = _merit(relevance[place], sums[place] * share, divide)
             if step == n_steps:
                 merits[gene] = merit
+                heapq.heappushpop(leading, merit)
+                best = leading[0]
             elif merit > best or (merit == best and gene < winner):
                 best, winner = merit, gene
         path[step] = winner

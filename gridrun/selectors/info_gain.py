@@ -13,8 +13,10 @@ from gridrun.training import Training
 class InfoGain(Binning, Filter):
     """The bits that a gene's bin tells about the class.
 
-    Interpreted: the bins are Weka's, by minimum description length, or else mRMR's three states.
-    Among equal scores, a gene with no spread in any class comes first.
+    Interpreted: `mdl` bins are those of Weka's evaluators, by minimum description length.
+    `three_state` bins are mRMR's low, middling and high, except that a gene with at most three
+    values, or as many as there are classes, keeps them. Among equal scores, a gene with no spread
+    in any class comes first.
     """
 
     cost = 10.0

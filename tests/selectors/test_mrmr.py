@@ -53,3 +53,4 @@ def test_matches_a_search_that_skips_nothing(criterion, n_classes, max_steps):
     train = tangled(n_classes=n_classes).genes(np.r_[:40, 39, 38, 0])
     actual = selected("mrmr", train, criterion=criterion, max_steps=max_steps)
     assert actual == plain_mrmr(train, criterion, max_steps)
+    assert selected("mrmr", train, 15, criterion=criterion, max_steps=max_steps) == actual[:15]
