@@ -12,6 +12,7 @@ from gridrun.training import Training, shared
 Rows = NDArray[np.uint32]
 
 _BLOCK_VALUES = 2**15  # sorted at a time, within the processor's cache
+_LONGEST_RUN = 256  # beyond its sorting networks, NumPy is slow on some processors
 
 
 class Ordering(NamedTuple):
@@ -28,11 +29,16 @@ def ordering(train: Training) -> Ordering:
     n_samples, n_genes = X.shape
     rows, rises = np.empty(X.T.shape, np.uint32), np.empty(X.T.shape, np.bool_)
     row_bits = (1 << n_samples.bit_length()) - 1
-    buffer = np.empty((max(_BLOCK_VALUES // n_samples, 8), n_samples), np.int64)
+    n_runs = 1 << ((n_samples - 1) // _LONGEST_RUN).bit_length()
+    run = -(-n_samples // n_runs)
+    # What the samples leave of the last runs is padding, which sorts to the end and stays there.
+    buffer = np.full((max(_BLOCK_VALUES // n_samples, 8), n_runs * run), 2**63 - 1)
     for start in range(0, n_genes, len(buffer)):
         keys = buffer[: n_genes - start]
         _pack(X.view(np.int64), start, row_bits, keys)
-        keys.sort()
+        keys.reshape(-1, run).sort()
+        if n_runs > 1:
+            _merge_runs(keys, run)
         blurred = _unpack(keys, row_bits, X, start, rows, rises)
         if blurred.any():
             genes = start + np.flatnonzero(blurred)
@@ -56,9 +62,36 @@ def _pack(bits: Indices, start: int, row_bits: int, keys: Indices) -> None:
 
 
 @kernel
+def _merge_runs(keys: Indices, run: int) -> None:
+    """Sort each row, which is made of ascending runs: a power of two of them."""
+    spare = np.empty(keys.shape[1], np.int64)
+    for gene in range(len(keys)):
+        source, target, length = keys[gene], spare, run
+        while length < len(spare):
+            for start in range(0, len(spare), 2 * length):
+                _merge(source[start:], target[start:], np.uint64(length))
+            source, target, length = target, source, 2 * length
+        for place in range(len(spare)):
+            keys[gene, place] = source[place]
+
+
+@kernel
+def _merge(source: Indices, target: Indices, length: np.uint64) -> None:
+    """Merge two runs of one length from both ends at once, so that neither can run out."""
+    one = np.uint64(1)
+    last = length + length - one
+    left, right, left_end, right_end = np.uint64(0), length, length - one, last
+    for place in range(length):
+        a, b, c, d = source[left], source[right], source[left_end], source[right_end]
+        target[place], target[last - place] = min(a, b), max(c, d)
+        left, right = left + np.uint64(a <= b), right + np.uint64(a > b)
+        left_end, right_end = left_end - np.uint64(c > d), right_end - np.uint64(c <= d)
+
+
+@kernel
 def _unpack(keys: Indices, row_bits: int, X: Matrix, start: int, rows: Rows, rises: Mask) -> Mask:
     """Fill `rows` and `rises`, and tell which genes had values that only the lost bits part."""
-    n_genes, n_samples = keys.shape
+    n_genes, n_samples = len(keys), len(X)
     blurred = np.zeros(n_genes, np.bool_)
     for offset in range(n_genes):
         gene = start + offset

@@ -5,7 +5,7 @@ from gridrun.selectors.ordering import ordering
 from gridrun.training import Training
 
 
-@pytest.mark.parametrize("shape", [(2, 3), (7, 500), (64, 1100), (5000, 20)])
+@pytest.mark.parametrize("shape", [(2, 3), (7, 500), (64, 1100), (256, 9), (257, 300), (5000, 20)])
 def test_is_exact_even_for_neighbouring_floats(shape):
     random = np.random.default_rng(0)
     X = random.normal(size=shape)
