@@ -14,6 +14,7 @@ TOLERANCE = 1e-3
 _MAX_STEPS = 100_000_000
 _LEAST_CURVATURE = 1e-12
 _STEPS_BETWEEN_SHRINKS = 1000
+_STEPS_TO_CHECK = 10
 _ROW_BITS = 2**16 - 1
 _MAGNITUDE_BITS = 2**63 - 1
 _NO_ROW = -(2**63)
@@ -22,42 +23,49 @@ COEFFICIENT, RESIDUAL, LOW, HIGH, DIAGONAL = range(5)
 
 
 @kernel
-def solve(gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients: Vector) -> float:
+def solve(
+    gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients: Vector, patience: int = 0
+) -> float:
     """Fit in place the `coefficients` (sign × multiplier) of the rows, and return the intercept.
 
     The decision value of x is `intercept + Σ coefficients[i] · K(row i, x)`, positive for the rows
-    whose sign is +1. Zeros are a cold start, and an earlier solution is a warm one.
+    whose sign is +1. Zeros are a cold start, and an earlier solution is a warm one. Given
+    `patience`, it gives up after about that many steps, and then returns NaN.
     """
-    return solve_within(gram, signs, C, tolerance, coefficients, _MAX_STEPS)[0]
-
-
-@kernel
-def solve_within(
-    gram: Matrix, signs: Vector, C: float, tolerance: float, coefficients: Vector, max_steps: int
-) -> tuple[float, bool]:
-    """`solve` in about `max_steps` at most: the intercept, and whether they were enough."""
     n = len(signs)
     state = start(signs, C, coefficients)
     for i in range(n):
         state[DIAGONAL, i] = gram[i, i]
         _account(gram, state, i, coefficients[i])
 
-    steps = _STEPS_BETWEEN_SHRINKS
+    # A long run sets aside the rows that rest on a bound, and now and then checks them again.
+    steps_left = patience if patience else _MAX_STEPS
+    block, part, steps = gram, state, min(steps_left, _STEPS_BETWEEN_SHRINKS)
+    rows, shrunk = np.empty(0, np.int64), False
     while True:
-        solved = descend(gram, state, tolerance, steps)
-        if solved or max_steps <= 0:
+        solved = descend(block, part, tolerance, steps)
+        steps_left -= steps
+        if shrunk:
+            for i in range(len(rows)):
+                row = rows[i]
+                _account(gram, state, row, part[COEFFICIENT, i] - state[COEFFICIENT, row])
+                state[COEFFICIENT, row] = part[COEFFICIENT, i]
+            block, part, steps = gram, state, min(steps, _STEPS_TO_CHECK)
+        elif solved or steps_left <= 0:
             break
-        max_steps -= _descend_shrunk(gram, state, tolerance)
-        steps = 10  # on all the rows, chiefly to learn whether they are solved
+        else:
+            rows, part = _unsettled(state)
+            block, steps = submatrix(gram, rows), _STEPS_BETWEEN_SHRINKS + 4 * len(rows)
+        shrunk = not shrunk
     for i in range(n):
         coefficients[i] = state[COEFFICIENT, i]
-    return intercept(state), solved
+    return intercept(state) if solved or not patience else np.nan
 
 
 @kernel
 def start(signs: Vector, C: float, coefficients: Vector) -> Matrix:
-    """The state as far as it can be known without the kernel."""
-    state = np.zeros((5, len(signs)))
+    """The state, but for its diagonal and the coefficients' effect on the residuals."""
+    state = np.empty((5, len(signs)))
     for i in range(len(signs)):
         state[COEFFICIENT, i], state[RESIDUAL, i] = coefficients[i], signs[i]
         state[LOW, i], state[HIGH, i] = min(0.0, C * signs[i]), max(0.0, C * signs[i])
@@ -84,13 +92,13 @@ def _account(gram: Matrix, state: Matrix, row: int, change: float) -> None:
 
 
 @kernel
-def _key(value: float, row: int) -> int:
-    """An integer that sorts as `value` does, with `row` in place of its last bits.
+def _bits(value: float) -> int:
+    """An integer that sorts as `value` does, where that is not negative.
 
-    Vector instructions can find the largest integer, but not the place of the largest float.
+    Vector instructions can find the largest integer, but not the place of the largest float. So
+    the searches below compare these, with the row's number in place of their last bits.
     """
-    bits = int(np.float64(value).view(np.int64))
-    return (bits ^ (bits >> 63 & _MAGNITUDE_BITS)) & ~_ROW_BITS | row
+    return int(np.float64(value).view(np.int64))
 
 
 @kernel
@@ -106,17 +114,20 @@ def descend(gram: Matrix, state: Matrix, tolerance: float, max_steps: int) -> bo
             change = np.float64(np.float32(gram[up, j])) - np.float64(np.float32(gram[down, j]))
             residual = residuals[j] - step * change
             residuals[j] = residual
-            best = max(best, _key(residual, j) if coefficients[j] < high[j] else _NO_ROW)
+            key = _bits(residual)
+            key ^= key >> 63 & _MAGNITUDE_BITS  # puts negative values in order too
+            best = max(best, key & ~_ROW_BITS | j if coefficients[j] < high[j] else _NO_ROW)
         up = np.uint64(best & _ROW_BITS)
 
         highest, own = residuals[up], diagonal[up]
-        best, violated = _NO_ROW, 0
+        best, widest = 0, 0
         for j in range(n):
             gap = highest - residuals[j]
             gap = gap if (coefficients[j] > low[j]) & (gap > 0) else 0.0
-            violated |= gap >= tolerance
-            best = max(best, _key(gap * gap / _curvature(own, diagonal[j], gram[up, j]), j))
-        if not violated or turn == max_steps:
+            widest = max(widest, _bits(gap))
+            gain = gap * gap / _curvature(own, diagonal[j], gram[up, j])
+            best = max(best, _bits(gain) & ~_ROW_BITS | j)
+        if widest < _bits(tolerance) or turn == max_steps:
             break
         down = np.uint64(best & _ROW_BITS)
 
@@ -126,7 +137,7 @@ def descend(gram: Matrix, state: Matrix, tolerance: float, max_steps: int) -> bo
         # A coefficient that reaches its bound must sit exactly on it.
         coefficients[up] = high[up] if step == room_up else coefficients[up] + step
         coefficients[down] = low[down] if step == room_down else coefficients[down] - step
-    return not violated
+    return widest < _bits(tolerance)
 
 
 @kernel
@@ -136,25 +147,8 @@ def _curvature(first: float, second: float, product: float) -> float:
 
 
 @kernel
-def _descend_shrunk(gram: Matrix, state: Matrix, tolerance: float) -> int:
-    """Descend for a while without the rows that rest on a bound. Returns the steps allowed."""
-    rows = _unsettled(state)
-    n = len(rows)
-    part = np.empty((len(state), n))
-    for field in range(len(state)):
-        for i in range(n):
-            part[field, i] = state[field, rows[i]]
-    steps = _STEPS_BETWEEN_SHRINKS + 4 * n
-    descend(submatrix(gram, rows), part, tolerance, steps)
-    for i in range(n):
-        _account(gram, state, rows[i], part[COEFFICIENT, i] - state[COEFFICIENT, rows[i]])
-        state[COEFFICIENT, rows[i]] = part[COEFFICIENT, i]
-    return steps
-
-
-@kernel
-def _unsettled(state: Matrix) -> Indices:
-    """The rows that are part of some pair whose move would improve the solution."""
+def _unsettled(state: Matrix) -> tuple[Indices, Matrix]:
+    """The rows in some pair whose move would improve the solution, and their state."""
     coefficients, residuals = state[COEFFICIENT], state[RESIDUAL]
     highest, lowest = -np.inf, np.inf
     for i in range(len(residuals)):
@@ -168,7 +162,11 @@ def _unsettled(state: Matrix) -> Indices:
         falls = coefficients[i] > state[LOW, i] and residuals[i] <= highest
         rows[n] = i
         n += rises or falls
-    return rows[:n]
+    part = np.empty((len(state), n))
+    for field in range(len(state)):
+        for i in range(n):
+            part[field, i] = state[field, rows[i]]
+    return rows[:n], part
 
 
 @kernel

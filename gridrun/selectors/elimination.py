@@ -19,6 +19,7 @@ from gridrun.training import Training, between_classes
 
 _PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
 _ROUNDING = 1e-12
+_FITS_BETWEEN_ANCHORS = 8
 # Or else a sparse gene that is zero in every support vector would be the best, whatever its p.
 _LEAST_SHARE_OF_MEAN = 0.01
 
@@ -43,7 +44,7 @@ def eliminate(train: Training, C: float, n_cold: int, p_values: Vector | None = 
     signs = one_versus_one(train.y[by_class])
     # In a table sorted by merit, every gene met would be the worst so far and need scoring.
     columns = np.random.default_rng(0).permutation(train.X.shape[1])
-    genes = train.X.T[np.ix_(columns, by_class)]
+    genes = np.ascontiguousarray(train.X[by_class].T)[columns]
     reaches = np.sqrt(spreads(train)) * (1 if p_values is None else p_values)
     sums = _Sums(np.empty(0), np.empty(0))
     if p_values is not None:
@@ -92,7 +93,8 @@ def _drop_genes(
     for i in range(n_left):
         floors[i], reach[i] = -np.inf, reaches[columns[i]]
     significance = len(sums.p_values) > 0
-    loads, travelled = np.zeros((1 if significance else len(signs), n)), 0.0
+    loads = np.zeros((1 if significance else len(signs), n))
+    anchor, travelled = loads.copy(), 0.0
     trace = first_trace = _trace(gram)
 
     while n_left > 1 and trace >= _PRECISION_LEFT * first_trace:
@@ -100,17 +102,20 @@ def _drop_genes(
             coefficients.fill(0.0)
         if not fit_dual(gram, n_left, signs, C, coefficients):
             return n_left, False
-        travelled += _move_loads(loads, coefficients, significance) + _ROUNDING
+        # Measured from anchor to anchor, the journey leaves out most of the loads' jitter.
+        offset = _set_loads(loads, coefficients, significance, anchor) + _ROUNDING
+        if n_left % _FITS_BETWEEN_ANCHORS == 0:
+            anchor, travelled, offset = loads.copy(), travelled + offset, _ROUNDING
 
         worst, least = 0, np.inf
         for i in range(n_left):
-            if floors[i] - reach[i] * travelled <= least:
+            if floors[i] - reach[i] * (travelled + offset) <= least:
                 total, squares = _products(loads, genes, i)
                 if significance:
                     merit = -sums.p_values[columns[i]] * max(total, sums.least[columns[i]])
                 else:
                     merit = np.sqrt(squares)
-                floors[i] = merit + reach[i] * travelled
+                floors[i] = merit + reach[i] * (travelled - offset)
                 if merit < least or (merit == least and columns[i] > columns[worst]):
                     worst, least = i, merit
 
@@ -142,22 +147,23 @@ def _trace(gram: Matrix) -> float:
 
 
 @summing_kernel
-def _move_loads(loads: Matrix, coefficients: Matrix, unsigned: bool) -> float:
-    """Set the loads, and return how far they moved. Unsigned loads are summed into one row."""
+def _set_loads(loads: Matrix, coefficients: Matrix, unsigned: bool, anchor: Matrix) -> float:
+    """Returns their distance from `anchor`. Unsigned loads are summed into one row."""
     n_machines, n = coefficients.shape
-    fresh, total = np.zeros(loads.shape), 0.0
+    loads.fill(0.0)
+    total = 0.0
     for machine in range(n_machines):
+        target = loads[0 if unsigned else machine]
         for row in range(n):
             value = coefficients[machine, row]
-            fresh[0 if unsigned else machine, row] += abs(value) if unsigned else value
+            target[row] += abs(value) if unsigned else value
             total += abs(value)
-    moved = 0.0
+    squares = 0.0
     for i in range(len(loads)):
         for row in range(n):
-            load = fresh[i, row] / total
-            moved += (load - loads[i, row]) ** 2
-            loads[i, row] = load
-    return np.sqrt(moved)
+            loads[i, row] /= total
+            squares += (loads[i, row] - anchor[i, row]) ** 2
+    return np.sqrt(squares)
 
 
 @summing_kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.interior_point import solve_primal
-from gridrun.classifiers.smo import TOLERANCE, solve_within, submatrix
+from gridrun.classifiers.smo import TOLERANCE, solve, submatrix
 from gridrun.jit import kernel
 from gridrun.selectors.contrast import contrasted_classes
 from gridrun.selectors.copies import originals
@@ -66,7 +66,7 @@ def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: 
     SMO can take millions of steps on a few unscaled genes that do not separate the classes.
     """
     n_machines, n = signs.shape
-    max_steps = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
+    patience = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
     rows = np.empty(n, np.int64)
     for machine in range(n_machines):
         size = 0
@@ -78,7 +78,7 @@ def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: 
             sides[i], solution[i] = signs[machine, rows[i]], coefficients[machine, rows[i]]
         if size < n:
             block = submatrix(gram, rows[:size])
-        if not solve_within(block, sides, C, TOLERANCE, solution, max_steps)[1]:
+        if np.isnan(solve(block, sides, C, TOLERANCE, solution, patience)):
             return False
         for i in range(size):
             coefficients[machine, rows[i]] = solution[i]

@@ -88,7 +88,7 @@ def _time_rfe(shape):
     X, y = synthetic(*shape)
     machine = SVC(kernel="linear", C=10)
     if shape == SHAPES[0]:
-        return cpu_seconds(lambda: RFE(machine, n_features_to_select=N_KEPT).fit(X, y), 0.01)
+        return cpu_seconds(lambda: RFE(machine, n_features_to_select=1).fit(X, y), 0.01)
 
     def one_step(width):
         kept = np.arange(width)

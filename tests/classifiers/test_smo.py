@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from gridrun.classifiers.smo import TOLERANCE, solve, solve_within
+from gridrun.classifiers.smo import TOLERANCE, solve
 from tests.helpers import planted
 
 
@@ -34,7 +34,7 @@ def test_a_short_run_ends_exactly_where_libsvm_does(shape, C):
 def test_a_run_that_needs_shrinking_can_be_cut_short_and_resumed():
     gram, signs = problem(400, 20)
     coefficients = np.zeros(len(signs))
-    assert not solve_within(gram, signs, 5.0, 1e-6, coefficients, 2000)[1]
+    assert np.isnan(solve(gram, signs, 5.0, 1e-6, coefficients, patience=2000))
     intercept = solve(gram, signs, 5.0, 1e-6, coefficients)
     expected, expected_intercept = libsvm(gram, signs, 5.0, 1e-6)
     np.testing.assert_allclose(
