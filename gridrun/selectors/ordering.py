@@ -35,7 +35,8 @@ def ordering(train: Training) -> Ordering:
     buffer = np.full((max(_BLOCK_VALUES // n_samples, 8), n_runs * run), 2**63 - 1)
     for start in range(0, n_genes, len(buffer)):
         keys = buffer[: n_genes - start]
-        _pack(X.view(np.int64), start, row_bits, keys)
+        keys[:, :n_samples] = X.view(np.int64)[:, start : start + len(keys)].T
+        _pack(keys, n_samples, row_bits)
         keys.reshape(-1, run).sort()
         if n_runs > 1:
             _merge_runs(keys, run)
@@ -49,16 +50,13 @@ def ordering(train: Training) -> Ordering:
 
 
 @kernel
-def _pack(bits: Indices, start: int, row_bits: int, keys: Indices) -> None:
-    """Fill `keys` with integers that sort as the floats behind `bits` do."""
-    for tile in range(0, len(bits), 8):  # eight rows fill a cache line of each gene's keys
-        for gene in range(len(keys)):
-            for row in range(np.uint64(tile), np.uint64(min(tile + 8, len(bits)))):
-                value = bits[row, np.uint64(start + gene)]
-                magnitude = value & (2**63 - 1)
-                keys[gene, row] = (-magnitude if value < 0 else magnitude) & ~row_bits | np.int64(
-                    row
-                )
+def _pack(keys: Indices, n_samples: int, row_bits: int) -> None:
+    """Turn the bits of floats into integers that sort as the floats do, and end in their row."""
+    for gene in range(len(keys)):
+        key = keys[gene]
+        for row in range(n_samples):
+            magnitude = key[row] & (2**63 - 1)
+            key[row] = (-magnitude if key[row] < 0 else magnitude) & ~row_bits | row
 
 
 @kernel
