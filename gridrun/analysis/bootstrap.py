@@ -16,6 +16,7 @@ METRIC = "balanced_accuracy"
 N_DRAWS = 1000
 TIE = 1e-9
 _TAIL = 0.025
+_MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
 _BLOCK_VALUES = 2**21
 
 
@@ -33,18 +34,30 @@ def bias_corrected(
 ) -> Estimate:
     """What `choose` achieves on samples that had no say in the choice."""
     n_genes = np.zeros(len(hits)) if n_genes is None else n_genes
-    parts = []
+    chosen, parts = [], []
     for counts in resamples(trials, max(1, _BLOCK_VALUES // max(hits.shape))):
-        chosen = choose(_balanced(trials, counts) @ hits.T, n_genes, slack)
-        parts.append(np.einsum("dt,dt->d", _balanced(trials, counts == 0), hits[chosen]))
-    left_out = np.concatenate(parts)
+        chosen.append(choose(_balanced(trials, counts) @ hits.T, n_genes, slack))
+        parts.append(np.einsum("dt,dt->d", _balanced(trials, counts == 0), hits[chosen[-1]]))
+    scores, left_out = trials.score(hits), np.concatenate(parts)
 
-    best = trials.score(hits).max()
-    value = best if len(hits) == 1 else min(left_out.mean(), best)
-    # Resampling sees no error that the samples happen to lack: 83 right of 83 would give 100% to
-    # 100%. So the interval is never narrower than the exact one for a proportion.
-    ends = [*np.quantile(left_out, [_TAIL, 1 - _TAIL]), *exact_interval(value, trials.n_effective)]
+    optimism = max(scores[np.concatenate(chosen)].mean() - left_out.mean(), 0)
+    unseen = shared_luck(trials) * optimism
+    value = np.clip(left_out.mean() - unseen, 0, scores.max()) if len(hits) > 1 else scores[0]
+    # The interval holds whether or not the luck was shared. And resampling sees no error that the
+    # samples happen to lack, so that 83 right of 83 would give 100% to 100%: hence the exact one.
+    low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
+    ends = [low - unseen, high, *exact_interval(value, trials.n_effective)]
     return Estimate(METRIC, *np.clip([value, min(ends), max(ends)], 0, 1).round(12).tolist())
+
+
+def shared_luck(trials: Trials) -> float:
+    """The optimism that the bootstrap misses, as a multiple of what it finds.
+
+    Each sample trained the models that test the others, so a configuration that is lucky on the
+    drawn samples tends to be lucky on the rest. That weighs most where the splits add no noise of
+    their own: under leave-one-out, or many repeats. The constants are fitted on simulated noise.
+    """
+    return _MOST_SHARED_LUCK / (1 + _SPLIT_NOISE_WEIGHT * trials.split_noise)
 
 
 def choose(scores: Matrix, n_genes: Vector, slack: float) -> Indices:

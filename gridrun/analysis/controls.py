@@ -167,11 +167,11 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
 
 
 def _trials(study: Study, n_repeats: int) -> Trials:
-    tested = np.zeros((study.folds[-1].repeat + 1, len(study.data.y)), bool)
-    for fold in study.folds:
-        tested[fold.repeat, fold.test] = True
+    test_fold = np.full((study.folds[-1].repeat + 1, len(study.data.y)), -1)
+    for number, fold in enumerate(study.folds):
+        test_fold[fold.repeat, fold.test] = number
     data = study.data
-    return Trials(data.y, data.groups, tested[:n_repeats], data.redraw is not None)
+    return Trials(data.y, data.groups, test_fold[:n_repeats], data.redraw is not None)
 
 
 def _scores(plan: Plan, study: Study) -> Vector:

@@ -14,7 +14,7 @@ Findings = dict[str, Any]
 
 def findings(results: Results, controls: dict[str, Any]) -> Findings:
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
-    tested = (results.test_fold >= 0).any(axis=0)
+    tested = results.test_fold.max(axis=0) >= 0
     counts = np.bincount(results.status.ravel(), minlength=len(Status))
     found: Findings = {
         "n_samples": len(results.y),

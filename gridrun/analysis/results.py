@@ -17,6 +17,8 @@ from gridrun.store.cube import CUBE, open_cube
 Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 
+_RANDOM_GENES = ("gridrun.selectors.random.RandomGenes", "RandomGenes()")  # named, or an object
+
 
 class Cube:
     """The stored cube behind a folder or an xarray object, cut to the same slice."""
@@ -89,7 +91,7 @@ class Results:
         self.test_fold: Indices = self.data["test_fold"].values
         self.n_folds = int(self.test_fold.max()) + 1
         self.redrawn: bool = self.data.attrs["redrawn"]
-        self.trials = Trials(self.y, self.groups, self.test_fold >= 0, self.redrawn)
+        self.trials = Trials(self.y, self.groups, self.test_fold, self.redrawn)
         # A list, since a single label would make xarray import dask.array.
         self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))
 
@@ -129,8 +131,8 @@ class Results:
 
     @cached_property
     def is_control(self) -> Mask:
-        kinds = [self.attrs["config"]["selector"][label] for label in self.axes["selector"]]
-        random = ["RandomGenes" in (k["_target_"] if isinstance(k, dict) else k) for k in kinds]
+        specs = [self.attrs["config"]["selector"][label] for label in self.axes["selector"]]
+        random = [spec.get("_target_", spec.get("_object_")) in _RANDOM_GENES for spec in specs]
         return np.repeat(np.resize(random, len(self.arms)), self.shape[1] * self.shape[2])
 
     @cached_property

@@ -9,7 +9,7 @@ from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.analysis.statistics import jaccard, nogueira
 from gridrun.arrays import Indices, Matrix
 
-_STAND_IN_CORRELATION = 0.8
+_STAND_IN_CORRELATION = 0.7
 _MOST_STAND_INS = 3
 _GENES_WITH_STAND_INS = 200
 _OVERLAP_FOLDS = 25
@@ -99,7 +99,9 @@ def agreement(
     _, size, _ = results.position(chosen_number(results, configuration))
     n_genes = results.data.sizes["gene"]
     indices, first_folds = {}, []
-    for arm in np.flatnonzero(results.complete.reshape(results.shape)[:, size].any(axis=1)):
+    for arm in np.flatnonzero(
+        results.complete.reshape(results.shape)[:, size].any(axis=1)
+    ).tolist():
         selected = results.selected(arm, size)
         if selected.max() >= 0:
             indices[results.arms[arm]] = nogueira(selected, n_genes)

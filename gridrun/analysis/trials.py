@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.arrays import Indices, Matrix, Vector
 
 _ENOUGH_REDRAWS = 20  # to resample whole data sets
 
@@ -14,8 +14,11 @@ class Trials:
     such repeats a trial is one class of one repeat, and the repeat is the unit.
     """
 
-    def __init__(self, y: Indices, groups: Indices | None, tested: Mask, redrawn: bool) -> None:
-        """`tested` is repeats × samples."""
+    def __init__(
+        self, y: Indices, groups: Indices | None, test_fold: Indices, redrawn: bool
+    ) -> None:
+        """`test_fold` is repeats × samples, and negative where a sample is not tested."""
+        tested = test_fold >= 0
         self._y, self._tested = y, tested
         repeat, sample = np.nonzero(tested)
         patient = sample if groups is None else groups[sample]
@@ -40,6 +43,15 @@ class Trials:
         # As many independent coin tosses would give the balanced accuracy its variance.
         patients = np.bincount(np.unique(patient * len(y) + y[sample]) % len(y))
         self.n_effective = float(np.count_nonzero(patients) ** 2 / sum(1 / patients[patients > 0]))
+
+        # The share of the other units that are held out along with a trial, over the number of
+        # times it is tested: 0 for leave-one-out. Infinite where no trial trains another's model.
+        n_folds = len(np.unique(test_fold[tested]))
+        n_units = len(y) if groups is None else len(np.unique(groups))
+        held_out = len(sample) / n_folds / len(y) - 1 / n_units
+        n_tests = 1 if redrawn else float(self._counts.mean())
+        reciprocal = n_folds > (len(tested) if redrawn else 1)
+        self.split_noise = max(held_out, 0) / n_tests if reciprocal else np.inf
 
     @property
     def chance(self) -> float:

@@ -90,12 +90,12 @@ class _View:
         shown = panel.head(_MOST_GENES).sort_values(["in_class", "direction"], kind="stable")
         samples = np.argsort(y, kind="stable")[:: -(-len(y) // _MOST_SAMPLES)]
         z = X[np.ix_(samples, shown.index)]
+        some = f", in {len(samples)} of the {len(y):,} samples" * (len(samples) < len(y))
         yield Figure(
             "expression",
             "The panel’s expression",
-            f"The {count(len(shown), 'gene')} that the folds selected most often, in "
-            f"{len(samples):,} of {count(len(y), 'sample')}. These genes were picked for telling "
-            "the classes apart, so the picture flatters them: it is no evidence of accuracy.",
+            f"The {count(len(shown), 'gene')} that the folds selected most often{some}. They "
+            "were picked for telling the classes apart, so the picture is no evidence of accuracy.",
             figures.expression_map(list(shown["name"]), z, y[samples], results.classes),
         )
         table["change"] = [f"{g.direction} in {g.in_class}" for g in table.itertuples()]
@@ -111,10 +111,10 @@ class _View:
         }
         yield Table(
             "genes",
-            "The genes",
+            "Selection frequency",
             f"Each of the {count(results.n_folds, 'fold')} made its own selection; trust most the "
-            "genes that all of them made. A stand-in is a gene outside the panel with a correlation "
-            "of 0.8 or more. For the final list, fitted on all samples, run gridrun panel.",
+            "genes that every fold picked. A stand-in is a gene outside the panel with a "
+            "correlation of 0.7 or more. For the list fitted on all samples, run gridrun panel.",
             dict(columns.values()),
             _rows(table[list(columns)]),
             min(len(panel), 25),
@@ -268,8 +268,8 @@ class _View:
             yield Figure(
                 "confusion",
                 "Confusion matrix",
-                "Rows are true classes and columns are predictions, counted over all repeats. This "
-                "section is about the chosen configuration, so it shares the optimism of the choice.",
+                "Rows are true classes and columns are predictions, counted over all repeats. "
+                "This section is about the chosen configuration, so it shares its optimism.",
                 figures.heat_map(classes, classes, shares, "of the true class", (0, 1), counts),
             )
         if curves := roc(results, None, **chosen):

@@ -10,7 +10,7 @@ from gridrun.report.spreadsheet import as_csv
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {letter: f"{{{letter}}}" for letter in "[*"}  # either would be read as part of a \\
-    | dict.fromkeys(range(32), " ")  # type: ignore[operator]
+    | dict.fromkeys(range(32), " ")
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",

@@ -39,6 +39,7 @@ class Mark(NamedTuple):
     low: float = np.nan
     high: float = np.nan
     chance: float = np.nan
+    optimistic: float = np.nan
 
 
 class Curve(NamedTuple):
@@ -48,11 +49,19 @@ class Curve(NamedTuple):
 
 
 def _rows(
-    labels: Sequence[object], step: float, limits: Sequence[float], title: str, form: str = ".0%"
+    labels: Sequence[object],
+    step: float,
+    limits: Sequence[float],
+    title: str,
+    form: str = ".0%",
+    length: float = 290,
 ) -> tuple[Canvas, Scale, Vector]:
     """A canvas with a labelled row for each item, its scale, and the middle of each row."""
     left, bottom = label_width(labels) + 16, _TOP + step * len(labels)
-    canvas, x = Canvas(left + 350, bottom + _AXIS), Scale(limits[0], limits[1], left, left + 290)
+    canvas, x = (
+        Canvas(left + length + 60, bottom + _AXIS),
+        Scale(limits[0], limits[1], left, left + length),
+    )
     canvas.x_axis(x, _TOP, bottom, title, form)
     middles = _TOP + step * (np.arange(len(labels)) + 0.5)
     for label, y in zip(labels, middles, strict=True):
@@ -60,21 +69,21 @@ def _rows(
     return canvas, x, middles
 
 
-def intervals(marks: Sequence[Mark], title: str = SCORE) -> Markup:
+def intervals(marks: Sequence[Mark], title: str = SCORE, length: float = 330) -> Markup:
     """Values with an interval are solid, and those without are hollow. Chance is dashed."""
     step = 27 if len(marks) < 10 else 21
-    canvas, x, middles = _rows([mark.label for mark in marks], step, (0, 1), title)
-    for (_, value, low, high, chance), y in zip(marks, middles, strict=True):
+    canvas, x, middles = _rows([mark.label for mark in marks], step, (0, 1), title, length=length)
+    for (_, value, low, high, chance, optimistic), y in zip(marks, middles, strict=True):
         if not np.isnan(chance):
             ends = (x(chance), y - step / 2), (x(chance), y + step / 2)
             canvas.line(*ends, stroke=MUTED, stroke_dasharray="4 3")
-        if np.isnan(low):
-            canvas.add(
-                "circle", cx=x(value), cy=y, r=4, fill="#fff", stroke=MUTED, stroke_width=1.6
-            )
-        else:
+        if not np.isnan(low):
             canvas.line((x(low), y), (x(high), y), stroke=colour(0), stroke_width=2.5)
             canvas.add("circle", cx=x(value), cy=y, r=5, fill=colour(0), stroke="#fff")
+        if not np.isnan(hollow := value if np.isnan(low) else optimistic):
+            canvas.add(
+                "circle", cx=x(hollow), cy=y, r=4, fill="#fff", stroke=MUTED, stroke_width=1.6
+            )
         weight = "normal" if np.isnan(low) else "bold"
         canvas.text(canvas.width - 4, y, f"{value:.1%}", "end", font_weight=weight)
     return canvas.svg()
@@ -143,8 +152,8 @@ def curves(
     names = list(dict.fromkeys(name for panel in panels.values() for name in panel))
     limits = share_range(np.concatenate([c.y + sign * c.error for c in every for sign in (-1, 1)]))
     least, most = min(c.x.min() for c in every), max(c.x.max() for c in every)
-    log, margin = most > 12 * least, max(0.04 * (most - least), 0.5)
-    span = (least / 1.15, most * 1.15) if log else (least - margin, most + margin)
+    log, margin = most > 12 * least, max(0.06 * (most - least), 0.5)
+    span = (least / 1.25, most * 1.25) if log else (least - margin, most + margin)
 
     n_columns = len(panels) if len(panels) < 4 else 4 if len(panels) not in (5, 6, 9) else 3
     width, height = min(880 / n_columns, 520), 250 if len(panels) <= n_columns else 205
@@ -158,7 +167,10 @@ def curves(
         lowest = number + n_columns >= len(panels)
         canvas.x_axis(x, y.start, y.start, x_title if lowest else "", ",g")
         for name, curve in panel.items():
-            _draw_curve(canvas, x, y, curve, names.index(name))
+            # Nudged apart, so that equal scores do not hide each other.
+            nudge = min(5, 20 / len(names)) * (names.index(name) - (len(names) - 1) / 2)
+            nudged = x._replace(start=x.start + nudge, end=x.end + nudge)
+            _draw_curve(canvas, nudged, y, curve, names.index(name))
     canvas.legend(62, names)
     return canvas.svg()
 
@@ -189,8 +201,8 @@ def heat_map(
     values = np.asarray(values, float)
     low, high = limits or share_range(values)
     left = label_width(rows) + 14
-    width = float(np.clip((900 - left) / len(columns), 14, 62))
-    height = min(width, 30 if len(rows) < 13 else 19)
+    width = float(np.clip((900 - left) / len(columns), 14, 72))
+    height = min(width, 38 if len(rows) < 7 else 28 if len(rows) < 13 else 19)
     turned = label_width(columns) > width - 4
     top = 0.8 * label_width(columns) + 22 if turned else 24
     overhang = max(0.65 * label_width(columns) - width / 2, 0) * turned
@@ -230,9 +242,10 @@ def expression_map(
         if fits[label]:
             canvas.label(members.mean() + width / 2, 10, classes[label], "middle")
     levels = np.rint((np.clip(z[order], -2.5, 2.5) / 5 + 0.5) * (_SHADES - 1))
+    outline = f"h{width + 0.1:.1f}v{height}h-{width + 0.1:.1f}z"
     for level in np.unique(levels):  # one path for each shade keeps the file small
         cells = "".join(
-            f"M{starts[sample]:.1f} {top + height * gene}h{width + 0.1:.1f}v{height}h-{width + 0.1:.1f}z"
+            f"M{starts[sample]:.1f} {top + height * gene}{outline}"
             for sample, gene in np.argwhere(levels == level).tolist()
         )
         fill = shade(level / (_SHADES - 1), DIVERGING)

@@ -11,7 +11,7 @@ from gridrun.errors import InputError
 from gridrun.report import figures
 from gridrun.report.exhibits import Figure, Section, Table
 from gridrun.report.figures import Mark
-from gridrun.report.words import genes_of
+from gridrun.report.words import beats_chance, genes_of
 
 _MOST_ROWS = 60
 
@@ -20,17 +20,16 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
     rows, marks = [], []
     for name, found in by_dataset.items():
         cell, estimate = found["recommendation"], found["estimate"]
-        advice = [genes_of(cell, found), cell["classifier"]] if cell else [None, None]
-        scores = [None] * 4
+        genes = cell and genes_of(cell, found)
+        if cell and not beats_chance(found):
+            genes += " (not shown to beat guessing)"
+        value = low = high = best = np.nan
         if estimate:
-            scores = [
-                estimate["value"],
-                estimate["low"],
-                estimate["high"],
-                found["best_cell"]["value"],
-            ]
-            marks.append(Mark(name, *scores[:3], found["chance"]))  # type: ignore[arg-type]
-        rows.append([name, *advice, *scores, found["chance"]])
+            value, low, high = (estimate[key] for key in ("value", "low", "high"))
+            best = found["best_cell"]["value"]
+            marks.append(Mark(name, value, low, high, found["chance"], best))
+        classifier = cell and cell["classifier"]
+        rows.append([name, genes, classifier, value, low, high, best, found["chance"]])
     shares = dict.fromkeys(["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], ".1%")
     table = Table(
         "estimates",
@@ -43,8 +42,11 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
     )
     if len(marks) < 2:
         return [table]
-    caption = "Bars are 95% intervals, and dashes mark guessing."
-    return [table, Figure("estimates", "Honest estimates", caption, figures.intervals(marks))]
+    caption = "Bars are 95% intervals, rings are the optimistic best scores, and dashes guessing."
+    return [
+        table,
+        Figure("estimates", "Honest estimates", caption, figures.intervals(marks, length=720)),
+    ]
 
 
 def comparison(axis: str, scores: pd.DataFrame) -> Section | None:
@@ -63,9 +65,9 @@ def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Table]:
     yield Figure(
         f"{axis}_ranks",
         "Mean rank",
-        f"Over {len(scores)} data sets the {axis}s {differ} (Friedman’s test, p = {ranking.p:.2g}). "
-        "Rank 1 is best. A thick line joins those closer than Nemenyi’s critical difference (CD) "
-        "at the 5% level."
+        f"Over {len(scores)} data sets the {axis}s {differ} (Friedman’s test, "
+        f"p = {ranking.p:.2g}). Rank 1 is best. A thick line joins those closer than Nemenyi’s "
+        "critical difference (CD) at the 5% level."
         + f" Left out for lacking a data set: {', '.join(unranked)}."
         * bool(unranked),
         figures.critical_difference(ranks.to_dict(), ranking.critical_difference),

@@ -56,7 +56,7 @@ def answer(found: Findings) -> Answer:
         if not beats_chance(found):
             advice = f"No choice is shown to beat guessing. The likeliest is {choice}"
     claim = (
-        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples like these "
+        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples "
         f"({interval(estimate)}). Guessing gives {found['chance']:.1%}."
     )
     return Answer(advice, claim, [*_choosing(found), *_controls(found)], list(_cautions(found)))
@@ -73,8 +73,8 @@ def _choosing(found: Findings) -> Iterator[str]:
     )
     if cell and cell["n_ties"]:
         yield (
-            f"The recommendation is the smallest panel of the {cell['n_ties'] + 1:,} that the data "
-            "cannot tell from the best."
+            f"The recommendation is the smallest panel of the {cell['n_ties'] + 1:,} that score "
+            "within one standard error of the best."
         )
     if cell and abs(cell["estimate"]["value"] - found["estimate"]["value"]) >= 0.005:
         yield (
@@ -88,12 +88,12 @@ def _controls(found: Findings) -> Iterator[str]:
     names = {"all_genes": "all genes", "random_genes": "as many random genes"}
     if ran := [key for key in names if key in controls]:
         scores = " and ".join(f"{controls[key]['score']:.1%} with {names[key]}" for key in ran)
-        own = controls[ran[0]]["recommended_score"]
-        yield f"On the same folds the classifier scored {own:.1%} with the panel, {scores}."
-    if "random_genes" in controls and beats_chance(found):
-        random = controls["random_genes"]
-        if random["score"] >= random["recommended_score"] or (random["p"] or 0) > 0.05:
-            yield "The panel is not clearly better than random genes, so other genes may do as well."
+        own, n_folds = (controls[ran[0]][key] for key in ("recommended_score", "n_folds"))
+        where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
+        yield f"On {where} the classifier scored {own:.1%} with the panel, {scores}."
+    random = controls.get("random_genes")
+    if random and beats_chance(found) and random["score"] >= found["estimate"]["low"]:
+        yield "Random genes score within the interval or above, so many other panels may serve."
     if test := controls.get("permutation"):
         scores = test["best_scores"]
         yield (
@@ -101,7 +101,7 @@ def _controls(found: Findings) -> Iterator[str]:
             f"{sum(scores) / len(scores):.1%}: p = {test['p']:.2g}."
         )
     if nested := controls.get("nested"):
-        yield f"Nested cross-validation of the choice gives {nested['value']:.1%} ({interval(nested)})."
+        yield f"Nested cross-validation gives {nested['value']:.1%} ({interval(nested)})."
 
 
 def _cautions(found: Findings) -> Iterator[str]:
@@ -110,7 +110,7 @@ def _cautions(found: Findings) -> Iterator[str]:
         yield f"Class {some(untested)} was never tested, so the accuracy says nothing of it."
     few = [name for name, n in found["tested"].items() if 0 < n < _FEW]
     if few and not found["redrawn"]:
-        yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: its accuracy is a guess."
+        yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: too few to judge."
     if found["n_folds"] == 1:
         yield f"All this rests on one split, which tested {count(found['n_tested'], 'sample')}."
     if lost := [
@@ -150,7 +150,8 @@ def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str
         "We report balanced accuracy, the mean of the classes’ sensitivities, over the pooled "
         "out-of-fold predictions. The optimism of choosing the best configuration was removed by "
         "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "
-        f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes. "
+        f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes, "
+        "enlarged by a factor calibrated on simulated noise where folds share training samples. "
         "The 95% interval spans both the bootstrap percentile and the Clopper–Pearson interval.",
         "The recommended configuration is the one with the fewest genes within one standard error "
         "of the best.",

@@ -82,6 +82,11 @@ def _page_files(
         chapters=chapters,
         opening=opening,
         across=across,
+        flagged=[
+            name
+            for name, found in by_dataset.items()
+            if found["notes"] or words.answer(found).cautions
+        ],
         words=words,
         methods=words.methods(attrs, by_dataset),
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),
