@@ -1,8 +1,20 @@
 """Dealing samples into folds, for the grid's splits and for those inside a method."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gridrun.arrays import Indices, Vector
+
+
+class Fold(NamedTuple):
+    key: int  # a hash of all that sets this fold apart within a data set
+    repeat: int
+    test: Indices  # every other sample is for training
+
+    @property
+    def seed(self) -> int:
+        return self.key % 2**31
 
 
 def stratified_folds(

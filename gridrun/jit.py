@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from gridrun.kernel_cache import keep_on_disk
 from gridrun.source import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -17,8 +18,8 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba notices a change only in a kernel's own file, not in the kernels that it calls.
     # It names its cache files after the function, so the name carries the rest.
     function.__qualname__ += "_" + _digest_as_imported(function.__module__)[:8]
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    return cast(Function, compiler(function))
+    compiler = numba.njit(nogil=True, error_model="numpy", **options)
+    return cast(Function, keep_on_disk(compiler(function)))
 
 
 def kernel(function: Function) -> Function:
@@ -29,3 +30,8 @@ def kernel(function: Function) -> Function:
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets a reduction use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each kernel that calls it: a real call counts references to every array."""
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy")(function))

@@ -16,9 +16,12 @@ class Rule(NamedTuple):
 
 
 Count = Annotated[int, Rule("a whole number from 1 up", lambda value: value >= 1)]
+Whole = Annotated[int, Rule("a whole number from 0 up", lambda value: value >= 0)]
+Folds = Annotated[int, Rule("a whole number from 2 up", lambda value: value >= 2)]
 Positive = Annotated[float, Rule("a number above 0", lambda value: 0 < value < inf)]
 NonNegative = Annotated[float, Rule("a number from 0 up", lambda value: 0 <= value < inf)]
 Fraction = Annotated[float, Rule("a number from 0 to 1", lambda value: 0 <= value <= 1)]
+Share = Annotated[float, Rule("a number between 0 and 1", lambda value: 0 < value < 1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,7 @@ class Method:
     # Rough nanoseconds for each value of the training matrix. It only sizes the tasks.
     cost: ClassVar[float] = 1.0
     needs_non_negative: ClassVar[bool] = False
+    remedy: ClassVar[str] = "preprocess=minmax leaves none"  # for negative values
     # The most training samples that the method takes. A larger data set skips it, up front.
     max_samples: ClassVar[float] = inf
 

@@ -1,10 +1,13 @@
 """Digests of source code, so that neither cached results nor compiled kernels outlive it."""
 
-import ast
 import hashlib
+import re
 import sys
 from functools import cache
 from pathlib import Path
+
+# Far quicker than parsing, and a false match can only add a file.
+_IMPORT = re.compile(r"(?:from +(\.*)([\w.]*) +import|import) +(\([^)]*\)|(?:.*\\\r?\n)*.*)")
 
 
 def source_digest(module_name: str) -> str:
@@ -18,40 +21,28 @@ def source_digest(module_name: str) -> str:
     root = path.parents[module_name.count(".") + (path.stem == "__init__")]
     installed = root.name in ("site-packages", "dist-packages")
     version = getattr(sys.modules.get(package), "__version__", None)
-    if installed and version and package != "gridrun":
-        return f"{version}-{_read(path)[0]}"
+    if path.suffix != ".py" or (installed and version and package != "gridrun"):
+        return f"{version}-{hashlib.sha256(path.read_bytes()).hexdigest()}"
 
-    digests: dict[Path, str] = {}
+    only = package if installed or package == "gridrun" else None
+    contents: dict[Path, bytes] = {}
     pending = [path]
     while pending:
-        file = pending.pop()
-        if file in digests:
-            continue
-        digests[file], imports = _read(file)
-        for level, name in imports:
-            if level == 0 and installed and name.partition(".")[0] != package:
-                continue
-            stem = (file.parents[level - 1] if level else root).joinpath(*name.split("."))
-            pending += filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"])
-    return hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest()
-
-
-def _read(path: Path) -> tuple[str, list[tuple[int, str]]]:
-    """A file's hash, and the (relative level, dotted name) of all it may import."""
-    return _parse(path.read_bytes(), path.suffix == ".py")
+        if (file := pending.pop()) not in contents:
+            contents[file] = file.read_bytes()
+            pending += filter(Path.is_file, _imported(file, contents[file], root, only))
+    return hashlib.sha256(b"\0".join(sorted(contents.values()))).hexdigest()
 
 
 @cache
-def _parse(content: bytes, is_python: bool) -> tuple[str, list[tuple[int, str]]]:
-    imports = []
-    statements: list[ast.AST] = [ast.parse(content)] if is_python else []
-    for node in statements:
-        if isinstance(node, ast.Import):
-            imports += [(0, alias.name) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            module = node.module or ""
-            names = [module, *(f"{module}.{alias.name}" for alias in node.names)]
-            imports += [(node.level, name) for name in names if name]
-        for block in ("body", "orelse", "finalbody", "handlers"):
-            statements += getattr(node, block, [])
-    return hashlib.sha256(content).hexdigest(), imports
+def _imported(file: Path, content: bytes, root: Path, only: str | None) -> list[Path]:
+    """The files under `root` that a file imports, or those of the package `only`."""
+    found: list[Path] = []
+    for dots, module, rest in _IMPORT.findall(content.decode(errors="replace")):
+        base = file.parents[min(len(dots), len(file.parents)) - 1] if dots else root
+        names = [f"{module}.{name}".strip(".") for name in re.findall(r"\w[\w.]{,99}", rest)]
+        for parts in (name.split(".") for name in filter(None, [module, *names])):
+            if dots or only in (None, parts[0]):
+                stem = base.joinpath(*parts)
+                found += filter(Path.is_file, [stem.with_suffix(".py"), stem / "__init__.py"])
+    return found

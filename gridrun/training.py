@@ -101,22 +101,23 @@ def _moments(X: Matrix, y: Indices, n_classes: int) -> tuple[Matrix, Matrix, Mas
     means = np.zeros((n_classes, n_genes))
     squares = np.zeros((n_classes, n_genes))
     varies = np.zeros(n_genes, np.bool_)
+    rows = np.zeros(n_samples + 4, np.int64)
     for label in range(n_classes):
         total, square = means[label], squares[label]
-        # Deviations from the class's first row avoid cancellation without a second pass.
-        origin, count = X[0], 0
+        count = 0
         for row in range(n_samples):
-            if y[row] != label:
-                continue
-            values = X[row]
-            count += 1
-            if count == 1:
-                origin = values
-                continue
+            rows[count] = row
+            count += y[row] == label
+        # Deviations from the class's first row avoid cancellation without a second pass.
+        origin = X[rows[0]]
+        rows[count:].fill(rows[0])  # which adds nothing to the last four
+        for i in range(1, count, 4):  # four rows at a time quarter the writes
+            a, b, c, d = X[rows[i]], X[rows[i + 1]], X[rows[i + 2]], X[rows[i + 3]]
             for gene in range(n_genes):
-                deviation = values[gene] - origin[gene]
-                total[gene] += deviation
-                square[gene] += deviation * deviation
+                zero = origin[gene]
+                p, q, r, s = a[gene] - zero, b[gene] - zero, c[gene] - zero, d[gene] - zero
+                total[gene] += (p + q) + (r + s)
+                square[gene] += (p * p + q * q) + (r * r + s * s)
         first = X[0]
         for gene in range(n_genes):
             varies[gene] |= (square[gene] > 0) | (origin[gene] != first[gene])

@@ -6,8 +6,8 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene
+from gridrun.classifiers.decomposition import fit_pairs_in_blocks
 from gridrun.classifiers.gram import MAX_SAMPLES, prefix_gram
-from gridrun.classifiers.plugin import predict
 from gridrun.classifiers.smo import TOLERANCE, solve
 from gridrun.jit import kernel
 from gridrun.method import Positive
@@ -32,11 +32,17 @@ class LinearSvm(NestedClassifier):
         )
 
     def _without_gram(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        from sklearn.svm import SVC
+        labels = np.empty((len(sizes), len(test)), np.int64)
+        scores = np.empty((*labels.shape, len(train.counts)))
+        for s, size in enumerate(sizes):
+            X = train.X[:, :size]
+            coefficients, intercepts = fit_pairs_in_blocks(_linear, X, train.y, float(self.C))
+            vote(_linear(coefficients @ X, test[:, :size]), intercepts, labels[s], scores[s])
+        return Prediction(labels, scores)
 
-        model, n_classes = SVC(kernel="linear", C=self.C), len(train.counts)
-        each = [predict(model.fit(train.X[:, :k], train.y), test[:, :k], n_classes) for k in sizes]
-        return Prediction(*map(np.stack, zip(*each, strict=True)))
+
+def _linear(first: Matrix, second: Matrix) -> Matrix:
+    return first @ second.T
 
 
 @kernel

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.decomposition import Kernel, expand, solve_in_blocks
+from gridrun.classifiers.decomposition import expand, fit_pairs_in_blocks
 from gridrun.classifiers.gram import MAX_SAMPLES
 from gridrun.classifiers.svm import fit_pairs, vote
 from gridrun.method import Positive
@@ -40,21 +39,10 @@ class RbfSvm(Classifier):
         if len(X) <= MAX_SAMPLES:
             coefficients, intercepts = fit_pairs(kernel(X, X), train.y, n_classes, float(self.C))
         else:
-            coefficients, intercepts = self._fit_in_blocks(kernel, X, train.y)
+            coefficients, intercepts = fit_pairs_in_blocks(kernel, X, train.y, float(self.C))
         labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))
         vote(expand(kernel, coefficients, X, test - centre), intercepts, labels, scores)
         return Prediction(labels, scores)
-
-    def _fit_in_blocks(self, kernel: Kernel, X: Matrix, y: Indices) -> tuple[Matrix, Matrix]:
-        pairs = list(combinations(range(y.max() + 1), 2))
-        coefficients, intercepts = np.zeros((len(pairs), len(y))), np.empty(len(pairs))
-        for pair, classes in enumerate(pairs):
-            rows = np.flatnonzero(np.isin(y, classes))
-            signs = np.where(y[rows] == classes[0], 1.0, -1.0)
-            coefficients[pair, rows], intercepts[pair] = solve_in_blocks(
-                kernel, X[rows], signs, float(self.C)
-            )
-        return coefficients, intercepts
 
 
 def _gaussian(gamma: float, first: Matrix, second: Matrix) -> Matrix:

@@ -13,7 +13,7 @@ from gridrun.classifiers.plugin import Estimator
 from gridrun.classifiers.registry import as_classifier
 from gridrun.errors import unknown
 from gridrun.folds import stratified_folds
-from gridrun.method import Rule
+from gridrun.method import Folds, Rule
 from gridrun.training import Training
 
 
@@ -37,7 +37,7 @@ class Tuned(Classifier):
 
     estimator: Any = field(hash=False)
     grid: Annotated[Any, Rule("a list of values for each parameter", _is_grid)] = field(hash=False)
-    folds: Annotated[int, Rule("a whole number from 2 up", lambda value: value >= 2)] = 5
+    folds: Folds = 5
 
     def __post_init__(self) -> None:
         super().__post_init__()

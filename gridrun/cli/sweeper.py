@@ -18,6 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from gridrun.cli.overrides import parse
+from gridrun.data.catalogue import at_hand, entries
 from gridrun.errors import InputError, unknown
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import CONF, SEARCH_PATH, option_names, parameters_of, read_option
@@ -82,6 +83,8 @@ class Sweeper:
         """Each option named, once for each combination of the swept parameters that it has."""
         chosen = self.choices.get(group)
         names = self.overrides.get(group, [chosen] if chosen else DEFAULT_CLASSIFIERS)
+        if group == "dataset" and "at_hand" in names:
+            names = [*filter(at_hand, entries()), *(name for name in names if name != "at_hand")]
         chains = {
             "+".join(steps): [_load(group, step) for step in steps]
             for steps in (_steps(group, name) for name in names)

@@ -11,9 +11,9 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.data.dataset import Dataset
 from gridrun.data.limits import check_size
-from gridrun.data.simulated import Size, Whole, check_arguments, numbered
+from gridrun.data.simulated import Size, check_arguments, numbered
 from gridrun.errors import InputError
-from gridrun.method import Fraction
+from gridrun.method import Fraction, Whole
 
 _N_STRONGEST = 5
 _SLOPE = _THRESHOLD = 1.5

@@ -179,9 +179,8 @@ def _check_spelling(labels: Strings) -> None:
 
 def _check_classes(labels: Strings, label: str) -> list[str]:
     counts = Counter(labels)
-    if len(counts) < 2:
-        found = f"only the class {labels[0]!r}" if counts else "no values"
-        raise InputError(f"The label {label!r} has {found}. Two classes or more are needed.")
+    if not counts:
+        raise InputError(f"The label {label!r} has no values.")
     if len(counts) == len(labels) > 3 or len(counts) > max(20, len(labels) / 2):
         raise InputError(
             f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "

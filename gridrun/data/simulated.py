@@ -8,9 +8,8 @@ from gridrun.arrays import Indices, Strings
 from gridrun.data.dataset import Dataset
 from gridrun.data.limits import check_size
 from gridrun.errors import InputError
-from gridrun.method import Fraction, NonNegative, Rule, check
+from gridrun.method import Fraction, NonNegative, Rule, Whole, check
 
-Whole = Annotated[int, Rule("a whole number from 0 up", lambda n: n >= 0)]
 Size = Annotated[int, Rule("a whole number from 1 to 5,000,000", lambda n: 1 <= n <= 5_000_000)]
 Classes = Annotated[int, Rule("a whole number from 2 to 1,000", lambda n: 2 <= n <= 1000)]
 Imbalance = Annotated[float, Rule("a number from 1 to 1,000", lambda ratio: 1 <= ratio <= 1000)]

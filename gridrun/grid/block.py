@@ -9,9 +9,10 @@ import numpy as np
 from gridrun.arrays import Indices, Mask
 from gridrun.data.audit import audit, inseparable
 from gridrun.data.dataset import Dataset
+from gridrun.folds import Fold
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.spec import Grid
-from gridrun.grid.splits import Fold, make_folds, small_class_note
+from gridrun.grid.splits import make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
 from gridrun.method import Method
 from gridrun.preprocess.pipeline import Pipeline
@@ -65,14 +66,13 @@ class Block:
 
         usable = True
         for step in self.pipeline.steps:
-            usable = usable and self._applies(f"preprocess {preprocess}", step, "")
+            usable = usable and self._applies(f"preprocess {preprocess}", step)
             self._lowest = step.lowest(self._lowest)
-        advice = f" after preprocess={preprocess}; preprocess=minmax gives none"
 
         self.classifiers = list(classifiers.values())
         self.usable_classifiers: Mask = np.array(
             [
-                usable and self._applies(f"classifier {name}", method, advice)
+                usable and self._applies(f"classifier {name}", method)
                 for name, method in grid.classifiers.items()
             ]
         )
@@ -82,16 +82,18 @@ class Block:
         counts = grid.sizes.counts(expression.shape[1])
         self.positions: Indices = np.full((len(selectors), len(counts)), SKIPPED)  # in `selections`
         for row, (name, selector) in zip(self.positions, grid.selectors.items(), strict=True):
-            if usable and self._applies(f"selector {name}", selector, advice):
+            if usable and self._applies(f"selector {name}", selector):
                 keeps_all = isinstance(selector, AllGenes)
                 self._add(selectors[name], None if keeps_all else np.array(counts), row)
 
-    def _applies(self, name: str, method: Method, advice: str) -> bool:
+    def _applies(self, name: str, method: Method) -> bool:
         parts = list(method.components())
         limit = min(part.max_samples for part in parts)
         n_train = len(self.study.data.y) - min(len(fold.test) for fold in self.study.folds)
-        if self._lowest < 0 and any(part.needs_non_negative for part in parts):
-            why = f"needs non-negative values, and {self.study.label} has negative ones{advice}"
+        picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
+        if picky:
+            where = f"{self.study.label} has negative ones with preprocess={self.preprocess}"
+            why = f"needs non-negative values, and {where}: {picky[0].remedy}"
         elif n_train > limit:
             why = (
                 f"takes at most {limit:,} training samples, and {self.study.label} has {n_train:,}"

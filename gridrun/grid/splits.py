@@ -2,34 +2,22 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
 from gridrun.arrays import Indices
 from gridrun.data.dataset import Dataset
 from gridrun.errors import InputError, some
-from gridrun.folds import deal_groups, stratified_folds
-from gridrun.method import Method, Rule
+from gridrun.folds import Fold, deal_groups, stratified_folds
+from gridrun.method import Folds, Method, Rule, Share
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
 
-Folds = Annotated[int, Rule("a whole number from 2 up", lambda value: value >= 2)]
 Repeats = Annotated[
     int, Rule(f"a whole number from 1 to {MAX_REPEATS:,}", lambda value: 1 <= value <= MAX_REPEATS)
 ]
-Share = Annotated[float, Rule("a number between 0 and 1", lambda value: 0 < value < 1)]
-
-
-class Fold(NamedTuple):
-    key: int  # a hash of all that sets this fold apart within a data set
-    repeat: int
-    test: Indices  # every other sample is for training
-
-    @property
-    def seed(self) -> int:
-        return self.key % 2**31
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,9 +10,9 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Classifier, NestedClassifier, Prediction
+from gridrun.folds import Fold
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import Sandbox, Sealed, reason
-from gridrun.grid.splits import Fold
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import select
 from gridrun.store.cells import Cells, Status

@@ -24,6 +24,7 @@ class Log2(Step):
     """
 
     takes_missing = True
+    remedy = "raise raw intensities with preprocess.floor=1, or leave log2 out for logarithms"
 
     floor: NonNegative | None = None
     offset: NonNegative = 1.0
@@ -39,10 +40,7 @@ class Log2(Step):
 
     def fit(self, X: Matrix) -> State:
         if self.floor is None and np.fmin.reduce(X, axis=None) < 0:
-            raise InputError(
-                "log2 met negative values: raise raw intensities with preprocess.floor=1, "
-                "or leave log2 out if they are logarithms already."
-            )
+            raise InputError(f"log2 met negative values: {self.remedy}.")
         return ()
 
     def apply(self, X: Matrix, state: State) -> None:
@@ -62,13 +60,14 @@ class LogCpm(Step):
 
     needs_non_negative = True
     across_genes = True
+    remedy = "these are not counts, so leave log_cpm out"
 
     offset: Positive = 1.0
 
     def fit(self, X: Matrix) -> State:
         low, high = extremes(X)
         if low.min() < 0:
-            raise InputError("log_cpm met negative values, so these are not counts: leave it out.")
+            raise InputError(f"log_cpm met negative values: {self.remedy}.")
         return (high > low,)
 
     def apply(self, X: Matrix, state: State) -> None:

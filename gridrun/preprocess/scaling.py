@@ -8,6 +8,7 @@ import numpy as np
 from gridrun.arrays import Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.summary import summarise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +31,8 @@ class ZScore(Step):
     """Give each gene a training mean of 0 and a population standard deviation of 1."""
 
     def fit(self, X: Matrix) -> State:
-        low, high = extremes(X)
-        # A constant gene's mean can be off by rounding, which scaling would blow up.
-        mean = np.where(high > low, X.mean(axis=0), low)
-        return mean, 1 / np.where(high > low, X.std(axis=0, mean=mean[None]), 1.0)
+        mean, variance = summarise(X)
+        return mean, 1 / np.sqrt(np.where(variance > 0, variance * (1 - 1 / len(X)), 1.0))
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
@@ -46,11 +45,12 @@ class ZScore(Step):
 def extremes(X: Matrix) -> tuple[Vector, Vector]:
     """Each gene's least and greatest value."""
     low, high = X[0].copy(), X[0].copy()
-    for row in range(1, len(X)):
-        values = X[row]
-        for gene in range(len(values)):
-            low[gene] = min(low[gene], values[gene])
-            high[gene] = max(high[gene], values[gene])
+    last = len(X) - 1
+    for row in range(1, len(X), 4):  # four rows at a time quarter the writes
+        a, b, c, d = X[row], X[min(row + 1, last)], X[min(row + 2, last)], X[min(row + 3, last)]
+        for gene in range(len(low)):
+            low[gene] = min(low[gene], min(min(a[gene], b[gene]), min(c[gene], d[gene])))
+            high[gene] = max(high[gene], max(max(a[gene], b[gene]), max(c[gene], d[gene])))
     return low, high
 
 

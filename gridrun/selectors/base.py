@@ -96,8 +96,8 @@ def scores(train: Training, method: Filter) -> Vector:
 
 def best_first(values: Vector, size: int) -> Indices:
     """The positions of the `size` highest values, with ties in their original order."""
-    cut = len(values) - size
-    contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
+    # Unlike np.partition, np.sort does not slow down on the many ties that binning leaves.
+    contenders = np.flatnonzero(values >= np.sort(values)[-size])
     return contenders[np.argsort(-values[contenders], kind="stable")[:size]]
 
 

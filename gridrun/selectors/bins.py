@@ -8,10 +8,9 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 from gridrun.method import Method, Positive
 from gridrun.selectors.entropy import entropy_terms
-from gridrun.selectors.inline import inlined
 from gridrun.selectors.mdl import mdl_cuts
 from gridrun.selectors.three_state import three_state_cuts
 from gridrun.training import Training, shared

@@ -5,8 +5,7 @@ from math import log
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.jit import kernel, summing_kernel
-from gridrun.selectors.inline import inlined
+from gridrun.jit import inlined, kernel, summing_kernel
 from gridrun.training import Training, between_classes, moments, shared
 
 

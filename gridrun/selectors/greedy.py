@@ -7,12 +7,11 @@ import numpy as np
 from numba.extending import overload
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 from gridrun.selectors.base import best_first
 from gridrun.selectors.bins import Bins
 from gridrun.selectors.correlation import correlation, gaussian_information
 from gridrun.selectors.information import information
-from gridrun.selectors.inline import inlined
 
 _LEAST_DIVISOR = 1e-4  # Peng's
 

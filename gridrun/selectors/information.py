@@ -3,10 +3,9 @@
 import numpy as np
 
 from gridrun.arrays import Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 from gridrun.selectors.bins import Bins, overlap
 from gridrun.selectors.contrast import noiseless
-from gridrun.selectors.inline import inlined
 from gridrun.training import Training
 
 

@@ -1,13 +1,12 @@
 """Logistic regression with a lasso penalty (Tibshirani 1996; Friedman et al. 2010)."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.jit import kernel
-from gridrun.method import Rule
+from gridrun.method import Share
 from gridrun.selectors.base import Filter, best_first
 from gridrun.selectors.contrast import contrasted_classes
 from gridrun.selectors.copies import without_copies
@@ -31,7 +30,7 @@ class Lasso(Filter):
 
     cost = 30.0
 
-    penalty: Annotated[float, Rule("a number between 0 and 1", lambda value: 0 < value < 1)] = 0.05
+    penalty: Share = 0.05
 
     def score(self, train: Training) -> Vector:
         distinct, columns = without_copies(train)

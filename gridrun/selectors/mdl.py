@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 from gridrun.selectors.contrast import noiseless
 from gridrun.selectors.entropy import entropy_terms
-from gridrun.selectors.inline import inlined
 from gridrun.selectors.ordering import Rows, ordering
 from gridrun.training import Training
 

@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 from gridrun.selectors.base import Filter
 from gridrun.selectors.contrast import contrasted_classes, mean_magnitude, quotient
-from gridrun.selectors.inline import inlined
 from gridrun.selectors.ordering import Rows, ordering
 from gridrun.training import Training
 

@@ -230,7 +230,6 @@ def test_another_encoding_needs_its_option(tmp_path):
         (WIDE, {"classes": ["NA", "Nome"]}, "Did you mean 'None'"),
         (WIDE, {"ignore": "HLA-B"}, "Did you mean 'HLA-A'"),
         (WIDE, {"orientation": "rows"}, "samples_in_rows or genes_in_rows"),
-        (WIDE.replace("None", "NA"), {}, "only the class 'NA'"),
         (WIDE.replace("6,None", "6,none"), {}, "'none' and 'None' one class"),
         (WIDE.split()[0], {}, "no rows"),
         ("", {}, "no table"),

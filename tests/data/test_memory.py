@@ -53,7 +53,6 @@ def test_the_callers_data_is_left_alone():
         (X, None, "needs labels"),
         (X, [0, 1], "each of the 4 samples"),
         (X[0], [0, 1, 0], "must be a matrix"),
-        (X, [1, 1, 1, 1], "only the class"),
         (X, [0.1, 0.2, 0.3, 0.4], "a measurement"),
         (np.where(X == 2, np.inf, X), Y, "'gene2' in sample 'sample2' is infinite"),
         (FRAME.replace(2, "low"), Y, r"'low' in row 2 \(s2\), column 'B'"),

@@ -119,3 +119,8 @@ def test_an_external_cohort_is_matched_by_gene_name(run):
     model.fit(data.X[:45], data.y[:45])
     predicted = opened(cube, "train").predicted.squeeze().values
     assert predicted.tolist() == [-1] * 45 + model.predict(data.X[45:]).tolist()
+
+    table[45:][data.y[45:] == 1].to_csv("test.csv", index=False)
+    cube = run("train.csv", cv={"option": "external", "path": "test.csv"}, k=5, classifier="gnb")
+    assert cube.accuracy.item() == np.mean(predicted[45:][data.y[45:] == 1])
+    assert np.isnan(cube.auc.item())

@@ -65,6 +65,7 @@ def test_groups_stay_whole_and_folds_stratified(scheme):
 @pytest.mark.parametrize(
     ("scheme", "y", "groups", "message"),
     [
+        (Stratified(), [0] * 10, None, "only one class"),
         (Stratified(), [0] * 9 + [1], None, "class '1' has only one sample"),
         (Stratified(), [0, 0, 1, 1], None, "4 samples, too few"),
         (Stratified(), [0, 1] * 6, np.arange(12) // 4, "3 groups, too few"),

@@ -7,14 +7,13 @@ from typing import Annotated, Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.method import Count, Fraction, Rule
+from gridrun.method import Count, Folds, Fraction, Rule
 from gridrun.selectors.base import SubsetSelector
 from gridrun.selectors.search.fitness import MAX_ROWS, Fitness
 from gridrun.training import Training
 
 Moves = Generator[Mask, Vector, None]  # yields subsets × genes, and is sent their costs
 Population = Annotated[int, Rule("a whole number from 1 to 1,000", lambda n: 1 <= n <= 1000)]
-Folds = Annotated[int, Rule("a whole number from 2 up", lambda n: n >= 2)]
 Rows = Annotated[
     int, Rule(f"a whole number from 10 to {MAX_ROWS:,}", lambda n: 10 <= n <= MAX_ROWS)
 ]

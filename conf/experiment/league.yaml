@@ -1,0 +1,11 @@
+# @package _global_
+# Every selector, on every catalogue set that is at hand
+cv:
+  repeats: 4
+hydra:
+  sweeper:
+    params:
+      dataset: at_hand
+      selector: glob(*)
+      k: 10,50
+      classifier: svm,knn,rf

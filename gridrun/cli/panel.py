@@ -1,0 +1,91 @@
+"""`gridrun panel DIR`: refit a configuration on all samples, and write its genes and model."""
+
+import re
+import sys
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gridrun.cli.run import Parser
+from gridrun.errors import InputError, some
+from gridrun.model import Model, fit_panel
+from gridrun.options import add_config_dir
+from gridrun.report.spreadsheet import write_csv
+from gridrun.store.cube import CUBE, open_cube
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser(prog="gridrun panel", description=__doc__.partition(": ")[2])
+    parser.add_argument("output", metavar="DIR", type=Path, help="a run's output folder")
+    parser.add_argument(
+        "choices",
+        metavar="AXIS=LABEL",
+        nargs="*",
+        help="such as selector=anova k=10; an axis left out takes what is recommended",
+    )
+    parser.add_argument("--to", type=Path, help="the folder to write to; by default DIR/panels")
+    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
+    flags = parser.parse_intermixed_args(argv)
+    for folder in flags.config_dir:
+        add_config_dir(folder)
+    sys.path.append(str(Path.cwd()))
+
+    output = flags.output.parent if flags.output.name == CUBE else flags.output
+    choice = dict(map(_choice, flags.choices))
+    named = choice.pop("dataset", None)
+    for name in [named] if named else open_cube(output).dataset.values.tolist():
+        _write(fit_panel(output, name, **choice), flags.to or output / "panels")
+    return 0
+
+
+def _choice(text: str) -> tuple[str, Any]:
+    axis, equals, label = text.partition("=")
+    try:
+        if equals:
+            return axis, {"k": int, "ratio": float}.get(axis, str)(label)
+    except ValueError:
+        pass
+    raise InputError(f"{text!r} is not a choice such as selector=anova or k=10.")
+
+
+def _write(model: Model, folder: Path) -> None:
+    name, configuration = model.about["dataset"], model.about["configuration"]
+    stem = re.sub(r"[^\w.=+-]+", "_", "_".join(map(str, [name, *configuration.values()])))[:200]
+    genes_file, model_file = folder / f"{stem}.genes.csv", folder / f"{stem}.model.npz"
+    folder.mkdir(parents=True, exist_ok=True)
+    model.save(model_file)
+
+    raw = np.ma.masked_invalid(model.raw)
+    means = np.array(
+        [raw[model.y == c].mean(axis=0).filled(np.nan) for c in range(len(model.classes))]
+    )
+    highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+    write_csv(
+        genes_file,
+        ["rank", "gene", "symbol", "column", "highest_in", *(f"mean_{c}" for c in model.classes)],
+        [
+            [
+                rank + 1,
+                model.genes[gene],
+                model.symbols[rank],
+                gene + 1,
+                model.classes[highest[rank]],
+                *means[:, rank].tolist(),
+            ]
+            for rank, gene in enumerate(model.panel.tolist())
+        ],
+    )
+
+    chosen = ", ".join(f"{axis}={label}" for axis, label in configuration.items())
+    estimate = model.about["estimate"]
+    caveat = (
+        f"The estimated {estimate['metric'].replace('_', ' ')}, {estimate['value']:.3f} "
+        f"(95% interval {estimate['low']:.3f} to {estimate['high']:.3f}), describes the procedure "
+        "of running this grid and taking its best configuration, not this exact list of genes. "
+        "Other samples would give another list; only new samples can test this one."
+    )
+    print(f"{name}: {chosen}, refitted on {len(model.y)} samples")
+    print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
+    print(f"{textwrap.fill(caveat, 100)}\nGenes: {genes_file}\nModel: {model_file}\n")

@@ -1,0 +1,71 @@
+"""`gridrun predict MODEL FILE`: classify new samples with a model from `gridrun panel`."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+from gridrun.cli.inspect import parse_reading
+from gridrun.cli.run import Parser
+from gridrun.data.streams import stem
+from gridrun.errors import InputError
+from gridrun.model import predict
+from gridrun.options import add_config_dir
+from gridrun.report.spreadsheet import write_csv
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser(prog="gridrun predict", description=__doc__.partition(": ")[2])
+    parser.add_argument("model", metavar="MODEL", type=Path)
+    parser.add_argument("file", metavar="FILE", help="an expression table, in any known format")
+    parser.add_argument(
+        "reading",
+        metavar="OPTION=VALUE",
+        nargs="*",
+        help="as for dataset=file: samples, label, ...",
+    )
+    parser.add_argument(
+        "--to", type=Path, help="the CSV file to write; by default one in this folder"
+    )
+    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
+    flags = parser.parse_intermixed_args(argv)
+    for folder in flags.config_dir:
+        add_config_dir(folder)
+    sys.path.append(str(Path.cwd()))
+
+    reading = parse_reading([f"path={flags.file}", *flags.reading])
+    if "classes" in reading:
+        raise InputError("Every sample is classified, so predict takes no classes.")
+    model_name = flags.model.name.removesuffix(".model.npz")
+    target = flags.to or Path(f"{stem(Path(flags.file))}.{model_name}.predictions.csv")
+    _check_replaceable(target)
+    result = predict(flags.model, reading.pop("path"), **reading)
+
+    columns = {
+        name: result[name].values
+        for name in ("sample", "predicted", "label")
+        if name in result.variables
+    }
+    columns |= {
+        f"score_{name}": result.score.values[:, c]
+        for c, name in enumerate(result.class_name.values)
+    }
+    write_csv(
+        target, list(columns), zip(*(column.tolist() for column in columns.values()), strict=True)
+    )
+
+    for note in result.attrs["notes"]:
+        print(note, file=sys.stderr)
+    counts = sorted(Counter(result.predicted.values).items())
+    print(f"{result.sizes['sample']} samples: {', '.join(f'{n} {name}' for name, n in counts)}")
+    if metrics := result.attrs.get("metrics"):
+        print(f"Against {result.attrs['n_labelled']} labels:")
+        print("\n".join(f"  {name:18} {value:.3f}" for name, value in metrics.items()))
+    print(f"Predictions: {target}")
+    return 0
+
+
+def _check_replaceable(target: Path) -> None:
+    if target.is_file() and target.stat().st_size:
+        with target.open("rb") as file:
+            if b"sample,predicted," not in file.read(32):
+                raise InputError(f"{target} exists, and holds no predictions. Choose another --to.")

@@ -1,0 +1,50 @@
+"""What a cube or a model file may ask to have built. Either may come from someone else."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gridrun.errors import InputError
+from gridrun.options import option_names, read_option, target_of
+
+
+def trusted(group: str, spec: Any) -> Any:
+    """`spec`, once sure that it names only installed options and scikit-learn's estimators."""
+    installed = {
+        part.get("_target_")
+        for name in option_names(group)
+        for part in _mappings(read_option(group, name))
+    }
+    for part in _mappings(spec):
+        if "_object_" in part:
+            raise InputError(
+                f"The {group} holds a Python object, {part['_object_']}, which cannot be rebuilt "
+                "from a file. Give it a YAML option, and run the grid with that."
+            )
+        if "_target_" in part and part["_target_"] not in installed and not _is_scikit_learn(part):
+            raise InputError(
+                f"The {group} {part['_target_']} is not one of the installed options. "
+                "If it is your plug-in, name its folder with --config-dir."
+            )
+    return spec
+
+
+def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
+    if isinstance(value, Mapping):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _mappings(item)
+
+
+def _is_scikit_learn(spec: Mapping[str, Any]) -> bool:
+    # A pipeline's `memory` is a folder of pickles.
+    if not str(spec["_target_"]).startswith("sklearn.") or spec.get("memory") or "_args_" in spec:
+        return False
+    from sklearn.base import BaseEstimator
+
+    target = target_of(spec)
+    if inspect.isclass(target):
+        return issubclass(target, BaseEstimator)
+    return getattr(target, "__module__", "").startswith("sklearn.feature_selection")

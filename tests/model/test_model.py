@@ -1,0 +1,168 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_selection import SelectKBest, f_classif
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+from gridrun.analysis import recommend
+from gridrun.errors import InputError
+from gridrun.model import Model, fit_panel, predict
+from gridrun.options import option_names
+from tests.helpers import planted, shared_file
+
+DATA = planted(100, 40, n_classes=3, shift=2.0)
+TABLE = pd.DataFrame(DATA.X).add_prefix("g")
+TRAIN, NEW, Y = TABLE[:60], TABLE[60:], DATA.y[:60]
+
+
+@pytest.fixture
+def fitted(run):
+    def fitted(train=TRAIN, **grid):
+        cube = run(train, Y, **{"k": 6, "classifier": "gnb", "folds": 2} | grid)
+        fit_panel(cube.encoding["output"]).save("model.npz")
+        return Model.load("model.npz")
+
+    return fitted
+
+
+@pytest.mark.parametrize(
+    ("classifier", "oracle"), [("gnb", GaussianNB()), (LogisticRegression(C=9),) * 2]
+)
+def test_a_model_predicts_as_the_same_scikit_learn_pipeline(fitted, classifier, oracle):
+    result = predict(fitted(classifier=classifier, selector=f_classif), NEW.iloc[:, ::-1])
+    pipeline = make_pipeline(MinMaxScaler(), SelectKBest(k=6), oracle).fit(TRAIN, Y)
+    assert result.predicted.values.astype(int).tolist() == pipeline.predict(NEW).tolist()
+    np.testing.assert_allclose(result.score, pipeline.predict_proba(NEW), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [{"classifier": name} for name in option_names("classifier")]
+    + [{"preprocess": f"{name}+minmax"} for name in option_names("preprocess")],
+    ids=str,
+)
+def test_every_option_survives_the_file(fitted, grid):
+    model = fitted(**grid)
+    assert np.mean(predict(model, NEW).predicted.values.astype(int) == DATA.y[60:]) > 0.6
+
+
+def test_the_recommendation_is_the_default_and_a_choice_overrides_it(run):
+    cube = run(TRAIN, Y, k=[2, 6, 20], selector=["anova", "relieff"])
+    output = cube.encoding["output"]
+    assert fit_panel(output).about["configuration"] == recommend(cube).configuration
+    chosen = fit_panel(output, k=20, classifier="lda")
+    assert (len(chosen.panel), chosen.about["configuration"]["classifier"]) == (20, "lda")
+    with pytest.raises(InputError, match="It has 2, 6, 20"):
+        fit_panel(output, k=7)
+
+
+def test_only_the_panel_is_needed_unless_preprocessing_uses_every_gene(fitted):
+    model = fitted()
+    assert predict(model, NEW.iloc[:, model.panel]).equals(predict(model, NEW))
+    with pytest.raises(InputError, match="lacks 1 of the panel's 6 genes: g39"):
+        predict(model, NEW.drop(columns="g39"))
+    with pytest.raises(InputError, match="no values for the panel's genes g39"):
+        predict(model, NEW.assign(g39=np.nan))
+    model = fitted(preprocess="log_cpm")
+    with pytest.raises(InputError, match="uses all 40 genes"):
+        predict(model, NEW.iloc[:, model.panel])
+
+
+@pytest.mark.parametrize(
+    "change", [np.log2, np.exp2, lambda X: X * 1000, lambda X: X - 10, lambda X: X + 7]
+)
+@pytest.mark.parametrize("n_samples", [1, 40])
+def test_another_scale_is_refused(fitted, change, n_samples):
+    with pytest.raises(InputError, match="another scale"):
+        predict(fitted(), change(NEW[:n_samples]))
+
+
+def test_deeper_sequencing_is_the_same_scale_after_log_cpm(fitted):
+    model = fitted(preprocess="log_cpm")
+    np.testing.assert_allclose(predict(model, NEW * 50).score, predict(model, NEW).score, atol=1e-9)
+
+
+def test_a_large_cohort_goes_in_blocks(fitted, monkeypatch):
+    model = fitted()
+    whole = predict(model, NEW)
+    monkeypatch.setattr("gridrun.model.prediction.BLOCK_SAMPLES", 7)
+    assert predict(model, NEW).equals(whole)
+
+
+def test_training_samples_are_pointed_out(fitted):
+    assert "3 sample(s) equal a training sample" in predict(fitted(), TABLE[57:]).attrs["notes"][0]
+
+
+def rewrite(header=None, **arrays):
+    with np.load("model.npz") as file:
+        contents = dict(file) | arrays
+    values = json.loads(contents["header"].tobytes()) | (header or {})
+    np.savez(
+        "model.npz", **contents | {"header": np.frombuffer(json.dumps(values).encode(), np.uint8)}
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"header": {"format_version": 99}}, "upgrade gridrun"),
+        (
+            {"header": {"classifier": {"_target_": "builtins.open", "file": "made", "mode": "w"}}},
+            "not one of the installed",
+        ),
+        (
+            {"header": {"preprocess": {"_target_": "io.FileIO", "file": "made", "mode": "w"}}},
+            "not one of the installed",
+        ),
+        ({"y": np.array([{}], object)}, "damaged"),
+        ({"y": Y + 5}, "damaged"),
+    ],
+)
+def test_a_model_file_cannot_run_code(fitted, change, message):
+    fitted()
+    rewrite(**change)
+    with pytest.raises(InputError, match=message):
+        predict("model.npz", NEW)
+    assert not Path("made").exists()
+
+
+def test_a_python_object_cannot_be_rebuilt(fitted):
+    with pytest.raises(InputError, match="Give it a YAML option"):
+        fitted(selector=lambda X, y: X.var(axis=0))
+
+
+def test_golubs_training_file_predicts_the_independent_one(command):
+    folder = shared_file("data/formats/golub_kaggle")
+    train, new = (folder / f"data_set_ALL_AML_{name}.csv" for name in ("train", "independent"))
+    sheet = f"samples={folder / 'actual.csv'}"
+    grid = ["dataset=file", f"dataset.path={train}", f"dataset.{sheet}", "k=50", "classifier=gnb"]
+    command(*grid, "output=out")
+    assert "not this exact list" in " ".join(command("panel", "out").stdout.split())
+    (model,) = Path("out/panels").glob("*.model.npz")
+    assert len(pd.read_csv(next(Path("out/panels").glob("*.genes.csv")))) == 50
+
+    assert "balanced_accuracy" in command("predict", model, new, sheet, "--to", "a.csv").stdout
+    first = pd.read_csv("a.csv")
+    assert len(first) == 34
+    X, X_new = (pd.read_csv(path).filter(regex=r"^\d+$").T for path in (train, new))
+    y = pd.read_csv(folder / "actual.csv", index_col=0).cancer[X.index.astype(int)]
+    oracle = make_pipeline(MinMaxScaler(), SelectKBest(k=50), GaussianNB()).fit(X, y)
+    assert first.predicted.tolist() == oracle.predict(X_new).tolist()
+    assert (first.predicted == first.label).mean() > 0.8
+
+    header, *rows = new.read_text().splitlines()
+    Path("shuffled.csv").write_text(
+        "\n".join([header, *np.random.default_rng(0).permutation(rows)])
+    )
+    command("predict", model, "shuffled.csv", "--to", "b.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("b.csv"), first.drop(columns="label"))
+    assert (
+        "holds no predictions"
+        in command("predict", model, new, "--to", "shuffled.csv", status=2).stderr
+    )

@@ -1,0 +1,47 @@
+"""The examples in the manual run as they are written."""
+
+import re
+import shlex
+from pathlib import Path
+
+import gridrun
+from tests.cubes import DONE, opened
+from tests.helpers import ROOT
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_adding_a_method(command):
+    function, transformer = blocks("docs/extending.md", "python")
+    option, *others = blocks("docs/extending.md", "yaml")
+    files = {"mine/fold_change.py": function, "mine/selector/fold_change.yaml": option}
+    for name, text in (files | {text.split()[1]: text for text in others}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+    command(*shlex.split(blocks("docs/extending.md", "bash")[0])[1:], "output=first")
+    accuracy = opened("first").accuracy.sel(k=10).mean(["dataset", "classifier", "fold"])
+    assert accuracy.sel(selector="fold_change[centre=mean]") > accuracy.sel(selector="random") + 0.1
+
+    grid = "selector=forest_rfe,relieff_swarm classifier=knn_tuned k=10 cv.folds=2 output=second"
+    command("--config-dir", "mine", *grid.split())
+    assert (opened("second").status == DONE).all()
+    exec(transformer, {})
+
+
+def test_the_python_examples(folder):
+    gridrun.run(selector=["anova", "chi2", "relieff"], output="out")
+    opened("out", "khan").expression.to_pandas().to_csv("new.csv")
+    pages = ["README.md", "docs/grid.md", "docs/cube.md", "docs/model.md"]
+    for page in pages:
+        examples = blocks(page, "python")
+        assert examples
+        exec("\n".join(examples), {})
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
