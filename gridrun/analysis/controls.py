@@ -32,6 +32,7 @@ _MOST_FOLDS = 25  # of the baselines and the outer loop, though a repeat is neve
 _INNER_FOLDS = 5
 _BATCH_CELLS, _BATCH_BYTES = 500_000, 500e6
 _MOST_TRIES = 100
+_SLOW_VALUES = 5_000_000  # from here a classifier on all genes deserves a progress bar
 
 
 class Controls:
@@ -60,7 +61,7 @@ class Controls:
             classifiers={classifier: grid.classifiers[classifier]},
             cv=replace(grid.cv, **repeats),
         )
-        plan = self.run_grid(further, False)
+        plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
         scores, cells = _scores(plan, plan.studies[0]), plan.blocks[0].cells
 
         number = results.number(chosen.configuration)

@@ -141,7 +141,8 @@ class _View:
             yield Figure(
                 "sizes",
                 "Score against the number of genes",
-                "Bands are one standard error. Where a line is flat, more genes add nothing."
+                "Bands are one standard error, and lines are shifted a little so that none is "
+                "hidden. Where a line is flat, more genes add nothing."
                 + _only(_MOST_PANELS, len(self.arms), "selectors")
                 + _only(len(COLOURS), len(self.classifiers), "classifiers"),
                 figures.curves(panels),

@@ -54,10 +54,11 @@ def _rows(
     limits: Sequence[float],
     title: str,
     form: str = ".0%",
-    length: float = 290,
+    length: float | None = None,
 ) -> tuple[Canvas, Scale, Vector]:
     """A canvas with a labelled row for each item, its scale, and the middle of each row."""
     left, bottom = label_width(labels) + 16, _TOP + step * len(labels)
+    length = length or float(np.clip(415 - left, 200, 300))  # so that two fit side by side
     canvas, x = (
         Canvas(left + length + 60, bottom + _AXIS),
         Scale(limits[0], limits[1], left, left + length),
@@ -168,7 +169,7 @@ def curves(
         canvas.x_axis(x, y.start, y.start, x_title if lowest else "", ",g")
         for name, curve in panel.items():
             # Nudged apart, so that equal scores do not hide each other.
-            nudge = min(5, 20 / len(names)) * (names.index(name) - (len(names) - 1) / 2)
+            nudge = min(2.5, 10 / len(names)) * (names.index(name) - (len(names) - 1) / 2)
             nudged = x._replace(start=x.start + nudge, end=x.end + nudge)
             _draw_curve(canvas, nudged, y, curve, names.index(name))
     canvas.legend(62, names)

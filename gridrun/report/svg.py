@@ -43,7 +43,7 @@ class Scale(NamedTuple):
         return self.start + share * (self.end - self.start)
 
     def ticks(self) -> list[float]:
-        room = max(2, abs(self.end - self.start) / 42)
+        room = max(2, abs(self.end - self.start) / (42 if self.end > self.start else 30))  # x, or y
         if self.log:
             for steps in ((1, 2, 5), (1, 3), (1,)):
                 values = [step * 10.0**power for power in range(8) for step in steps]

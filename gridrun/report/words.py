@@ -8,6 +8,7 @@ from gridrun.analysis.findings import Findings
 from gridrun.errors import some
 
 _FEW = 5  # tested samples or groups in a class
+_NOTABLE = 0.005  # a loss of balanced accuracy
 
 
 class Answer(NamedTuple):
@@ -55,11 +56,21 @@ def answer(found: Findings) -> Answer:
         advice = f"Use {choice}"
         if not beats_chance(found):
             advice = f"No choice is shown to beat guessing. The likeliest is {choice}"
-    claim = (
-        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples "
-        f"({interval(estimate)}). Guessing gives {found['chance']:.1%}."
-    )
-    return Answer(advice, claim, [*_choosing(found), *_controls(found)], list(_cautions(found)))
+    details = [*_choosing(found), *_controls(found)]
+    return Answer(advice, _claim(found), details, list(_cautions(found)))
+
+
+def _claim(found: Findings) -> str:
+    estimate, cell = found["estimate"], found["recommendation"]
+    claim = f"a balanced accuracy of {estimate['value']:.1%} on new samples ({interval(estimate)})"
+    if cell and cell["n_genes"] < found["best_cell"]["n_genes"]:
+        small = cell["estimate"]
+        if estimate["value"] - small["value"] >= _NOTABLE:
+            claim += (
+                f" from going by the top score, and {small['value']:.1%} ({small['low']:.1%} to "
+                f"{small['high']:.1%}) from preferring a small panel, as here"
+            )
+    return f"Expect {claim}. Guessing gives {found['chance']:.1%}."
 
 
 def _choosing(found: Findings) -> Iterator[str]:
@@ -75,11 +86,6 @@ def _choosing(found: Findings) -> Iterator[str]:
         yield (
             f"The recommendation is the smallest panel of the {cell['n_ties'] + 1:,} that score "
             "within one standard error of the best."
-        )
-    if cell and abs(cell["estimate"]["value"] - found["estimate"]["value"]) >= 0.005:
-        yield (
-            f"Preferring a small panel to the top score gives {cell['estimate']['value']:.1%} "
-            f"({interval(cell['estimate'])})."
         )
 
 

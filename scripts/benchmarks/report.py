@@ -52,9 +52,7 @@ def main():
     for overrides in (DEFAULT, [*data, *MILLION[:-1]]):
         measure(overrides, True)  # compiles
 
-    print(
-        "| Grid | Without, s | With, s | Ratio (goal: 2× at most) | Peak MB |\n|---|---|---|---|---|"
-    )
+    print("| Grid | Without, s | With, s | Ratio (goal 2×) | Peak MB |\n|---|---|---|---|---|")
     met = [
         row("Default, 300 cells", DEFAULT, flags.runs),
         row("A million cells", data + MILLION, 1),

@@ -10,13 +10,14 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gridrun import answer
 from gridrun.report import writing
 from gridrun.report.exhibits import Table
 from gridrun.report.spreadsheet import write_csv
-from tests.cubes import COUNTING_SELECTOR, n_calls
+from tests.cubes import COUNTING_SELECTOR, PENDING, n_calls
 from tests.helpers import planted
 
 NAMES = ["<b>x</b>", "a_b%$", "=1+1"]
@@ -156,6 +157,15 @@ def test_failures_and_a_classifier_without_scores(run):
     datasets, page = read(run(selector=broken, report=True))
     assert datasets["data"]["estimate"] is datasets["data"]["best_cell"] is None
     assert "There is no answer" in page
+
+
+def test_a_configuration_with_a_pending_cell_takes_no_part(run):
+    cube = run(k=[3, 9], classifier="gnb")
+    output, best = cube.encoding["output"], cube.gridrun.best_cell().configuration["k"]
+    status = zarr.open_array(output / "cube.zarr" / "status", mode="r+")
+    status[0, 0, [3, 9].index(best), 0, 2] = PENDING
+    assert "1 pending" in writing.write_report(output)
+    assert read(cube)[0]["data"]["best_cell"]["k"] != best
 
 
 def test_names_stay_text(awkward):
