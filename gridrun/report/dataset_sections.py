@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gridrun.analysis import class_rates, confusion, misclassified, rivals, roc
+from gridrun.analysis.bootstrap import TIE
 from gridrun.analysis.expression import standardised
 from gridrun.analysis.findings import Findings
 from gridrun.analysis.results import Results
@@ -112,7 +113,7 @@ class _View:
         yield Table(
             "genes",
             "Selection frequency",
-            f"Each of the {count(results.n_folds, 'fold')} made its own selection; trust most the "
+            f"Each fold made its own selection ({count(results.n_folds, 'fold')}); trust most the "
             "genes that every fold picked. A stand-in is a gene outside the panel with a "
             "correlation of 0.7 or more. For the list fitted on all samples, run gridrun panel.",
             dict(columns.values()),
@@ -169,7 +170,7 @@ class _View:
         if advice is None:
             return
         at = np.flatnonzero(results.distinct)
-        tied = results.scores[at] >= results.scores[results.best] - advice["standard_error"] - 1e-9
+        tied = results.scores[at] >= results.scores[results.best] - advice["standard_error"] - TIE
         tied &= ~results.is_control[at]
         order = np.lexsort((-results.scores[at], np.where(tied, results.n_genes[at], np.inf)))
         at, tied = at[order], tied[order]

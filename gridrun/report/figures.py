@@ -157,6 +157,7 @@ def curves(
     span = (least / 1.25, most * 1.25) if log else (least - margin, most + margin)
 
     n_columns = len(panels) if len(panels) < 4 else 4 if len(panels) not in (5, 6, 9) else 3
+    n_columns = min(n_columns, int(880 / (1.1 * label_width(panels) + 8)))  # headings must fit
     width, height = min(880 / n_columns, 520), 250 if len(panels) <= n_columns else 205
     canvas = Canvas(62 + width * n_columns, height * ceil(len(panels) / n_columns) + 16)
     for number, (heading, panel) in enumerate(panels.items()):

@@ -102,6 +102,15 @@ def test_all_genes_count_once_however_many_sizes(run):
     assert "all 100 genes, with the" in page
 
 
+def test_data_sets_with_different_numbers_of_folds(run):
+    sets = {f"d{n}": (data.X, data.y) for n in (20, 26) for data in [planted(n, 50)]}
+    cube = run(sets, cv="loo", selector=["anova", "chi2"], k=[3, 6], report=True)
+    datasets, page = read(cube)
+    assert [found["cells"]["done"] for found in datasets.values()] == [16 * 20, 16 * 26]
+    assert "Which selector is best across the data sets?" in page
+    assert "no result" not in page
+
+
 def test_noise_is_called_noise(run):
     data = planted(shift=0)
     assert "No choice is shown to beat guessing" in read(run(data.X, data.y, report=True))[1]
