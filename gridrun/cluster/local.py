@@ -1,13 +1,25 @@
-"""Running on this machine, on Dask's threaded scheduler, which opens no port."""
+"""Running on this machine, on Dask's threaded scheduler, which opens no port.
 
+Threads start at once, but take turns at the Python between the kernels. So on a long run every
+thread but the first hands its tasks to a child process, whose start-up then pays.
+"""
+
+import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
 from gridrun.grid.plan import Job
-from gridrun.grid.task import Data
+from gridrun.grid.sandbox import SandboxError
+from gridrun.grid.sealed import Sealed
+from gridrun.grid.task import Data, Outcome, Task
 from gridrun.method import Count
+
+LONG_RUN_SECONDS = 4.0  # for each worker
+_MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,13 +30,23 @@ class Local(Cluster):
     def n_workers(self) -> int:
         from dask.system import cpu_count
 
-        return self.workers or cpu_count()
+        # SLURM does not always confine a job to the cores that it grants.
+        granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
+        return self.workers or min(cpu_count(), int(granted or cpu_count()))
 
     def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
         import dask.threaded
 
+        long_run = sum(job.seconds for job in jobs) > LONG_RUN_SECONDS * self.n_workers
+        first_thread: dict[None, int] = {}
+
+        def run(job: Job, data: Data) -> None:
+            is_first = first_thread.setdefault(None, threading.get_ident()) == threading.get_ident()
+            apart = long_run and not is_first and _gains_from_a_process(job.task, data)
+            deliver(job, _in_child(job, data) if apart else job.task(data))
+
         def work(job: Job) -> Callable[[Data], None]:
-            return lambda data: deliver(job, job.task(data))
+            return lambda data: run(job, data)
 
         graph, keys = make_graph(jobs, work)
         pool = ThreadPoolExecutor(self.n_workers)
@@ -33,3 +55,29 @@ class Local(Cluster):
                 dask.threaded.get(graph, keys, pool=pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _gains_from_a_process(task: Task, data: Data) -> bool:
+    entries = [*task.classifiers, *(selection.selector for selection in task.selections)]
+    has_plugins = any(isinstance(entry.method, Sealed) for entry in entries)  # already apart
+    return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
+
+
+def _in_child(job: Job, data: Data) -> Outcome:
+    sandbox, name = job.task.sandbox._replace(timeout=None), job.block.study.label
+    with suppress(SandboxError):  # without a child, the thread does the work after all
+        for sent in (None, data):
+            if outcome := sandbox.call(0, _run_with_kept_data, job.task, name, sent):
+                return outcome
+    return job.task(data)
+
+
+_kept: dict[str, Data] = {}
+
+
+def _run_with_kept_data(task: Task, name: str, data: Data | None) -> Outcome | None:
+    """In the child, which keeps the last data set that it was sent. None asks for another."""
+    if data is not None:
+        _kept.clear()
+        _kept[name] = data
+    return task(_kept[name]) if name in _kept else None
