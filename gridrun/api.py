@@ -15,7 +15,14 @@ from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import as_spec, instantiate, option_names
-from gridrun.runner import Settings, announcing_compilation, conclude, execute, make_plan
+from gridrun.runner import (
+    Settings,
+    announcing_compilation,
+    conclude,
+    execute,
+    make_plan,
+    needs_submitting,
+)
 from gridrun.store.cube import open_cube
 
 
@@ -57,7 +64,8 @@ def run(
 
     `cv` and `cluster` take a name, or a name with parameters; `folds`, `repeats` and `workers` are
     short for the commonest of those. A failed cell raises nothing: it is logged, and marked in the
-    cube's `status`. The output folder is in `cube.encoding["output"]`.
+    cube's `status`. The output folder is in `cube.encoding["output"]`. With
+    `cluster="slurm_array"` the call waits for its jobs, or for those that the same call queued.
     """
     reading = _given(label=label, samples=samples, group=group)
     sources = {"data": dataset} if _is_pair(dataset) else dataset
@@ -82,8 +90,14 @@ def run(
     )
     with announcing_compilation():
         plan = make_plan(request, settings)
-        folder = execute(plan, settings, progress=sys.stderr.isatty())
-        conclude(plan, settings, folder)
+        if needs_submitting(plan, settings):
+            from gridrun.submission import submit, waiting
+
+            with waiting(submit(plan, settings)) as journal:
+                folder = journal.output
+        else:
+            folder = execute(plan, settings, progress=sys.stderr.isatty())
+            conclude(plan, settings, folder)
     cube = open_cube(folder).load()
     cube.encoding["output"] = folder.absolute()
     return cube

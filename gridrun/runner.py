@@ -6,7 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,10 +14,10 @@ from numba.core import event
 from tqdm import tqdm
 
 from gridrun import answer
-from gridrun.cluster.base import Cluster
+from gridrun.cluster.base import Cluster, ClusterError
 from gridrun.errors import InputError
 from gridrun.grid.assemble import cube_groups
-from gridrun.grid.batching import make_jobs
+from gridrun.grid.journal import Journal
 from gridrun.grid.output import check_replaceable, new_output
 from gridrun.grid.plan import Job, Plan
 from gridrun.grid.sandbox import Sandbox
@@ -47,7 +47,7 @@ class Settings(Method):
 
 def make_plan(request: Request, settings: Settings) -> Plan:
     """Read the data and the cache, refuse what cannot work, and say what the user should know."""
-    plan = Plan(request.build(), Cache(settings.cache))
+    plan = Plan(request.build(), Cache(settings.cache), request)
     if settings.output:
         check_replaceable(settings.output, plan)
     for study in plan.studies:
@@ -58,21 +58,62 @@ def make_plan(request: Request, settings: Settings) -> Plan:
     return plan
 
 
+def needs_submitting(plan: Plan, settings: Settings) -> bool:
+    """Whether there is work for a job array. A cube whose cells are all cached is written here."""
+    long_report = settings.report and (settings.permutations > 0 or settings.nested)
+    return settings.cluster.detached and (long_report or plan.count(Status.PENDING) > 0)
+
+
 def execute(plan: Plan, settings: Settings, progress: bool) -> Path:
     """Compute what is pending, write the cube, and return the output folder."""
+    with output_folder(settings) as output:
+        journal = Journal.begin(output, plan, settings.command)
+        supersede(journal)
+        try:
+            compute(plan, settings, progress, journal)
+        except InputError:
+            journal.discard()
+            raise
+        assemble(plan, output, settings.command)
+        journal.discard()
+    return output
+
+
+@contextmanager
+def output_folder(settings: Settings) -> Iterator[Path]:
     _check_writable("cache", settings.cache)
     output = settings.output or new_output()
     try:
         _check_writable("output", output)
-        compute(plan, settings, progress)
-        check_replaceable(output, plan)  # another run may have written there meanwhile
-        answer.discard(output)
-        write_cube(output, cube_groups(plan, {"command": settings.command}))
+        yield output
     finally:
         if not settings.output:
             with suppress(OSError):
                 output.rmdir()  # only if nothing came of the run
-    return output
+
+
+def assemble(plan: Plan, output: Path, command: str | None) -> None:
+    check_replaceable(output, plan)  # another run may have written there meanwhile
+    answer.discard(output)
+    write_cube(output, cube_groups(plan, {"command": command}))
+
+
+def supersede(journal: Journal) -> None:
+    """Drop what earlier attempts at the same output left behind, unless they are still going."""
+    for earlier in Journal.all(journal.output):
+        with suppress(FileNotFoundError):  # it has no state, or another run has just dropped it
+            if earlier.folder < journal.folder and not _going(earlier):
+                earlier.discard()
+
+
+def _going(journal: Journal) -> bool:
+    from gridrun.cluster import sbatch
+
+    if (alive := journal.driver_alive()) is not None and not journal.detached:
+        return alive
+    with suppress(ClusterError):
+        return bool(sbatch.live(journal.jobs()))
+    return False
 
 
 def conclude(plan: Plan, settings: Settings, output: Path) -> str:
@@ -82,19 +123,21 @@ def conclude(plan: Plan, settings: Settings, output: Path) -> str:
 
     def run_grid(grid: Grid, progress: bool) -> Plan:
         further = Plan(grid, plan.cache)
-        compute(further, settings, progress)
+        compute(further, replace(settings, cluster=settings.cluster.for_controls()), progress)
         return further
 
     return answer.write(plan, output, run_grid, settings.permutations, settings.nested)
 
 
-def compute(plan: Plan, settings: Settings, progress: bool) -> None:
-    sandbox = Sandbox(uuid.uuid4().hex, tuple(map(_absolute, sys.path)), settings.timeout)
-    jobs = make_jobs(plan, settings.cluster.n_workers, sandbox)
-    if not jobs:
+def new_sandbox(settings: Settings) -> Sandbox:
+    return Sandbox(uuid.uuid4().hex, tuple(map(_absolute, sys.path)), settings.timeout)
+
+
+def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | None = None) -> None:
+    if not (pending := plan.count(Status.PENDING)):
         return
     bar = tqdm(
-        total=plan.count(Status.PENDING),
+        total=pending,
         unit=" cells",
         bar_format="{percentage:3.0f}% |{bar:30}| {n:,} of {total:,} cells, {remaining} left",
         mininterval=0.2 if sys.stderr.isatty() else 30,  # a log file needs few lines
@@ -107,9 +150,11 @@ def compute(plan: Plan, settings: Settings, progress: bool) -> None:
         settled = plan.record(job, outcome)
         with bar.get_lock():
             bar.update(settled)
+            if journal and outcome.failures:
+                journal.note(plan.locate(job, outcome))
 
-    with bar, closing(sandbox):
-        settings.cluster.compute(jobs, deliver)
+    with bar, closing(new_sandbox(settings)) as sandbox:
+        settings.cluster.run(plan, sandbox, deliver, journal)
 
 
 @contextmanager

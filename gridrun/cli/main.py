@@ -2,7 +2,9 @@
 
 import logging
 import os
+import signal
 import sys
+from collections.abc import Callable
 from difflib import get_close_matches
 from importlib import import_module
 from typing import NoReturn
@@ -23,12 +25,17 @@ class _AboveProgressBar(logging.Handler):
 
 
 def main() -> NoReturn:
+    guarded(lambda: _dispatch(sys.argv[1:]))
+
+
+def guarded(command: Callable[[], int]) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
     log = logging.getLogger("gridrun")
     log.addHandler(_AboveProgressBar())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        status = _dispatch(sys.argv[1:])
+        status = command()
         sys.stdout.flush()
     except InputError as error:
         _stop(f"gridrun: {' '.join(str(error).splitlines())}", EXIT_BAD_INPUT)

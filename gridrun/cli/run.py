@@ -59,7 +59,15 @@ def _ask_hydra() -> int:
 def _run(flags: argparse.Namespace, argv: list[str]) -> int:
     from gridrun.cli.summary import describe_plan, describe_results
     from gridrun.cli.sweeper import Sweeper
-    from gridrun.runner import Settings, announcing_compilation, conclude, execute, make_plan
+    from gridrun.runner import (
+        Settings,
+        announcing_compilation,
+        conclude,
+        execute,
+        make_plan,
+        needs_submitting,
+        new_sandbox,
+    )
 
     sweeper = Sweeper(flags.overrides, flags.config_name)
     request = sweeper.request()
@@ -88,7 +96,13 @@ def _run(flags: argparse.Namespace, argv: list[str]) -> int:
         plan = make_plan(request, settings)
         print(describe_plan(plan, settings, in_full=plain["dry_run"]), flush=True)
         if plain["dry_run"]:
+            if preview := settings.cluster.preview(plan, new_sandbox(settings)):
+                print(f"\n{preview}")
             return 0
+        if needs_submitting(plan, settings):
+            from gridrun.cli.submit import submit_grid
+
+            return submit_grid(plan, settings)
         output = execute(plan, settings, progress=True)
         print(describe_results(plan, output), flush=True)
         if answer := conclude(plan, settings, output):

@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
-from gridrun.grid.plan import Job
+from gridrun.grid.batching import make_jobs
+from gridrun.grid.journal import Journal
+from gridrun.grid.plan import Job, Plan
+from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.task import Data, Outcome
 from gridrun.method import Method
 
 Deliver = Callable[[Job, Outcome], None]  # safe to call from any thread
 
 
+class ClusterError(OSError):
+    """The cluster let the run down. The message is one line that says how."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cluster(Method):
+    detached: ClassVar[bool] = False  # the work is submitted, and goes on without this process
+
     @property
     def n_workers(self) -> int:
         """How many tasks are expected to run at once."""
@@ -24,6 +33,18 @@ class Cluster(Method):
     def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
         """Run the jobs' tasks, and hand over each outcome as soon as it is there."""
         raise NotImplementedError
+
+    def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
+        """Compute the plan's pending cells. A cluster that has logs keeps them in the journal."""
+        self.compute(make_jobs(plan, self.n_workers, sandbox), deliver)
+
+    def preview(self, plan: Plan, sandbox: Sandbox) -> str:
+        """What a dry run shows of the jobs that would be submitted."""
+        return ""
+
+    def for_controls(self) -> "Cluster":
+        """Where the report's further grids run, which are not worth another wait in a queue."""
+        return self
 
 
 def make_graph(

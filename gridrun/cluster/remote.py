@@ -1,24 +1,41 @@
 """Running on a Dask scheduler that someone has started."""
 
+import asyncio
 import hashlib
+import logging
 import pickle
-from collections.abc import Sequence
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
 import gridrun
-from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
-from gridrun.errors import InputError
+from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
+from gridrun.errors import InputError, some
 from gridrun.grid.plan import Job
-from gridrun.grid.task import Data, Outcome
+from gridrun.grid.task import Data, Failure, Outcome, blank_cells
 from gridrun.method import Count, Positive
 
 if TYPE_CHECKING:
     from distributed import Client
+
+log = logging.getLogger(__name__)
+
+# Called often, with the number of tasks left and of those that have ended in any way. It may raise.
+Watch = Callable[[int, int], None]
+
+_TICK, _LOOK_SECONDS = 1, 5
+_PROOF = 2  # tasks of one kind that must kill alone before the rest of that kind fail untried
+_LOST = "The Dask scheduler has gone. Finished cells are kept: the same command resumes."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +43,7 @@ class Remote(Cluster):
     address: str | None = None  # such as tcp://127.0.0.1:8786
     workers: Count = 16  # roughly how many threads the cluster has; it only sizes the tasks
     connect_seconds: Positive = 10
+    worker_seconds: Positive = 600  # how long to wait while the scheduler has no workers
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,42 +56,143 @@ class Remote(Cluster):
 
     def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
         from distributed import Client
+        from distributed.utils import silence_logging_cmgr
 
         try:
             client = Client(self.address, timeout=self.connect_seconds, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {self.address}.") from error
-        with client:
-            compute_on(client, jobs, deliver)
+        with silence_logging_cmgr(logging.CRITICAL, root="distributed.client"), client:
+            compute_on(client, jobs, deliver, self._watch(client))
+
+    def _watch(self, client: "Client") -> Watch:
+        seen, warned = monotonic(), False
+
+        def watch(n_left: int, events: int) -> None:
+            nonlocal seen, warned
+            if monotonic() < seen + min(_LOOK_SECONDS, self.worker_seconds):
+                return
+            if client.nthreads():
+                seen, warned = monotonic(), False
+            elif monotonic() > seen + self.worker_seconds:
+                raise ClusterError(
+                    f"{self.address} has had no workers for {self.worker_seconds:g} seconds. "
+                    "Start some, and the same command resumes."
+                )
+            elif not warned:
+                warned = True
+                log.warning("Waiting for workers, as %s has none.", self.address)
+
+        return watch
 
 
-def compute_on(client: "Client", jobs: Sequence[Job], deliver: Deliver) -> None:
-    """Run the jobs as one graph. The driver saves all results, so workers need no shared disk."""
-    import dask
-    from distributed import as_completed
+def compute_on(client: "Client", jobs: Sequence[Job], deliver: Deliver, watch: Watch) -> None:
+    """Run the jobs as one graph. The driver saves all results, so workers need no shared disk.
 
-    graph, keys = make_graph(
-        jobs, lambda job: partial(_run, cloudpickle.dumps(job.task), _package_digest())
-    )
-    job_of = dict(zip(keys, jobs, strict=True))
-    # The data travels in the graph, so that the scheduler can give it to a replacement worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        finished = as_completed(client.get(graph, keys, sync=False), loop=client.loop)
+    A dying worker takes innocent tasks with it, so a task fails only once it has killed alone.
+    """
+    session = _Session(client, deliver, watch, len(jobs))
     try:
-        for future in finished:
-            deliver(job_of[future.key], future.result())
-            future.release()
+        suspects = session.attempt(jobs)
+        while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
+            suspects = again
+        kills = Counter[tuple[str, bytes]]()
+        for job in suspects:
+            kind = (job.block.key, job.selections.tobytes())  # its other folds would do the same
+            if kills[kind] >= _PROOF or session.attempt([job]):
+                kills[kind] += 1
+                session.settle(job, _fatal(job))
     finally:
-        if client.status == "running":
-            client.run(jobs[0].task.sandbox.close, on_error="ignore")
+        if jobs and client.status == "running":
+            with suppress(OSError):
+                client.run(jobs[0].task.sandbox.close, on_error="ignore", callback_timeout=10)
 
 
-def _run(task: bytes, driver_digest: str, data: Data) -> Outcome:
+@dataclass
+class _Session:
+    client: "Client"
+    deliver: Deliver
+    watch: Watch
+    n_left: int
+    events: int = 0
+
+    def attempt(self, jobs: Sequence[Job]) -> list[Job]:
+        """Run jobs, and return those that Dask gave up on because their workers died."""
+        import dask
+        from distributed import KilledWorker
+
+        graph, keys = make_graph(jobs, _remote_work)
+        job_of = dict(zip(keys, jobs, strict=True))
+        finished, suspects = SimpleQueue[Any](), list[Job]()
+        # The data travels in the graph, so that the scheduler can give it to a replacement worker.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            futures = self.client.get(graph, keys, sync=False)
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while job_of:
+            self._check()
+            try:
+                future = finished.get(timeout=_TICK)
+                outcome = self._fetch(future)
+            except Empty:
+                continue
+            except CancelledError as error:
+                raise ClusterError(_LOST) from error
+            except KilledWorker:
+                if not suspects:
+                    log.warning("Workers have died under a task, which will be tried again.")
+                self.events += 1
+                suspects.append(job_of.pop(future.key))
+            else:
+                self.settle(job_of.pop(future.key), outcome)
+            future.release()
+        return suspects
+
+    def _fetch(self, future: Any) -> Outcome:
+        """A result can be lost with its worker, so the watch goes on while it is computed again."""
+
+        async def fetch() -> Outcome:
+            return await self.client.gather(future, asynchronous=True)
+
+        loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
+        fetching = asyncio.run_coroutine_threadsafe(fetch(), loop)
+        while not wait([fetching], _TICK).done:
+            self._check()
+        return fetching.result()
+
+    def _check(self) -> None:
+        if self.client.status != "running":
+            raise ClusterError(_LOST)
+        self.watch(self.n_left, self.events)
+
+    def settle(self, job: Job, outcome: Outcome) -> None:
+        self.deliver(job, outcome)
+        self.n_left -= 1
+        self.events += 1
+
+
+def _fatal(job: Job) -> Outcome:
+    task = job.task
+    cells = blank_cells(task.folds, task.selections, task.classifiers, job.block.study.data.y)
+    names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
+    why = "it keeps killing its worker, most likely for want of memory"
+    box = list(range(len(task.selections))), list(range(len(task.classifiers)))
+    return Outcome(
+        cells, [Failure(f"a task of {names}", why, f, *box) for f in range(len(task.folds))]
+    )
+
+
+def _remote_work(job: Job) -> Callable[[Data], Outcome]:
+    return partial(_run, cloudpickle.dumps(job.task), job.task.sandbox.path, _package_digest())
+
+
+def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Outcome:
     if _package_digest() != driver_digest:
         raise InputError(
             "A worker has another version of gridrun: install this one, and restart it."
         )
     _limit_threads()
+    sys.path += [entry for entry in path if entry not in sys.path]
     return pickle.loads(task)(data)
 
 

@@ -1,13 +1,13 @@
 """The plan: a grid's cells, which of them the cache has, and what became of the rest."""
 
+import copy
 import logging
 import threading
 from collections import Counter
 from collections.abc import Mapping
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 import psutil
 
@@ -15,8 +15,9 @@ from gridrun.classifiers.base import NestedClassifier
 from gridrun.errors import InputError
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
-from gridrun.grid.sandbox import Sealed, reason
-from gridrun.grid.spec import Grid
+from gridrun.grid.sandbox import reason
+from gridrun.grid.sealed import Sealed
+from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Entry, Outcome, Task
 from gridrun.method import Method
 from gridrun.store.cache import Cache
@@ -39,12 +40,28 @@ class Job(NamedTuple):
     seconds: float  # a rough estimate
 
 
+class Failed(NamedTuple):
+    """Cells of one fold that failed together, by their positions in the plan."""
+
+    block: int
+    fold: int
+    selections: list[int]
+    classifiers: list[int]
+    culprit: str
+    reason: str
+
+    def mark(self, status: np.ndarray, weights: np.ndarray) -> int:
+        """Fail those of the cells that are pending, and return how many of the grid's they are."""
+        box = np.ix_(self.selections, self.classifiers)
+        before = status[self.fold][box]
+        status[self.fold][box] = np.where(before == Status.PENDING, Status.FAILED, before)
+        return int((before == Status.PENDING).sum(axis=1) @ weights[self.selections])
+
+
 class Plan:
-    def __init__(self, grid: Grid, cache: Cache) -> None:
-        self.grid, self.cache = grid, cache
-        self.failures: Counter[tuple[str, str, str]] = (
-            Counter()
-        )  # cells by dataset, culprit, reason
+    def __init__(self, grid: Grid, cache: Cache, request: Request | None = None) -> None:
+        self.grid, self.cache, self.request = grid, cache, request
+        self.failures = Counter[tuple[str, str, str]]()  # cells by dataset, culprit and reason
         self._lock = threading.Lock()
 
         axes = (grid.preprocess, grid.selectors, grid.sizes.values, grid.classifiers)
@@ -70,8 +87,37 @@ class Plan:
                 f"This grid's results need {needed / 1e9:.0f} GB of memory and the machine has "
                 f"{total / 1e9:.0f} GB. Run it in parts, or with fewer cv.repeats."
             )
+        self.restore()
+
+    def restore(self) -> None:
         for block in self.blocks:
-            cache.restore(block.key, block.cells)
+            self.cache.restore(block.key, block.cells)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A plan travels with its keys and data, and without its results."""
+        blocks = [copy.copy(block) for block in self.blocks]
+        for block in blocks:
+            vars(block).pop("cells", None)
+        cache = Cache(self.cache.folder.absolute())
+        return vars(self) | {"blocks": blocks, "cache": cache, "failures": Counter(), "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    def layout(self) -> list[dict[str, Any]]:
+        """Which cells each block has, as plain values."""
+        return [
+            {
+                "key": block.key,
+                "axes": [
+                    [item.key for item in axis]
+                    for axis in (block.study.folds, block.selections, block.classifiers)
+                ],
+                "weights": block.weights.tolist(),
+                "usable": block.usable_classifiers.tolist(),
+            }
+            for block in self.blocks
+        ]
 
     def count(self, status: Status) -> int:
         return sum(block.count(status) for block in self.blocks)
@@ -88,21 +134,33 @@ class Plan:
         block, todo = job.block, job.task.todo
         if (outcome.cells.status == Status.DONE).any() or outcome.cells.n_selected.any():
             self.cache.save(block.key, outcome.cells)
-        weights = block.weights[job.selections]
         with self._lock:
             block.cells.absorb(outcome.cells)
-            for culprit, why, fold, selections, classifiers in outcome.failures:
-                hit = np.zeros(todo.shape[1:], bool)
-                hit[np.ix_(selections, classifiers)] = True
-                rows, columns = np.nonzero(hit & todo[fold])
-                block.cells.status[job.folds[fold], job.selections[rows], columns] = Status.FAILED
-                failure = (block.study.label, culprit, why)
-                if failure not in self.failures:
-                    log.error(
-                        "%s, fold %d: %s failed: %s", failure[0], job.folds[fold], culprit, why
-                    )
-                self.failures[failure] += int(weights[rows].sum())
-        return int(todo.sum(axis=(0, 2)) @ weights)
+            for failed in self.locate(job, outcome):
+                self.fail(failed)
+        return int(todo.sum(axis=(0, 2)) @ block.weights[job.selections])
+
+    def locate(self, job: Job, outcome: Outcome) -> list[Failed]:
+        """A task's failures, moved from its own positions to the plan's."""
+        return [
+            Failed(
+                self.blocks.index(job.block),
+                int(job.folds[fold]),
+                job.selections[selections].tolist(),
+                classifiers,
+                culprit,
+                why,
+            )
+            for culprit, why, fold, selections, classifiers in outcome.failures
+        ]
+
+    def fail(self, failed: Failed) -> None:
+        block = self.blocks[failed.block]
+        if n_cells := failed.mark(block.cells.status, block.weights):
+            label, culprit, why = failure = (block.study.label, failed.culprit, failed.reason)
+            if failure not in self.failures:
+                log.error("%s, fold %d: %s failed: %s", label, failed.fold, culprit, why)
+            self.failures[failure] += n_cells
 
 
 def _limit_cells(n_cells: int) -> None:
@@ -119,7 +177,7 @@ def _entries(axis: str, methods: Mapping[str, Method]) -> dict[str, Entry]:
     for label, method in methods.items():
         try:
             key = fingerprint(method)
-            sent = Sealed(cloudpickle.dumps(method)) if is_foreign(method) else method
+            sent = Sealed.of(method) if is_foreign(method) else method
         except Exception as error:
             raise InputError(f"{axis} {label} cannot be pickled: {reason(error)}") from error
         nested = isinstance(method, NestedClassifier) or getattr(method, "nested", False)

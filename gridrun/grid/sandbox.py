@@ -18,8 +18,10 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from gridrun.grid.sealed import Sealed
+
 _START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
 
@@ -32,10 +34,8 @@ class Closed(BaseException):
     """The run is over. This is not a cell's failure, so it passes `except Exception`."""
 
 
-class Sealed(NamedTuple):
-    """A pickled object that only a child opens, so that a worker need not import its module."""
-
-    pickled: bytes
+class _Killed(SandboxError):
+    """The child was ended from outside, which may be no fault of the plug-in."""
 
 
 class Sandbox(NamedTuple):
@@ -46,6 +46,12 @@ class Sandbox(NamedTuple):
     timeout: float | None
 
     def call(self, seed: int, function: Callable[..., Any], *args: Any) -> Any:
+        """Only the child opens `Sealed` arguments, so a worker need not import their modules."""
+        with suppress(_Killed):
+            return self._call(seed, function, args)
+        return self._call(seed, function, args)
+
+    def _call(self, seed: int, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         with _lock:
             if self.run in _closed:
                 raise Closed
@@ -78,7 +84,7 @@ class _Child:
             [sys.executable, "-c", _START, *dict.fromkeys([*sys.path, *path])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | ONE_THREAD,
             start_new_session=True,  # Ctrl-C is for the driver, which then ends its children
         )
 
@@ -103,7 +109,8 @@ class _Child:
             if timer and timer.ident and code == -signal.SIGKILL and timer.finished.wait(0.1):
                 raise SandboxError(f"gave no answer within timeout={timeout:g} seconds") from None
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            raise SandboxError(f"crashed its process ({cause})") from None
+            kind = _Killed if -code in (signal.SIGKILL, signal.SIGTERM) else SandboxError
+            raise kind(f"crashed its process ({cause})") from None
         finally:
             if timer:
                 timer.cancel()
@@ -156,7 +163,7 @@ def serve() -> None:
         started = False
         try:
             seed, function, args = pickle.loads(inbox.get())
-            args = [pickle.loads(arg.pickled) if isinstance(arg, Sealed) else arg for arg in args]
+            args = [arg.open() if isinstance(arg, Sealed) else arg for arg in args]
             random.seed(seed)
             np.random.seed(seed)
             send(pickle.dumps(None))

@@ -1,0 +1,75 @@
+"""What the jobs of `cluster=slurm_array` run: `share FOLDER` or `assemble FOLDER`."""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from gridrun.cli.main import EXIT_FAILED, guarded
+from gridrun.cli.summary import describe_results
+from gridrun.cluster.local import Local
+from gridrun.grid.journal import Journal
+from gridrun.grid.plan import Job
+from gridrun.grid.task import Outcome
+from gridrun.runner import assemble, conclude
+from gridrun.store.cells import Status
+
+
+class _OutOfTime(Exception):
+    """SLURM has given notice, so no further task is to start."""
+
+
+def run_share(journal: Journal) -> int:
+    out_of_time = threading.Event()
+    signal.signal(signal.SIGUSR1, lambda *_: out_of_time.set())
+    name = f"share-{os.environ['SLURM_ARRAY_TASK_ID']}"
+    plan, share, settings = map(journal.fetch, ("plan", name, "settings"))
+    over = {note["task"] for note in journal.notes(name)}  # SLURM may have requeued this job
+    lock = threading.Lock()
+
+    jobs = {
+        number: job._replace(block=plan.blocks[block])
+        for number, (job, block) in enumerate(share)
+        if number not in over
+    }
+    numbers = {job.task: number for number, job in jobs.items()}
+
+    def deliver(job: Job, outcome: Outcome) -> None:
+        plan.record(job, outcome)
+        with lock:
+            journal.note(plan.locate(job, outcome), name, numbers[job.task])
+            over.add(numbers[job.task])
+        if out_of_time.is_set():
+            raise _OutOfTime
+
+    with closing(share[0][0].task.sandbox):
+        with suppress(_OutOfTime):
+            Local(workers=settings.cluster.cores).compute(list(jobs.values()), deliver)
+        for thread in threading.enumerate():  # the tasks under way are finished and saved
+            if not thread.daemon and thread is not threading.current_thread():
+                thread.join()
+    print(f"{len(over)} of {len(share)} tasks are done and saved.")
+    if len(over) < len(share):
+        print("Stopped for the time limit. The same command submits the rest.")
+    return EXIT_FAILED if plan.failures or len(over) < len(share) else 0
+
+
+def run_assembly(journal: Journal) -> int:
+    plan, settings = journal.plan(), journal.fetch("settings")
+    assemble(plan, journal.output, settings.command)
+    print(describe_results(plan, journal.output), flush=True)
+    if left := plan.count(Status.PENDING):
+        print(f"{left:,} cells are left, as the share logs explain. The same command submits them.")
+        return EXIT_FAILED
+    if answer := conclude(plan, settings, journal.output):
+        print(f"\n{answer}")
+    journal.discard()
+    return EXIT_FAILED if plan.failures else 0
+
+
+if __name__ == "__main__":
+    role = {"share": run_share, "assemble": run_assembly}[sys.argv[1]]
+    guarded(partial(role, Journal(Path(sys.argv[2]))))

@@ -1,0 +1,130 @@
+"""What the two ways of using SLURM share: the options, the sizing of jobs, and the job script."""
+
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, inf
+from pathlib import Path
+from typing import Annotated, Self
+
+from gridrun.cluster import sbatch
+from gridrun.cluster.base import Cluster
+from gridrun.cluster.local import Local
+from gridrun.cluster.trial import calibrate
+from gridrun.errors import InputError
+from gridrun.grid.batching import make_jobs
+from gridrun.grid.plan import Job, Plan
+from gridrun.grid.sandbox import ONE_THREAD, Sandbox
+from gridrun.method import Count, Rule
+
+
+def _matching(wanted: str, pattern: str) -> Rule:
+    return Rule(wanted, lambda value: bool(re.fullmatch(pattern, str(value))))
+
+
+Name = Annotated[str | int, _matching("a name without spaces or quotes", r"[\w.,@:+/-]+")]
+Memory = Annotated[str | int, _matching("a size such as 500M or 8G", r"[1-9]\d*([KMGT]B?)?")]
+Time = Annotated[
+    str | int, Rule("minutes, or a time such as 2:30:00", lambda t: sbatch.seconds(str(t)) > 0)
+]
+
+_MOST_JOBS = 100  # unless the user asks for more
+_WORTH_A_JOB = 600  # seconds of work
+_START_UP = 600  # seconds allowed for set-up lines, imports and compiling
+_MARGIN = 3  # on the estimated time, as nodes differ and a trial is small
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch(Cluster):
+    partition: Name | None = None
+    account: Name | None = None
+    jobs: Count | None = None  # this and the next two, if unset, come from a trial
+    time: Time | None = None
+    memory: Memory | None = None
+    cores: Count = 4
+    setup: str | list | None = None  # shell lines, such as "module load python"
+    directives: str | list | None = None  # for sbatch, such as "--qos=long"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for line in _lines(self.directives):
+            if not re.fullmatch(r"-[^\r\n]+", line):
+                raise InputError(f"A directive is one line such as --qos=long, not {line!r}.")
+
+    @property
+    def n_workers(self) -> int:
+        return (self.jobs or 1) * self.cores
+
+    def for_controls(self) -> Cluster:
+        return Local(workers=min(self.cores, Local().n_workers))
+
+    @property
+    def seconds(self) -> int:
+        return sbatch.seconds(str(self.time))
+
+    @property
+    def megabytes(self) -> int:
+        size = str(self.memory).removesuffix("B")
+        return ceil(int(size.rstrip("KMGT")) * 1024 ** {"K": -1, "G": 1, "T": 2}.get(size[-1], 0))
+
+    def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Job]]:
+        """These options with `jobs`, `time` and `memory` all set, and the pending tasks."""
+        tasks = make_jobs(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
+        peak = 0.0
+        if not (self.jobs and self.time and self.memory):
+            tasks, peak = calibrate(tasks)
+        work = sum(task.seconds for task in tasks) / self.cores
+        spell = min(_WORTH_A_JOB, self.seconds / _MARGIN) if self.time else _WORTH_A_JOB
+        jobs = self.jobs or min(ceil(work / spell), ceil(len(tasks) / self.cores), _MOST_JOBS)
+        jobs = int(max(min(jobs, len(tasks), most), 1))
+
+        time = self.time
+        if not time:
+            longest = max((task.seconds for task in tasks), default=0)
+            needed = _START_UP + _MARGIN * (work / jobs + longest)
+            minutes = ceil(min(needed, sbatch.longest_time(self._partition)) / 60)
+            time = f"{minutes // 60}:{minutes % 60:02}:00"
+        needed = max(plan.memory(0) + self.cores * peak, plan.memory(self.cores))
+        memory = self.memory or f"{ceil(1.5 * needed / 2**30)}G"
+        return replace(self, jobs=jobs, time=time, memory=memory), tasks
+
+    @property
+    def _partition(self) -> str | None:
+        return str(self.partition).partition(",")[0] if self.partition else None
+
+    def script(self, name: str, module: str, arguments: Sequence[object], *flags: str) -> str:
+        """A job script that runs a Python module. Only `setup` is read as shell code."""
+        wanted = {
+            "job-name": name,
+            "partition": self.partition,
+            "account": self.account,
+            "time": self.time,
+            "mem": self.memory,
+            "nodes": 1,
+            "ntasks": 1,
+            "cpus-per-task": self.cores,
+        }
+        directives = [f"--{key}={value}" for key, value in wanted.items() if value is not None]
+        lines = [
+            "#!/bin/bash",
+            *(f"#SBATCH {line}" for line in (*directives, *flags, *_lines(self.directives))),
+            "set -e",
+            "trap '' USR1  # the wall-time signal, until Python is ready for it",
+            f"cd {shlex.quote(str(Path.cwd()))}",
+            *_lines(self.setup),
+            f"export {' '.join(f'{key}={value}' for key, value in ONE_THREAD.items())}",
+            f"exec {shlex.join([sys.executable, '-m', module, *map(str, arguments)])}",
+        ]
+        return "\n".join(lines) + "\n"
+
+    def describe(self, tasks: Sequence[Job], script: str) -> str:
+        work = sum(task.seconds for task in tasks)
+        amount = f"{work / 3600:,.1f} core-hours" if work > 3600 else f"{work:,.1f} core-seconds"
+        jobs = f"{self.jobs} job{'s' * (self.jobs != 1)} of {self.cores} cores"
+        return f"About {amount}, in {jobs}, each with this script:\n\n{script}".rstrip()
+
+
+def _lines(value: str | list | None) -> list[str]:
+    return [value] if isinstance(value, str) else list(map(str, value or ()))

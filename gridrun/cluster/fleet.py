@@ -1,0 +1,185 @@
+"""The jobs of `cluster=slurm`: as many as the work left can use, each replaced when it ends.
+
+Dask's own adaptive scaling never looks at the queue, so it would wait for ever on a job that died
+before its worker connected. This looks, and tells dask-jobqueue which jobs to add and drop.
+"""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack
+from math import ceil, inf
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import dask
+from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+from distributed import Client, Security
+from distributed.deploy.spec import ProcessInterface
+
+from gridrun.cluster import sbatch
+from gridrun.cluster.base import ClusterError, Deliver
+from gridrun.cluster.remote import compute_on
+from gridrun.cluster.worker import CERTIFICATE, KEY
+from gridrun.grid.journal import Journal
+from gridrun.grid.plan import Job
+
+if TYPE_CHECKING:
+    from gridrun.cluster.slurm import Slurm
+
+log = logging.getLogger(__name__)
+
+_REMIND_SECONDS = 300
+
+
+class _WorkerJob(SLURMJob):
+    """dask-jobqueue's job with gridrun's script, as its own pastes paths into the shell."""
+
+    def __init__(self, *args: Any, fleet: "Fleet", **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fleet = fleet
+
+    def job_script(self) -> str:
+        return self.fleet.options.worker_script(self.scheduler, self.name, self.fleet.keys)
+
+    async def _submit_job(self, script: str) -> str:
+        return self.fleet.submit(self.name, Path(script))
+
+    def _job_id_from_submit_output(self, out: str) -> str:
+        return out
+
+    async def close(self) -> None:
+        if not self.fleet.closing:  # by then, one call has cancelled them all
+            await super().close()
+        await ProcessInterface.close(self)
+
+
+class _Cluster(SLURMCluster):
+    job_cls = _WorkerJob  # type: ignore[assignment]
+
+    def new_worker_spec(self) -> dict[str, Any]:
+        """Dask would reuse the name of a job that has ended, and then take it to be running."""
+        return {f"worker-{uuid4().hex[:8]}": self.new_spec}
+
+    def _get_worker_security(self, security: Security | None) -> None:
+        """The workers' script names their keys, so dask-jobqueue need not write copies."""
+
+
+class Fleet:
+    def __init__(self, options: "Slurm", journal: Journal) -> None:
+        self.options, self.journal = options, journal
+        self.keys = journal.state / "keys"
+        self.jobs: dict[str, str | None] = {}  # by worker name; None if it was refused
+        self.submitted: list[str] = []
+        self.refusal: OSError | None = None
+        self.closing = False
+        self.looked = self.reminded = -inf
+        self.events = self.fruitless = 0
+
+    def compute(self, tasks: Sequence[Job], deliver: Deliver) -> None:
+        with ExitStack() as stack:
+            stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
+            # `compute_on` gives a task further chances, so Dask need not spend many workers on it.
+            stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 1}))
+            self.cluster = stack.enter_context(self._start())
+            stack.callback(self._cancel)
+            self.client = stack.enter_context(Client(self.cluster, set_as_default=False))
+            log.info(
+                "Scheduler at %s, logs in %s", self.client.scheduler.address, self.journal.folder
+            )
+            log.info("Dashboard at %s", self.cluster.dashboard_link)
+            compute_on(self.client, tasks, deliver, self._tend)
+
+    def _start(self) -> SLURMCluster:
+        options = self.options
+        try:
+            return _Cluster(
+                fleet=self,
+                cores=options.cores,
+                processes=1,
+                memory=f"{options.megabytes}MiB",
+                security=self._make_keys() if options.tls else None,
+                scheduler_options={"dashboard_address": "127.0.0.1:0", **options.listening},
+                silence_logs=logging.CRITICAL,
+            )
+        except RuntimeError as error:
+            raise ClusterError(f"{error}. Check cluster.interface or cluster.host.") from error
+
+    def _make_keys(self) -> Security:
+        made = Security.temporary()
+        self.keys.mkdir(mode=0o700)
+        key, certificate = self.keys / KEY, self.keys / CERTIFICATE
+        for path, text in ((key, made.tls_worker_key), (certificate, made.tls_ca_file)):
+            path.touch(mode=0o600)
+            path.write_text(text)
+        return made
+
+    def submit(self, name: str, script: Path) -> str:
+        """Called in Dask's event loop, so a refusal is left for `_tend` to raise."""
+        job = ""
+        try:
+            if not self.closing:
+                job = sbatch.submit(script, self.journal.folder, "worker-%j")
+                self.submitted.append(job)
+                self.journal.add_job(job)
+        except OSError as error:
+            self.refusal = error
+        self.jobs[name] = job or None
+        return job
+
+    def _cancel(self) -> None:
+        self.closing = True
+        try:
+            sbatch.cancel(self.submitted)
+        except ClusterError as error:
+            log.warning("%s Cancel jobs %s yourself.", error, " ".join(self.submitted))
+
+    def _tend(self, n_left: int, events: int) -> None:
+        if events > self.events:
+            self.events, self.fruitless = events, 0
+        if monotonic() < self.looked + self.options.poll_seconds and not self._all_refused():
+            return
+        self.looked, jobs = monotonic(), dict(self.jobs)
+        live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
+
+        ended = [name for name, job in jobs.items() if job not in live]
+        if self.refusal and not live:
+            raise self.refusal
+        self.refusal = None  # with other jobs alive, it is a limit on their number
+        for name in ended:
+            if job := self.jobs.pop(name):
+                self.fruitless += 1
+                log.info("Job %s has ended. Its unfinished tasks go to other workers.", job)
+        if self.fruitless > 2 * (self.options.jobs or 1):
+            raise ClusterError(
+                f"{self.fruitless} jobs in a row ended with no task finished. Check the cluster's "
+                f"setup, interface, time and memory. {sbatch.last_words(self.journal.folder)}"
+            )
+        queued = live and all(entry.state == "PENDING" for entry in live.values())
+        if queued and monotonic() > self.reminded + _REMIND_SECONDS:
+            self.reminded = monotonic()
+            log.info("Waiting for SLURM: %s.", ", ".join(sorted(set(map(str, live.values())))))
+        wanted = min(self.options.jobs or 1, ceil(n_left / self.options.cores))
+        self.cluster.sync(self._resize, ended, wanted)
+
+    def _all_refused(self) -> bool:
+        return self.refusal is not None and not self.submitted
+
+    async def _resize(self, ended: list[str], wanted: int) -> None:
+        specs = self.cluster.worker_spec
+        for name in ended:
+            specs.pop(name, None)
+        workers = self.cluster.scheduler.workers.values()
+        busy = {
+            worker.name
+            for worker in workers
+            if worker.processing or any(held.dependencies for held in worker.has_what)  # a result
+        }
+        connected = {worker.name for worker in workers}
+        spare = sorted(specs.keys() - busy, key=connected.__contains__)  # the queued ones first
+        for name in spare[: max(len(specs) - wanted, 0)]:
+            del specs[name]
+            self.jobs.pop(name, None)
+        self.cluster.scale(jobs=max(wanted, len(specs)))

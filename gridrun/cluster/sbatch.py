@@ -1,0 +1,155 @@
+"""SLURM's commands. Each gets its arguments as a list, so no name ever meets a shell."""
+
+import logging
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from time import sleep
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from gridrun.cluster.base import ClusterError
+
+log = logging.getLogger(__name__)
+
+_RETRIES, _RETRY_SECONDS = 30, 10
+_PATIENCE = 120  # seconds for the controller to answer
+_ENDED = {
+    *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
+    *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
+}
+_TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
+
+
+class Entry(NamedTuple):
+    """A job, or one task of an array, as SLURM reports it."""
+
+    job: str
+    state: str
+    reason: str = "None"
+    comment: str = ""
+
+    @property
+    def live(self) -> bool:
+        return self.state not in _ENDED
+
+    @property
+    def folder(self) -> Path:
+        """Where the job writes its log."""
+        return Path(unquote(self.comment, errors="surrogateescape"))
+
+    def __str__(self) -> str:
+        waits = self.state == "PENDING" and self.reason != "None"
+        return self.state.lower().replace("_", " ") + (f" ({self.reason})" if waits else "")
+
+
+def submit(script: Path, folder: Path, name: str, *flags: str) -> str:
+    """Queue a script, with its log in `folder` and named by a pattern, and return the job's id."""
+    text = str(folder)
+    if "\\" in text:  # a backslash is itself an escape, and turns all patterns off
+        output = text.replace("\\", "\\\\") + "/jobs.log"
+    else:
+        output = f"{text.replace('%', '%%')}/{name}.log"
+    places = [f"--output={output}", "--open-mode=append", f"--comment={quote(os.fsencode(text))}"]
+    return _call("sbatch", "--parsable", *places, *flags, str(script)).split()[-1].split(";")[0]
+
+
+def cancel(jobs: Sequence[str]) -> None:
+    if jobs:
+        _call("scancel", "--quiet", *jobs)
+
+
+def queue(name: str | None = None) -> dict[str, list[Entry]]:
+    """The user's jobs by id, with each task of an array. Those that just ended are there too."""
+    which = [f"--user={os.getuid()}", "--states=all", *([f"--name={name}"] if name else [])]
+    jobs: dict[str, list[Entry]] = {}
+    for line in _call("squeue", "-h", "--array", "--format=%F|%T|%r|%k", *which).splitlines():
+        if line.count("|") >= 3:  # other jobs' comments may span lines
+            entry = Entry(*line.split("|", 3))
+            jobs.setdefault(entry.job, []).append(entry)
+    return jobs
+
+
+def live(jobs: Sequence[str], patiently: bool = False) -> list[Entry]:
+    """Those of the jobs that are queued or running. Patience outlasts a controller's restart."""
+    for _ in range(_RETRIES if patiently else 0):
+        try:
+            return live(jobs)
+        except ClusterError as error:
+            log.warning("%s Trying again.", error)
+            sleep(_RETRY_SECONDS)
+    known = queue() if jobs else {}
+    return [entry for job in jobs for entry in known.get(job, []) if entry.live]
+
+
+def history(job: str) -> list[Entry]:
+    """How a job that has left the queue ended, where the site keeps accounts."""
+    with suppress(ClusterError):
+        rows = _call("sacct", "-nXP", "--format=State", f"--jobs={job}").splitlines()
+        return [Entry(job, row.split()[0]) for row in rows if row]
+    return []
+
+
+def largest_array() -> float:
+    with suppress(ClusterError):
+        config = _call("scontrol", "show", "config")
+        sizes = re.findall(r"(?:MaxArraySize *= *|max_array_tasks=)(\d+)", config)
+        return min(map(int, sizes), default=inf)
+    return inf
+
+
+def longest_time(partition: str | None) -> float:
+    """The time limit, in seconds, of a partition or of the default one."""
+    with suppress(ClusterError):
+        for line in _call("sinfo", "-h", "--format=%P %l").splitlines():
+            name, limit = line.split()
+            if name.rstrip("*") == partition if partition else name.endswith("*"):
+                return seconds(limit) or inf
+    return inf
+
+
+def seconds(time: str) -> int:
+    """A time as sbatch reads it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. 0 if it is none of them."""
+    if not (match := _TIME.fullmatch(time)):
+        return 0
+    days, first, second, third = match.groups()
+    clock = (first, second, third) if days or third else (0, first, second)
+    units = zip((days, *clock), (86400, 3600, 60, 1), strict=True)
+    return sum(int(count or 0) * unit for count, unit in units)
+
+
+def last_words(folder: Path) -> str:
+    """The end of the newest log in `folder`, for an error message."""
+    logs = [path for path in folder.glob("*.log") if path.stat().st_size]
+    if not logs:
+        return f"There is no log in {folder}: can the nodes write there?"
+    newest = max(logs, key=lambda path: path.stat().st_mtime)
+    lines = newest.read_text(errors="replace").strip().splitlines()
+    return f"{newest} ends: {' | '.join(lines[-3:])[-500:]}"
+
+
+def _call(*command: str) -> str:
+    # A user's defaults for these would hide jobs, or spare them.
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    try:
+        result = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            env=env,
+            timeout=_PATIENCE,
+        )
+    except FileNotFoundError as error:
+        raise ClusterError(
+            f"There is no {command[0]} here. Run this on a SLURM login node, or use cluster=local."
+        ) from error
+    except subprocess.TimeoutExpired as error:
+        raise ClusterError(f"{command[0]} gave no answer in {_PATIENCE} seconds.") from error
+    if result.returncode:
+        raise ClusterError(f"{command[0]} refused: {' '.join(result.stderr.split())}")
+    return result.stdout

@@ -1,0 +1,83 @@
+"""Running on Dask workers in SLURM jobs, driven from this process."""
+
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gridrun.cluster import sbatch
+from gridrun.cluster.base import Deliver
+from gridrun.cluster.batch import Batch
+from gridrun.errors import InputError
+from gridrun.grid.journal import Journal
+from gridrun.grid.plan import Plan
+from gridrun.grid.sandbox import Sandbox
+from gridrun.method import Positive
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slurm(Batch):
+    interface: str | None = None  # the network to use on every machine, such as ib0
+    host: str | None = None  # or this machine's address, as the nodes see it; unset: its name
+    tls: bool = True
+    lifetime: Positive | None = None  # seconds until a worker is replaced; unset: just under time
+    poll_seconds: Positive = 10  # between looks at the queue
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.interface and self.host:
+            raise InputError("Give cluster.interface or cluster.host, not both.")
+
+    @property
+    def listening(self) -> dict[str, str]:
+        """Where the scheduler listens: on one address, never on all."""
+        if self.interface:
+            return {"interface": self.interface}
+        return {"host": self.host or socket.gethostname()}
+
+    def preview(self, plan: Plan, sandbox: Sandbox) -> str:
+        sized, tasks = self.sized(plan, sandbox)
+        return sized.describe(tasks, sized.worker_script("<scheduler>", "<name>", Path("<keys>")))
+
+    def worker_script(self, scheduler: str, name: str, keys: Path) -> str:
+        margin = min(max(self.seconds / 10, 30), 300, self.seconds / 2)
+        lifetime = self.lifetime or self.seconds - margin
+        options = {
+            "name": name,
+            "nthreads": self.cores,
+            "memory-limit": f"{self.megabytes}MiB",
+            "lifetime": f"{0.95 * lifetime:.0f}s",
+            "lifetime-stagger": f"{0.05 * lifetime:.0f}s",
+            "death-timeout": 60,
+            "dashboard-address": "127.0.0.1:0",
+            "protocol": "tls" if self.tls else "tcp",
+            "interface": self.interface,
+        }
+        flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
+        arguments = [keys, scheduler, "--no-dashboard", *flags]
+        return self.script("gridrun-worker", "gridrun.cluster.worker", arguments, "--no-requeue")
+
+    def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
+        assert journal
+        if threading.current_thread() is not threading.main_thread():
+            raise InputError("cluster=slurm runs only in the main thread: use slurm_array.")
+        sbatch.queue()  # fails now, and not after the trial, where there is no SLURM
+        sized, tasks = self.sized(plan, sandbox)
+        with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
+            from gridrun.cluster.fleet import Fleet
+        with _keeping(signal.SIGHUP):
+            if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a lost login is a Ctrl-C
+                signal.signal(signal.SIGHUP, signal.default_int_handler)
+            Fleet(sized, journal).compute(tasks, deliver)
+
+
+@contextmanager
+def _keeping(number: signal.Signals) -> Iterator[None]:
+    handler = signal.getsignal(number)
+    try:
+        yield
+    finally:
+        signal.signal(number, handler)
