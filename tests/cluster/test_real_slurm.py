@@ -141,6 +141,17 @@ def test_a_worker_retires_before_its_time_and_ctrl_c_cancels_the_next(slurm, com
     assert slurm.jobs("--states=PENDING,RUNNING") == []
 
 
+def test_workers_end_with_a_killed_driver(slurm, command, gated):
+    grid = [*gated(free=4), "output=out"]
+    process = command.start(*grid, *WORKERS, "cluster.jobs=1")
+    until(lambda: n_calls() > 4 and n_parts(), process)
+    process.kill()
+    Path("go").touch()
+    slurm.drain()
+    assert " 0 cached" not in command(*grid).stdout
+    assert not list(Path().rglob("*.pem"))
+
+
 def test_ctrl_c_cancels_an_array_that_is_waited_for(slurm, command, gated):
     process = command.start(*gated(), *ARRAY, "cluster.partition=closed", "cluster.wait=true")
     until(lambda: "gridrun status" in process.stdout.readline(), process)
