@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from numba.core import event
 from tqdm import tqdm
@@ -23,7 +23,7 @@ from gridrun.grid.plan import Job, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Outcome
-from gridrun.method import Method, Positive, Rule
+from gridrun.method import Method, Positive, Whole
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 from gridrun.store.cube import write_cube
@@ -40,7 +40,7 @@ class Settings(Method):
     cache: Path
     report: bool
     timeout: Positive | None  # seconds for one call of a plug-in
-    permutations: Annotated[int, Rule("a whole number from 0 up", lambda value: value >= 0)] = 0
+    permutations: Whole = 0
     nested: bool = False
     command: str | None = None  # that repeats the run
 

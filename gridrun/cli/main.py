@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns the errors that a user can mend into one line."""
 
+import gc
 import logging
 import os
 import signal
@@ -30,6 +31,8 @@ def main() -> NoReturn:
 
 def guarded(command: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
+    # Imports make a great many objects that last, and collecting among them frees nothing.
+    gc.set_threshold(200_000)
     log = logging.getLogger("gridrun")
     log.addHandler(_AboveProgressBar())
     log.setLevel(logging.INFO)
@@ -45,6 +48,7 @@ def guarded(command: Callable[[], int]) -> NoReturn:
         _stop(f"gridrun: {error}", EXIT_FAILED)
     except KeyboardInterrupt:
         _stop("Interrupted. Finished cells are kept: the same command resumes.", EXIT_INTERRUPTED)
+    gc.freeze()  # spares the exit a last collection
     sys.exit(status)
 
 

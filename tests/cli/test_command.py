@@ -36,7 +36,7 @@ def test_only_the_first_run_compiles_and_only_what_it_needs(command, small_csv, 
     grid = [*small_csv, "classifier=gnb", "report=false"]
     env = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
     assert "Compiling" in command(*grid, env=env).stderr
-    compiled = {path.name.split(".")[0] for path in folder.glob("kernels/*/*.nbi")}
+    compiled = {path.name.split(".")[0] for path in folder.glob("kernels/*/*.nbc")}
     assert "gnb" in compiled
     assert not compiled & {"svm", "lda", "knn", "relief"}
     assert "Compiling" not in command(*grid, "cache=other", env=env).stderr

@@ -1,0 +1,160 @@
+"""Every selector on every catalogue set at hand, and a fair trial of `consensus`."""
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import minmax_scale
+from threadpoolctl import threadpool_limits
+
+from gridrun.analysis import rank_scores, stability
+from gridrun.data import catalogue
+from gridrun.options import read_option
+from gridrun.selectors.registry import as_selector
+from scripts.benchmarks.timing import time_selector
+from scripts.studies import page
+
+# Sets that share samples count once, under these names.
+FAMILIES = {
+    "all_aml": ["all_aml_3", "all_aml_4"],
+    "breast": ["breast_michiels", "breast_veer"],
+    "dlbcl": ["dlbcl_5469"],
+    "lung": ["lung_1543"],
+    "srbct": ["khan", "srbct_binary"],
+}
+FAMILY_OF = {name: family for family, members in FAMILIES.items() for name in members}
+COMMITTEE_SIZES = (2, 3, 5, 8)
+
+
+def by_family(table):
+    return table.groupby(lambda name: FAMILY_OF.get(name, name)).mean()
+
+
+def scores(cube, axis="selector"):
+    """Families × methods: balanced accuracy, averaged over all else."""
+    others = [name for name in cube.status.dims if name not in ("dataset", axis)]
+    return by_family(cube.balanced_accuracy.mean(others, skipna=False).to_pandas())
+
+
+def choose_members(cube, families):
+    """The best few rankers on these families, as many as give the best mean rank there."""
+    singles = scores(cube).loc[families].drop(columns="consensus")
+    rankers = [name for name in rank_scores(singles).mean_ranks.index if as_selector(name).nested]
+    datasets = [name for name in cube.dataset.values if FAMILY_OF.get(name, name) in families]
+    ranks = {}
+    for size in COMMITTEE_SIZES:
+        members = f"selector.members=[{','.join(rankers[:size])}]"
+        trial = page.run(
+            "+experiment=league", f"dataset={','.join(datasets)}", "selector=consensus", members
+        )
+        ranks[size] = rank_scores(singles.join(scores(trial))).mean_ranks["consensus"]
+    print("Mean rank by the number of members:", ranks)
+    return rankers[: min(ranks, key=ranks.get)]
+
+
+def stabilities(cube):
+    at = {"selector": "anova", "k": 50, "classifier": "svm"}
+    return by_family(
+        pd.DataFrame({name: stability(cube, name, at) for name in cube.dataset.values}).T
+    ).mean()
+
+
+def milliseconds(selectors):
+    prostate = catalogue.load("prostate")
+    X = minmax_scale(prostate.expression).clip(0)
+    with threadpool_limits(1):
+        return pd.Series(
+            {name: 1000 * time_selector(name, X, prostate.y, 50) for name in selectors}
+        )
+
+
+def main():
+    cube = page.run("+experiment=league")
+    table = scores(cube)
+    choosing, judging = list(table.index[::2]), list(table.index[1::2])
+    members = choose_members(cube, choosing)
+    if members != read_option("selector", "consensus")["members"]:
+        raise SystemExit(
+            f"Set members in conf/selector/consensus.yaml to {members}, and run again."
+        )
+
+    overall = rank_scores(table)
+    judged = rank_scores(table.loc[judging]).mean_ranks
+    ahead = judged.index[judged <= judged["consensus"]].drop("consensus")
+    ranks = overall.mean_ranks
+    league = (
+        pd.DataFrame(
+            {
+                "mean rank": ranks,
+                "on the second half": judged,
+                "balanced accuracy, %": 100 * table.mean(),
+                "genes at k = 50": cube.n_genes.sel(k=50)
+                .mean(["dataset", "classifier", "fold"])
+                .to_series()
+                .map("{:,.0f}".format),
+                "stability": stabilities(cube).map(
+                    lambda value: "" if np.isnan(value) else f"{value:.2f}"
+                ),
+                "cost, ms": milliseconds(ranks.index),
+            }
+        )
+        .loc[ranks.index]
+        .rename_axis("selector")
+    )
+    close = ranks.index[ranks <= ranks.iloc[0] + overall.critical_difference]
+    fair = cube.drop_sel(selector=["none", "random", "laplacian"])
+    classifiers, sizes = (100 * scores(fair, axis).mean() for axis in ("classifier", "k"))
+    recommended = read_recommended()
+
+    page.write(
+        "league",
+        f"""
+# Which method should I use?
+
+Start with `+experiment=recommended`, which runs {recommended} on your file:
+
+```bash
+gridrun +experiment=recommended dataset=file dataset.path=mine.csv
+```
+
+The evidence is `+experiment=league`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
+at 10 and 50 genes, under `svm`, `knn` and `rf`, with {cube.sizes["fold"] // 5} repeats of five folds.
+Sets that share samples are averaged and count once, which leaves {len(table)}. All are microarrays of
+at most about 200 samples, so other data may rank the methods otherwise.
+
+No selector wins clearly. Friedman's test finds differences (p = {overall.p:.0e}), but with so many
+methods and so few sets, mean ranks must differ by {overall.critical_difference:.0f} to be told apart,
+and {len(close)} selectors are that close to the first. Over the supervised selectors, mean balanced
+accuracy is {", ".join(f"{value:.1f}% for `{name}`" for name, value in classifiers.items())}, and
+{" against ".join(f"{value:.1f}% at {k} genes" for k, value in sizes.items())}.
+
+## Does `consensus` beat every single method?
+
+The sets were dealt alternately, by name, into two halves. Its members, {page.names(members)}, were
+chosen on {page.names(choosing)}: the best {", ".join(map(str, COMMITTEE_SIZES))} rankers there were
+each tried together, and the best committee kept. It is judged on {page.names(judging)}.
+
+{"**It does.**" if ahead.empty else "**It does not.**"} On the second half its mean rank is
+{judged["consensus"]:.1f}, and {len(ahead)} of the other {len(ranks) - 1} do as well or better:
+{page.names(ahead)}. Its rank over all the sets includes the half that chose it, and flatters it.
+
+## The table
+
+Ranks are by balanced accuracy, averaged over sizes and classifiers. Stability is Nogueira's index at
+k = 50: 1 if every fold picks the same genes, and 0 by chance. Cost is the CPU time of one selection
+of 50 genes on `prostate` (102 × 12,600), on the machine of the [benchmarks](../performance.md).
+`none` uses all genes. For a selector that picks its own subset, `k` is only its pool.
+
+{page.table(league)}
+""",
+    )
+
+
+def read_recommended():
+    from gridrun.cli.sweeper import Sweeper
+
+    config = Sweeper(["+experiment=recommended"]).request().config()
+    sizes = ", ".join(map(str, config["k"]))
+    return f"{page.names(config['selector'])} at {sizes} genes, under {page.names(config['classifier'])},"
+
+
+if __name__ == "__main__":
+    main()
