@@ -148,7 +148,10 @@ def main():
     n = parser.parse_args().datasets
     noise = ["Noise", "Chance", "Best cell", "Headline ± SE", "Interval above chance"]
     signal = ["Signal", "Fresh sample", "Best cell", "Headline", "Width", "Coverage", "Recommended"]
-    verdicts = [table(noise, NOISE, noise_row, n, 0), table(signal, SIGNAL, signal_row, n, 10**6)]
+    verdicts = [
+        table(noise, NOISE, noise_row, n, 0),
+        table(signal, SIGNAL, signal_row, n, 2 * 10**6),
+    ]
     return 0 if all(verdicts) else 1
 
 

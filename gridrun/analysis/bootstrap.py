@@ -47,6 +47,9 @@ def bias_corrected(
     # samples happen to lack, so that 83 right of 83 would give 100% to 100%: hence the exact one.
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
     ends = [low - unseen, high, *exact_interval(value, trials.n_effective)]
+    # The final model trains on more samples than any fold, so it may live up to its own score.
+    own = scores[choose(scores[None], n_genes, slack)[0]]
+    ends.append(exact_interval(own, trials.n_effective)[1])
     return Estimate(METRIC, *np.clip([value, min(ends), max(ends)], 0, 1).round(12).tolist())
 
 

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from gridrun.analysis.bootstrap import bias_corrected, choose, resamples, shared_luck
+from gridrun.analysis.bootstrap import (
+    bias_corrected,
+    choose,
+    exact_interval,
+    resamples,
+    shared_luck,
+)
 from gridrun.analysis.trials import Trials
 from scripts import calibrate
 
@@ -26,7 +32,9 @@ def test_it_matches_a_plain_loop():
     assert trials.score(hits) == pytest.approx([balanced_accuracy_score(y, p) for p in predicted])
     _, value, *ends = bias_corrected(trials, hits)
     assert value == pytest.approx(np.mean(left_out), abs=0.008)
-    assert ends == pytest.approx(np.quantile(left_out, [0.025, 0.975]), abs=0.03)
+    low, high = np.quantile(left_out, [0.025, 0.975])
+    high = max(high, exact_interval(trials.score(hits).max(), 4 / (1 / 30 + 1 / 50))[1])
+    assert ends == pytest.approx([low, high], abs=0.03)
     assert value < trials.score(hits).max() - 0.04
 
 
