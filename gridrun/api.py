@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request

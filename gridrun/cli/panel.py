@@ -83,7 +83,7 @@ def _write(model: Model, folder: Path) -> None:
     caveat = (
         f"The estimated {estimate['metric'].replace('_', ' ')}, {estimate['value']:.3f} "
         f"(95% interval {estimate['low']:.3f} to {estimate['high']:.3f}), describes the procedure "
-        "of running this grid and taking its best configuration, not this exact list of genes. "
+        "of running this grid and choosing from it, not this exact list of genes. "
         "Other samples would give another list; only new samples can test this one."
     )
     print(f"{name}: {chosen}, refitted on {len(model.y)} samples")

@@ -52,7 +52,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
     panel = select(selector, Training(X, y, config["seed"], groups), size)
 
-    headline = estimate(cube, name)
+    headline = estimate(cube, name, recommended=not choice)
     model = Model(
         about={
             "dataset": name,
