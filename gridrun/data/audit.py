@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -19,6 +20,7 @@ def audit(dataset: Dataset) -> list[str]:
     return [
         *_repeated_samples(dataset),
         *_label_copies(dataset),
+        *_covariates(dataset),
         *_patient_columns(dataset),
         *_confounded_batches(dataset),
         *_sparse_samples(dataset),
@@ -110,6 +112,24 @@ def _label_copies(dataset: Dataset) -> Iterator[str]:
         yield (
             f"The values of {some(dataset.genes[suspects], 4)} copy the label, which makes any "
             "accuracy too good; unless that is biology, leave them out with dataset.ignore."
+        )
+
+
+def _covariates(dataset: Dataset) -> Iterator[str]:
+    """Whole numbers at either end of genes that have fractions, as ids and clinical scores are."""
+    X = dataset.expression[:: len(dataset.labels) // 50 + 1]
+    if len(X) < 6 or np.mean(X[:, :: X.shape[1] // 200 + 1] % 1 > 0) < 0.75:
+        return
+
+    def is_whole(gene: int) -> bool:
+        values = X[~np.isnan(X[:, gene]), gene]
+        return bool(np.count_nonzero(values) > 2 and np.ptp(values) and not (values % 1).any())
+
+    genes = range(X.shape[1])
+    if odd := sorted({*takewhile(is_whole, genes), *takewhile(is_whole, reversed(genes))}):
+        yield (
+            f"The values of {some(dataset.genes[odd], 4)} are whole numbers, unlike the rest; "
+            "if they are not expression, leave them out with dataset.ignore."
         )
 
 

@@ -1,7 +1,6 @@
 """Delimited text: finding its delimiter, its decimal mark and its header."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +8,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from gridrun.data.cells import Cells, Dialect, read_cells
+from gridrun.data.scan import MISSING_SPELLINGS
 from gridrun.data.streams import Text
 from gridrun.data.vocabulary import describes_genes, describes_samples, is_number
 from gridrun.errors import InputError
 
+_LINE = re.compile(r".*\n")
 _QUOTED = re.compile(r'"[^"\n]*"')
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _HUNDREDS = re.compile(r"-?\d{2,3}")
@@ -39,8 +40,8 @@ def first_lines(text: Text) -> list[str]:
     """Enough lines for the table to outnumber what stands above it, and no more."""
     lines: list[str] = []
     size = filled = 0
-    for line in islice(io.StringIO(text.peek(lines=8)), 2000):
-        lines.append(line)
+    for match in islice(_LINE.finditer(text.peek(lines=8)), 2000):
+        lines.append(line := match[0])
         size, filled = size + len(line), filled + (line[0] not in "#!^\n" and len(line) > 1)
         if filled >= 60 or (filled >= 8 and size > 100_000):
             break
@@ -59,8 +60,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
         counts = [line.count(delimiter) for line in bare]
         count, agreeing = _commonest(filter(None, counts))
         if count and (counts[-1] or 2 * sum(map(bool, counts)) >= len(bare)):
-            typical = bare[len(bare) - 1 - counts[::-1].index(count)]
-            cells = typical.split(delimiter, _GLIMPSE)[:_GLIMPSE]
+            typical = [line for line, n in zip(bare, counts, strict=True) if n == count][-3:]
+            cells = [cell for line in typical for cell in line.split(delimiter, 50)[:50]]
             numeric = sum(is_number(cell.strip().replace(",", ".")) for cell in cells)
             merits[delimiter] = (2 * agreeing > len(bare), delimiter == "\t", numeric, agreeing)
     return max(merits, key=merits.__getitem__, default=" ")
@@ -72,6 +73,9 @@ def find_point(rows: Sequence[Row], delimiter: str, decimal: str | None) -> str:
     columns = list(zip(*(row.cells[1:_GLIMPSE] for row in rows[:30]), strict=False))
     cells = [cell for column in columns for cell in column]
     commas = [cell for cell in cells if "," in cell and is_number(cell.replace(",", "."))]
+    dotted = (cell for cell in cells if "." in cell and is_number(cell))
+    if not commas and not all(map(_WITH_THOUSANDS.fullmatch, dotted)):
+        return "."
     points = [cell for cell in cells if "." in cell and is_number(cell)]
     if not commas and not points:
         return "," if delimiter == ";" else "."
@@ -106,7 +110,8 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
         if len(cells) == width - 1 and below:
             if not any(row[-1] for row in below):  # the rows end with a delimiter
                 return index, cells
-            if _numeric(below[0]) or not any(map(_numeric, below[1:2])):
+            values = [cell for cell in below[0][:_GLIMPSE] if cell not in MISSING_SPELLINGS]
+            if _numeric(values) or not any(map(_numeric, below[1:2])):
                 return index, ["", *cells]  # R gives its row names no heading
         elif len(cells) >= width:
             return index, cells if any(cells[width:]) else cells[:width]
@@ -124,8 +129,10 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
     """Whether the first row holds values. Numbers that are names are ids, or in order."""
     if not _numeric(header) or describes_genes(header[0]) or describes_samples(header[-1]):
         return False
-    if not is_number(header[-1]) and any(row.cells[-1] == header[-1] for row in below):
-        return True
+    for end in (0, -1):  # a label, which recurs below
+        name = header[end]
+        if name and not is_number(name) and any(row.cells[end] == name for row in below):
+            return True
     values = [float(cell) for cell in header[:_GLIMPSE] if is_number(cell)]
     ids = all(value >= 0 and value % 1 == 0 for value in values)
     if ids and 2 * len(set(values)) > len(values):

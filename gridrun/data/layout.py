@@ -40,6 +40,8 @@ def _samples_in_rows(cells: Cells, text_rows: Mask, text_columns: Mask, request:
     about = text_columns | margins.about_samples(cells.header, cells.numbers, request)
     about[0] |= margins.starts_with_sample_ids(cells, request)
     about[:3] |= [vocabulary.is_index(name) for name in cells.header[:3]]
+    first = int(about.argmin())
+    about[first] |= margins.numbers_the_rows(cells, first, request)
     _check_ignored(request, cells.header)
     text_rows = np.logical_and.accumulate(text_rows)  # further headings; lower down they are faults
     rows, genes = ~text_rows, np.flatnonzero(~about)
@@ -66,15 +68,18 @@ def _genes_in_rows(cells: Cells, text_rows: Mask, text_columns: Mask, request: R
     names = np.where(names == "", next(iter(facts.values()), names), names)
     _check_ignored(request, cells.header, names)
     field_rows = text_rows | margins.about_samples(names, cells.numbers.T[1:], request)
-    summaries = np.array([vocabulary.is_summary(name) for name in names])
-    rows, columns = ~(field_rows | summaries), ~about
+    rows, columns = ~field_rows, ~about
+    for row in np.flatnonzero(rows)[:1]:  # below a header of several rows, the ids' own heading
+        rows[row] = not vocabulary.is_gene_id(names[row]) or any(cells.row(row)[columns])
 
     sheet: Fields = {}
     for row in np.flatnonzero(field_rows).tolist():
-        add_field(sheet, names[row] or f"line{cells.lines[row]}", cells.row(row)[columns])
+        if not vocabulary.is_summary(names[row]):
+            add_field(sheet, names[row] or f"line{cells.lines[row]}", cells.row(row)[columns])
     samples = cells.header[columns]
-    if names_are_labels := is_categorical(samples) and not request.sheet_ids:
-        add_field(sheet, "header", samples)
+    if names_are_labels := is_categorical(samples) and (text_rows[0] or not request.sheet_ids):
+        corner = cells.header[0]
+        add_field(sheet, corner if vocabulary.is_phenotype(corner) else "header", samples)
     notes = _set_aside("columns", cells.header[1:][_surprising(about, text_columns)[1:]], request)
     notes += _set_aside("rows", names[_surprising(~rows, text_rows)], request)
     return Table(

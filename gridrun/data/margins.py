@@ -1,5 +1,7 @@
 """Which rows and columns of a grid are not expression, by what they hold or are called."""
 
+import re
+
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
@@ -7,7 +9,10 @@ from gridrun.data import scan, vocabulary
 from gridrun.data.cells import Cells
 from gridrun.data.decimals import Bytes
 from gridrun.data.sheets import loose_id
-from gridrun.data.table import Fields, Request, is_categorical
+from gridrun.data.table import Fields, Request, is_categorical, is_counter
+
+_DIGIT = re.compile(r"\d")
+_MARGIN = 100  # facts about the samples come within so many lines of either end of the genes
 
 
 def find_text(cells: Cells) -> tuple[Mask, Mask]:
@@ -51,22 +56,36 @@ def _is_text(kinds: Bytes, words: Strings) -> bool:
 
 def about_samples(names: Strings, numbers: Matrix, request: Request) -> Mask:
     """Which columns of `numbers` are facts about the samples, and not genes."""
-    asked = {request.label, request.group, *request.ignore}
-    about = np.array([name in asked or vocabulary.describes_samples(name) for name in names])
-    for index in np.flatnonzero(about):
-        if names[index] in ("y", "Y") and names[index] not in asked:  # or a fruit fly's gene
-            about[index] = not request.sheet_ids and are_codes(numbers[:, index])
-    return about
+    about = np.zeros(len(names), bool)
+    for end in (np.s_[:_MARGIN], np.s_[-_MARGIN:]):
+        about[end] = [_sounds_like_a_fact(name) for name in names[end]]
+    genes = np.flatnonzero(~about)
+    for index in np.flatnonzero(about):  # some are genes too, such as the fruit fly's y and run
+        name, values = names[index], numbers[:, index]
+        if name in ("y", "Y"):
+            about[index] = not request.sheet_ids and are_codes(values)
+        elif len(genes) and genes[0] < index < genes[-1] and not vocabulary.is_measurement(name):
+            about[index] = not (values % 1 > 0).any()
+    asked = {request.label, request.group, *request.ignore, *vocabulary.NEVER_GENES}
+    return about | np.fromiter(map(asked.__contains__, names), bool, len(names))
+
+
+def _sounds_like_a_fact(name: str) -> bool:
+    # Most genes' names have a digit, which is far quicker to find than that nothing matches.
+    return not _DIGIT.search(name) and vocabulary.describes_samples(name)
 
 
 def about_genes(cells: Cells, request: Request) -> Mask:
     """Which columns of numbers are facts about the genes, and not samples."""
-    listed = np.array([loose_id(name) in request.sheet_ids for name in cells.header])
-    named = np.array([name != "" and vocabulary.describes_genes(name) for name in cells.header])
-    about = (named & ~listed) | np.isin(cells.header, request.ignore)
+
+    def listed(name: str) -> bool:
+        return loose_id(name) in request.sheet_ids
+
+    about = np.isin(cells.header, request.ignore)
+    about |= [n != "" and vocabulary.describes_genes(n) and not listed(n) for n in cells.header]
     # The first column holds ids, such as Entrez's, unless it is plainly a sample.
     corner = cells.header[0]
-    is_sample = listed[0] or (np.modf(cells.numbers[:, 0])[0] > 0).any()
+    is_sample = listed(corner) or (np.modf(cells.numbers[:, 0])[0] > 0).any()
     is_heading = vocabulary.describes_genes(corner) or vocabulary.is_sample_id(corner)
     about[0] |= is_heading or not is_sample
     return about
@@ -82,20 +101,26 @@ def starts_with_sample_ids(cells: Cells, request: Request) -> bool:
     name, values = cells.header[0], cells.numbers[:, 0]
     if name.lower().endswith(("_id", " id", ".id")):
         return True
-    if name in request.known_genes or not np.isfinite(values).all() or (values % 1).any():
+    if name in request.known_genes or not np.isfinite(values).all():
         return False
-    if len(np.unique(values)) < len(values) or len(values) < 5:
+    if len(np.unique(values)) < len(values):
         return False
-    genes = [
-        i for i, name in enumerate(cells.header[:100]) if not vocabulary.describes_samples(name)
-    ]
+    if request.sheet_ids.issuperset(map(loose_id, cells.column(0))):
+        return True
+    if len(values) < 5 or (values % 1).any():
+        return False
+    genes = [i for i, name in enumerate(cells.header[:100]) if not _sounds_like_a_fact(name)]
     others = cells.numbers[:100, genes[1:]]
     others = others[np.isfinite(others)]
-    return bool(
-        (np.diff(values) == 1).all()
-        or request.sheet_ids.issuperset(map(loose_id, cells.column(0)))
-        or np.count_nonzero(others % 1) > 0.95 * len(others)
-    )
+    return bool(np.count_nonzero(others % 1) > 0.95 * len(others))
+
+
+def numbers_the_rows(cells: Cells, column: int, request: Request) -> bool:
+    """Whether a column is row numbers, such as each saving of a data frame adds."""
+    name, values = cells.header[column], cells.numbers[:, column]
+    if name in request.known_genes or len(values) < (10 if column else 5):
+        return False
+    return bool(values[0] % 1 == 0 and (np.diff(values) == 1).all())
 
 
 def sample_ids(sheet: Fields, request: Request) -> Strings | None:
@@ -110,8 +135,9 @@ def sample_ids(sheet: Fields, request: Request) -> Strings | None:
         return unique and (vocabulary.is_patient(name) or not vocabulary.is_incidental(name))
 
     def merit(name: str) -> tuple[int, bool, bool]:
-        listed = len(request.sheet_ids.intersection(map(loose_id, sheet[name])))
-        return listed, vocabulary.is_sample_id(name), not _is_counter(sheet[name])
+        ids = request.sheet_ids
+        listed = len(ids.intersection(map(loose_id, sheet[name]))) if ids else 0
+        return listed, vocabulary.is_sample_id(name), not is_counter(sheet[name])
 
     best = max(filter(could_be, sheet), key=merit, default=None)
     return None if best is None else sheet[best]
@@ -125,10 +151,6 @@ def gene_ids(facts: Fields, request: Request) -> Strings:
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name)
-        return known, not (vocabulary.is_index(name) and _is_counter(facts[name])), first or named
+        return known, not (vocabulary.is_index(name) and is_counter(facts[name])), first or named
 
     return facts[max(facts, key=merit)]
-
-
-def _is_counter(values: Strings) -> bool:
-    return list(values[:3]) in (["0", "1", "2"], ["1", "2", "3"])

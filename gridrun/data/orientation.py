@@ -47,6 +47,7 @@ def _evidence(
             max(_overlap(names, ids) for names in margins[:6]),
             _overlap(header[~text_columns], ids),
         )
+    yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
     if request.label:
         yield request.label in header, request.label in first
 
@@ -60,7 +61,8 @@ def _evidence(
     )
     yield _has_label(header), False
     label_column = any(map(is_categorical, texts.values()))
-    if label_column and tall and not text_rows.any():
+    has_ids = not (cells.numbers[:, 0] % 1 > 0).any()
+    if label_column and tall and has_ids and not text_rows.any():
         return  # as well a gene's chromosome or type as a sample's label
     yield label_column, bool(text_rows.any())
     yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
@@ -76,4 +78,6 @@ def _has_label(names: Strings) -> bool:
 
 def _overlap(names: Strings, ids: frozenset[str]) -> float:
     """How many names are among the ids, weighted by their share, as numbers match by chance."""
-    return len(ids.intersection(map(loose_id, names))) ** 2 / max(len(names), 1)
+    step = len(names) // 100 + 1  # matching loosely is slow, and a spread of the names will tell
+    loosely = step * len(ids.intersection(map(loose_id, names[::step])))
+    return max(loosely, len(ids.intersection(map(str.lower, names)))) ** 2 / max(len(names), 1)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
-from pathlib import Path
 
 import numpy as np
 
@@ -14,19 +13,24 @@ from gridrun.data.cells import strings
 from gridrun.data.delimited import Row, find_delimiter, find_header, first_lines, split_rows
 from gridrun.data.limits import MAX_WORDS, check_size
 from gridrun.data.streams import Text
-from gridrun.data.table import Fields, Table, add_field
+from gridrun.data.table import Fields, Table, add_field, is_counter
 from gridrun.errors import InputError, some
 
-_FILE_ENDING = re.compile(r"([._]?(aligned|sorted)\b.*)?\.(bam|sam|cel)(\.gz)?$")
+_FILE_ENDING = re.compile(
+    r"([._]?(aligned|sorted|dedup|markdup)\b.*)?\.(bam|sam|cel)(\.gz)?$"
+    r"|([._](htseq|counts?|genes|results|fpkm|tpm|txt|tsv))+$"
+)
+_CORE = re.compile(r"x?0*(\d+)(?:\.0)?|(gsm\d+)\..*")  # a number, or a GEO sample's file
 _PUNCTUATION = re.compile(r"[\W_]+")
 _R_PREFIX = re.compile(r"^x(?=\d)")
 
 
 def loose_id(name: str) -> str:
-    """An id without what tools do to it: case, an alignment's folder and ending, R's edits."""
+    """An id without what tools do to it: case, a file's folder and ending, padding, R's edits."""
     name, is_file = _FILE_ENDING.subn("", name.lower())
-    name = Path(name).name if is_file else name
-    return _R_PREFIX.sub("", _PUNCTUATION.sub(".", name))
+    name = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_file else name
+    name = _PUNCTUATION.sub(".", name)
+    return core[1] or core[2] if (core := _CORE.fullmatch(name)) else _R_PREFIX.sub("", name)
 
 
 def read_rows(text: Text, delimiter: str | None = None) -> list[Row]:
@@ -57,14 +61,16 @@ def _readings(rows: list[Row], wanted: set[str]) -> Iterator[Fields]:
             raise InputError(
                 f"Line {row.end} has {len(row.cells)} cells where {len(header)} are expected."
             )
-    if len(wanted.intersection(header)) > 2:  # a column for each sample
+    known = set(map(loose_id, wanted)) - {""}
+    is_turned = len(known.intersection(map(loose_id, header))) > 2  # a column for each sample
+    if is_turned:
         turned = list(zip_longest(header, *body, fillvalue=""))
         yield _columns(list(turned[0]), [list(cells) for cells in turned[1:]])
-    elif header[0] in wanted:  # no header, or R's for a single column
+    yield _columns(header, body)
+    if not is_turned and loose_id(header[0]) in known:  # no header, or R's for a single column
         above = rows[start - 1].cells if start else []
         names = [f"column{number + 1}" for number in range(len(header))]
         yield _columns(["", *above] if len(above) == len(header) - 1 else names, [header, *body])
-    yield _columns(header, body)
 
 
 def _columns(header: list[str], body: list[list[str]]) -> Fields:
@@ -86,7 +92,34 @@ def _best_key(
     ]
     if not found:
         raise InputError("The table has a header but no rows.")
-    return max(found, key=lambda item: (item[0], vocabulary.is_sample_id(item[2])))
+    # Row numbers match numeric ids by chance, and would join by position.
+    if any(2 * count > len(wanted) and vocabulary.is_id(name) for count, _, name in found):
+        found = [item for item in found if not _is_row_numbers(item[2], item[1][item[2]])]
+    return max(found, key=lambda item: (item[0], _merit(item[2])))
+
+
+def _is_row_numbers(name: str, values: Strings) -> bool:
+    return vocabulary.is_index(name) and not vocabulary.is_id(name) and is_counter(values)
+
+
+def _merit(name: str) -> tuple[bool, bool]:
+    return vocabulary.is_sample_id(name), vocabulary.is_id(name)
+
+
+def _check_rivals(fields: Fields, key: str, wanted: set[str], spell: Callable[[str], str]) -> None:
+    """Refuse a sheet in which another column has as good a claim, and would join other rows."""
+    ids = list(map(spell, fields[key]))
+    for name, values in fields.items():
+        if name == key or _merit(name) != _merit(key):
+            continue
+        others = list(map(spell, values))
+        if wanted.intersection(others) == wanted.intersection(ids) and any(
+            other != own for other, own in zip(others, ids, strict=True) if own in wanted
+        ):
+            raise InputError(
+                f"Both {key!r} and {name!r} hold the sample ids, in different orders. "
+                "Call the right column 'sample', and no other."
+            )
 
 
 def join_samples(table: Table, options: list[Fields]) -> None:
@@ -110,6 +143,7 @@ def join_samples(table: Table, options: list[Fields]) -> None:
 
     ids = list(map(spell, table.samples))
     wanted = set(ids)
+    _check_rivals(fields, key, wanted, spell)
     row_of: dict[str, int] = {}
     for row, name in enumerate(map(spell, fields[key])):
         first = row_of.setdefault(name, row)

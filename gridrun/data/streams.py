@@ -5,11 +5,12 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any
@@ -86,32 +87,31 @@ class Text:
     share_read: Callable[[], float] = lambda: 1.0
     line: int = 1  # the number of the next line, which whoever takes a block keeps up
     ending: str = ""  # the last few lines that were read
-    _ahead: io.StringIO = field(default_factory=io.StringIO)
+    _ahead: str = ""  # read from the stream, and taken as far as `_taken`
+    _taken: int = 0
     _characters: int = 0
     _share: float = 1.0
 
     def block(self) -> str:
         """The next megabyte or so, or nothing at the end."""
-        return self._ahead.read() or self._read()
-
-    def put_back(self, text: str) -> None:
-        self._ahead = io.StringIO(text + self._ahead.read())
+        text, self._ahead, self._taken = self._ahead[self._taken :], "", 0
+        return text or self._read()
 
     def peek(self, lines: int = 1) -> str:
         """What comes next: at least so many lines, if a few blocks hold them."""
         text = self.block()
-        while text.count("\n", 0, 16 * BLOCK) < lines and len(text) < 16 * BLOCK:
+        while not re.match(rf"(?:.*+\n){{{lines}}}", text) and len(text) < 16 * BLOCK:
             if not (more := self._read()):
                 break
             text += more
-        self.put_back(text)
+        self._ahead = text
         return text
 
     def __iter__(self) -> Iterator[str]:
-        while (line := self._ahead.readline()) or self.peek():
-            if line:
-                self.line += 1
-                yield line
+        while self._taken < len(self._ahead) or self.peek():
+            start, self._taken = self._taken, self._ahead.index("\n", self._taken) + 1
+            self.line += 1
+            yield self._ahead[start : self._taken]
 
     def projected(self, count: int) -> float:
         """What a count so far will come to by the end of the file."""

@@ -79,6 +79,10 @@ def is_categorical(values: Iterable[str]) -> bool:
     return 2 <= len(set(given)) <= max(min(0.75 * len(given), 20), min(len(given) / 2, 200))
 
 
+def is_counter(values: Strings) -> bool:
+    return list(values[:3]) in (["0", "1", "2"], ["1", "2", "3"])
+
+
 def as_matrix(values: Any) -> Matrix:
     """A dense matrix of floats from any kind of array."""
     if len(values.shape) != 2:

@@ -4,16 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 
 
-def _named(*patterns: str, digits: bool = True) -> Callable[[str], bool]:
+def _named(*patterns: str) -> Callable[[str], bool]:
     """A test of a whole name, in any case, where `_` is any separator or none."""
-    either = "|".join(patterns).replace("_", "[-_. ]?")
-    # Most genes' names have a digit, which is far quicker to find than that nothing matches.
-    pattern = re.compile(either if digits else rf"(?=\D*+$)(?:{either})", re.IGNORECASE)
+    pattern = re.compile("|".join(patterns).replace("_", "[-_. ]?"), re.IGNORECASE)
     return lambda name: pattern.fullmatch(name) is not None
 
 
 _BREAK = r"[\W\x5f]"  # a separator that must be there
-_ID = r"(_(ids?|names?|no|nr|num|number))?"
+_ID = r"(_(ids?|names?|no\.?|nr\.?|num|number|\#))?"
 _LABEL = r"(class_)?labels?|class(es)?|target|y"
 _PHENOTYPE = (
     r"condition|group|diagnosis|(sub|pheno|geno|cell_|tumou?r_|sample_)?type|outcome|response"
@@ -22,11 +20,23 @@ _PHENOTYPE = (
 _PATIENT = rf"(patient|subject|donor|individual|participant|case|animal|mouse){_ID}|pid"
 _BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
 _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
-_INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: [\d.]+|\#"
+_INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: [\d.]+|level_0|\#|no\."
 _COVARIATE = (
     rf"age({_BREAK}.*)?|sex|gender|bmi|replicate|time(_point)?|survival(_time)?|event|dose|weight"
     r"|(os|pfs|dfs|rfs)_(time|months|days|status|event)|days_to_.*"
 )
+_CLINICAL = (
+    rf".*{_BREAK}(age|status|stage|grade|months|days|years)|age_at_.*|(tumou?r_)?purity"
+    r"|tumou?r_size|(class|label|target)_(id|num|code|encoded)"
+)
+# What HTSeq and STAR add to their counts.
+_UNCOUNTED = (
+    *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+)
+_SUMMARY = "|".join([*_UNCOUNTED, r"(grand_)?totals?|sum|mean|average|eweight"])
+# No gene has these names, though sorting a table puts them among the genes.
+NEVER_GENES = frozenset({*_UNCOUNTED, "class", "Class", "label", "Label"})
 
 is_label = _named(_LABEL)
 is_phenotype = _named(_LABEL, _PHENOTYPE)
@@ -35,8 +45,11 @@ is_batch = _named(rf"(.*{_BREAK})?({_BATCH})", r".*(scan|processing|hybridi[sz]a
 is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on request
 is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
+is_id = _named(_SAMPLE, _PATIENT, "id|names?")
+is_summary = _named(_SUMMARY)
+is_measurement = _named(_COVARIATE, _CLINICAL, _SUMMARY)
 describes_samples = _named(
-    _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, "id", digits=False
+    _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, _CLINICAL, _SUMMARY, "id"
 )
 
 _GENE_ID = (
@@ -55,12 +68,6 @@ describes_genes = _named(
     r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
     r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
     r"total|sum|mean|average",
-)
-# The rows that HTSeq and STAR add to their counts, and that people add in spreadsheets.
-is_summary = _named(
-    r"__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)",
-    r"n_(unmapped|multimapping|nofeature|ambiguous)|(grand_)?totals?|sum|mean|average|eweight",
-    digits=False,
 )
 
 is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")

@@ -85,3 +85,11 @@ def test_apparent_scale():
         "discrete levels",
         "unknown",
     ]
+
+
+def test_whole_numbers_beside_measurements():
+    X = noise()
+    X[:, 0], X[:, 7], X[:, -1] = np.arange(30) * 3, np.arange(30), 0
+    (finding,) = audit(as_dataset(X, Y))
+    assert "of gene1 are whole numbers" in finding
+    assert audit(as_dataset(X.round(), Y)) == []

@@ -340,3 +340,127 @@ def test_a_shuffled_sheet_gives_the_same_cube(run, folder):
         cubes.append(run("counts.tsv", **options)["auc"].values)
     assert np.ptp(cubes[0]) > 0
     np.testing.assert_array_equal(*cubes)
+
+
+def table_of(n_genes, whole=False):
+    values = np.random.default_rng(0).lognormal(5, 1, (12, n_genes)).round(0 if whole else 3)
+    return pd.DataFrame(values, [f"s{i}" for i in range(12)]).add_prefix("g")
+
+
+CLASSES = ["a", "b", "b"] * 4
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    ("name", "place", "whole", "is_gene"),
+    [
+        ("CHIP", 5, False, True),
+        ("run", 150, True, True),
+        ("run", 5, True, False),
+        ("OS_months", 5, False, False),
+        ("vital_status", 300, True, False),
+        ("Total", 300, True, False),
+        ("N_unmapped", 150, True, False),
+    ],
+)
+def test_a_familiar_name_is_judged_by_its_place_and_values(
+    write, name, place, whole, is_gene, turned
+):
+    frame = table_of(300, whole)
+    frame.insert(place, name, frame["g0"] * 2)
+    frame["class"] = CLASSES
+    dataset = read_file(write((frame.T if turned else frame).to_csv()))
+    assert (name in dataset.genes) == is_gene
+    assert len(dataset.genes) == 300 + is_gene
+
+
+def test_row_numbers_of_an_earlier_saving_are_not_a_gene(write):
+    frame = table_of(3, whole=True).assign(label=CLASSES)
+    frame.insert(0, "X", range(1, 13))
+    assert list(read_file(write(frame.to_csv())).genes) == ["g0", "g1", "g2"]
+
+
+@pytest.mark.parametrize("names", [["sample", "group"], ["group", "sample"], ["class", "sample"]])
+def test_a_header_of_two_rows(write, names):
+    frame = table_of(4)
+    levels = [frame.index if name == "sample" else CLASSES for name in names]
+    turned = frame.set_axis(pd.MultiIndex.from_arrays(levels, names=names)).T.rename_axis("gene")
+    dataset = read_file(write(turned.to_csv()))
+    np.testing.assert_array_equal(dataset.expression, frame)
+    assert [list(dataset.samples), list(dataset.labels)] == [list(frame.index), CLASSES]
+
+
+def test_counts_with_no_header_and_the_label_first(write):
+    frame = table_of(4, whole=True).astype(int).set_axis(CLASSES)
+    np.testing.assert_array_equal(read_file(write(frame.to_csv(header=False))).expression, frame)
+
+
+@pytest.mark.parametrize(
+    ("gene", "options"),
+    [("g0", {"na_rep": "NA", "index_label": False}), ("g19", {"sep": ";", "decimal": ","})],
+)
+def test_a_first_or_last_gene_with_no_values(write, gene, options):
+    frame = table_of(20)[:5].assign(**{gene: np.nan})
+    dataset = read_file(write(frame.T.to_csv(**options)), samples=write(SHEET + "s0,no", "s.csv"))
+    np.testing.assert_array_equal(dataset.expression, frame)
+
+
+@pytest.mark.parametrize(
+    ("in_table", "in_sheet"),
+    [
+        ("bam/s{}.markdup.sorted.bam", "s{}"),
+        ("C:\\bam\\s{}.bam", "s{}"),
+        ("s{}.htseq.counts", "s{}"),
+        ("GSM{}_liver.CEL.gz", "GSM{}"),
+        ("00{}", "{}.0"),
+    ],
+)
+def test_ids_as_tools_leave_them(write, in_table, in_sheet):
+    counts = COUNTS.replace("s1,s2,s3,s4", ",".join(map(in_table.format, "1234")))
+    rows = [f"{in_sheet.format(number)},{label}\n" for number, label in ("3a", "1a", "4b", "2b")]
+    dataset = read_file(write(counts), samples=write("sample,arm\n" + "".join(rows), "s.csv"))
+    assert list(dataset.labels) == list("abab")
+
+
+@pytest.mark.parametrize("last", ["4,2,b", "4,9,b"])
+def test_the_row_numbers_of_a_sheet_are_not_its_ids(write, last):
+    sheet = write(",animal,arm\n1,4,b\n2,3,a\n3,1,a\n" + last, "s.csv")
+    dataset = read_file(write(COUNTS.replace("s", "")), samples=sheet)
+    assert dict(zip(dataset.samples, dataset.labels, strict=True)).items() >= {
+        ("1", "a"),
+        ("3", "a"),
+        ("4", "b"),
+    }
+
+
+def test_two_columns_that_could_be_the_ids(write):
+    sheet = write("partner,library,arm\ns2,s1,a\ns1,s2,b\ns4,s3,a\ns3,s4,b\n", "s.csv")
+    with pytest.raises(InputError, match="Both 'partner' and 'library'"):
+        read_file(write(COUNTS), samples=sheet)
+
+
+def test_orange_may_leave_the_types_of_genes_blank(write):
+    dataset = read_file(write("A\tB\tkind\n\t\td\n\t\tclass\n1\t2\ta\n3\t4\tb\n", "a.tab"))
+    assert list(dataset.labels) == ["a", "b"]
+
+
+def test_a_one_column_sheet_from_r_whose_ids_r_has_changed(write):
+    sheet = write("arm\n1-a\tx\n2-a\ty\n3-a\tx\n4-a\ty\n", "s.txt")
+    counts = write(COUNTS.replace("s1,s2,s3,s4", "X1.a,X2.a,X3.a,X4.a"))
+    assert list(read_file(counts, "arm", sheet).labels) == list("xyxy")
+
+
+def test_thousands_of_samples_with_no_ids(write):
+    dataset = read_file(write("A,B,kind\n" + "0.5,1.5,a\n2.5,3.5,b\n" * 600))
+    assert dataset.expression.shape == (1200, 2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "key"), [("arm (0: no, 1: yes): {}", "arm (0: no, 1: yes)"), ("age:7;arm:{}", "arm")]
+)
+def test_geo_keys_with_brackets_or_packed_tightly(write, cell, key):
+    path = write(
+        f"!Sample_characteristics_ch1\t{cell.format(0)}\t{cell.format(1)}\n"
+        "!series_matrix_table_begin\nID_REF\tGSM1\tGSM2\nA\t1\t2\n!series_matrix_table_end\n"
+    )
+    assert list(read_file(path, key).labels) == ["0", "1"]

@@ -19,6 +19,10 @@ from gridrun.errors import InputError, some
 OPENING = re.compile(r'\s*"?!(Series|Sample)_')
 
 _KEPT = re.compile(r"title|geo_accession|source_name_ch\d|description|platform_id")
+_UNBRACKETED = r"(?![^()]*\))"
+_COLON = re.compile(rf":{_UNBRACKETED}")
+# Older series pack several characteristics into one cell.
+_NEXT_KEY = re.compile(rf"(?:[;,](?=[^:;,]+:\s)|;(?=\s*[A-Za-z][\w ]*:(?!//))){_UNBRACKETED}")
 _REPLICATE = re.compile(
     r"[\s,_(-]*((biol(ogical)?|tech(nical)?)[\s._]*)?(rep(licate)?)?[\s._#-]*\d+\)?$", re.IGNORECASE
 )
@@ -90,12 +94,10 @@ def _by_key(rows: Fields) -> Fields:
     for name, values in rows.items():
         suffix = ":ch2" if "_ch2" in name else ""
         for sample, value in enumerate(values):
-            # Older series pack several into one cell.
-            parts = re.split(r"[;,]\s*(?=[^:;,]+:\s)", value) if ":" in value else [value]
-            for part in filter(None, parts):
-                key, colon, rest = map(str.strip, part.partition(":"))
+            for part in filter(None, _NEXT_KEY.split(value)):
+                key, *rest = map(str.strip, _COLON.split(part, 1))
                 field, fact = (
-                    (fields[key + suffix], rest) if colon and key else (fields[name], part)
+                    (fields[key + suffix], rest[0]) if rest and key else (fields[name], part)
                 )
                 field[sample] = f"{field[sample]}; {fact}" if field[sample] else fact
     return dict(fields)

@@ -14,7 +14,7 @@ from gridrun.data.table import Request, Table
 _TYPE = r"(?:c|d|s|t|continuous|discrete|string|text|time)"
 _LEVELS = r"[^\t\n]+ [^\t\n]+"  # a discrete variable may list its values instead
 OPENING = re.compile(
-    rf".*+\n(?=(?:.*\t)?(?:c|continuous) *[\t\n])(?:(?:{_TYPE} *|{_LEVELS}|)\t)++.*+\n"
+    rf".*+\n(?=(?:.*\t)?(?:c|d|continuous|discrete) *[\t\n])(?:(?:{_TYPE} *|{_LEVELS}|)\t)++.*+\n"
     rf"(?:class|meta|ignore|weight|[cmiw]\b|[^\s=]+=[^\t\n]*|[ \t])*+\n"
 )
 
