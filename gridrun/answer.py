@@ -34,7 +34,7 @@ def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nest
 
 
 def discard(output: Path) -> None:
-    """Remove the answer to a cube that is about to be replaced."""
+    """Remove the answer to a cube that has been replaced."""
     remove_files(output)
 
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.options import as_spec, instantiate, option_names
+from gridrun.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.runner import (
     Settings,
     announcing_compilation,
@@ -71,7 +70,7 @@ def run(
     reading = _given(label=label, samples=samples, group=group)
     sources = {"data": dataset} if _is_pair(dataset) else dataset
     request = Request(
-        dataset=_numbered([_dataset(name, item, y, reading) for name, item in _items(sources)]),
+        dataset=_told_apart([_dataset(name, item, y, reading) for name, item in _items(sources)]),
         preprocess=_methods("preprocess", preprocess),
         selector=_methods("selector", selector),
         classifier=_methods("classifier", classifier),
@@ -136,7 +135,7 @@ def _items(options: Any) -> list[tuple[str | None, Any]]:
 
 
 def _methods(axis: str, options: Any) -> list[Option]:
-    return _numbered([_method(axis, label, option) for label, option in _items(options)])
+    return _told_apart([_method(axis, label, option) for label, option in _items(options)])
 
 
 def _method(axis: str, label: str | None, option: Any) -> Option:
@@ -171,12 +170,24 @@ def _dataset(label: str | None, source: Any, y: Any, reading: dict[str, Any]) ->
     return Option(label or data.name, data)
 
 
-def _numbered(options: list[Option]) -> list[Option]:
-    """Tell apart options of the same name, such as two `SVC` objects: `SVC[1]`, `SVC[2]`."""
-    totals, seen = Counter(option.name for option in options), Counter[str | None]()
-    numbered = []
+def _told_apart(options: list[Option]) -> list[Option]:
+    """Label options of one name by the parameters in which they differ, or else by number."""
+    labelled = []
     for option in options:
-        seen[option.name] += 1
-        repeated = option.name and totals[option.name] > 1
-        numbered.append(option._replace(variant=f"[{seen[option.name]}]") if repeated else option)
-    return numbered
+        namesakes = [other for other in options if option.name and other.name == option.name]
+        if len(namesakes) > 1:
+            own, *all_of = (_parameters(other.value) for other in (option, *namesakes))
+            differ = [key for key in own if any(other.get(key) != own[key] for other in all_of)]
+            number = [other is option for other in namesakes].index(True) + 1
+            shown = ",".join(f"{key}={own[key]}" for key in differ) or number
+            option = option._replace(variant=f"[{shown}]")
+        labelled.append(option)
+    return labelled
+
+
+def _parameters(option: Any) -> dict[str, str]:
+    if _is_spec(option):
+        parameters = parameters_of(option)
+    else:
+        parameters = option.get_params(deep=False) if hasattr(option, "get_params") else {}
+    return {key: str(getattr(value, "__name__", value)) for key, value in parameters.items()}

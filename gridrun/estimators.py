@@ -21,10 +21,6 @@ class Plugin(Method):
     def foreign(self) -> bool:
         return True
 
-    # Estimators need not be comparable, and two plug-ins must never share a fold's scores.
-    __eq__ = object.__eq__
-    __hash__ = object.__hash__
-
 
 def seeded_clone(estimator: Any, train: Training) -> Any:
     """An unfitted copy, with the fold's seed wherever `random_state` was left unset."""

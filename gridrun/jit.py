@@ -1,7 +1,6 @@
 """The one way that kernels are compiled."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,13 +10,11 @@ from gridrun.source import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_digest_as_imported = cache(source_digest)
-
 
 def _compile(function: Function, **options: Any) -> Function:
     # Numba notices a change only in a kernel's own file, not in the kernels that it calls.
     # It names its cache files after the function, so the name carries the rest.
-    function.__qualname__ += "_" + _digest_as_imported(function.__module__)[:8]
+    function.__qualname__ += "_" + source_digest(function.__module__)[:8]
     compiler = numba.njit(nogil=True, error_model="numpy", **options)
     return cast(Function, keep_on_disk(compiler(function)))
 

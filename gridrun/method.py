@@ -21,6 +21,7 @@ Folds = Annotated[int, Rule("a whole number from 2 up", lambda value: value >= 2
 Positive = Annotated[float, Rule("a number above 0", lambda value: 0 < value < inf)]
 NonNegative = Annotated[float, Rule("a number from 0 up", lambda value: 0 <= value < inf)]
 Fraction = Annotated[float, Rule("a number from 0 to 1", lambda value: 0 <= value <= 1)]
+Ratio = Annotated[float, Rule("a share in (0, 1]", lambda value: 0 < value <= 1)]
 Share = Annotated[float, Rule("a number between 0 and 1", lambda value: 0 < value < 1)]
 
 
@@ -52,6 +53,10 @@ class Method:
     def foreign(self) -> bool:
         """Whether this is code from outside gridrun, which a grid runs in a process apart."""
         return not type(self).__module__.startswith("gridrun.")
+
+    @property
+    def has_plugin(self) -> bool:
+        return any(part.foreign for part in self.components())
 
 
 def check(name: str, value: Any, annotation: Any) -> None:

@@ -93,9 +93,9 @@ def output_folder(settings: Settings) -> Iterator[Path]:
 
 
 def assemble(plan: Plan, output: Path, command: str | None) -> None:
-    check_replaceable(output, plan)  # another run may have written there meanwhile
-    answer.discard(output)
+    check_replaceable(output, plan, finished_only=True)
     write_cube(output, cube_groups(plan, {"command": command}))
+    answer.discard(output)
 
 
 def supersede(journal: Journal) -> None:

@@ -16,6 +16,10 @@ def source_digest(module_name: str) -> str:
     Imports are followed, at any depth, within the folder that holds the module's top package.
     An installed library is instead known by its version and the one file.
     """
+    return (_own_digest if module_name.startswith("gridrun.") else _digest)(module_name)
+
+
+def _digest(module_name: str) -> str:
     path = Path(sys.modules[module_name].__file__ or "")
     package = module_name.partition(".")[0]
     root = path.parents[module_name.count(".") + (path.stem == "__init__")]
@@ -32,6 +36,10 @@ def source_digest(module_name: str) -> str:
             contents[file] = file.read_bytes()
             pending += filter(Path.is_file, _imported(file, contents[file], root, only))
     return hashlib.sha256(b"\0".join(sorted(contents.values()))).hexdigest()
+
+
+# A plug-in is imported afresh by each run's children, but gridrun's own code stays as loaded.
+_own_digest = cache(_digest)
 
 
 @cache

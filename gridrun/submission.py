@@ -33,6 +33,11 @@ class Submission(NamedTuple):
 def submit(plan: Plan, settings: Settings) -> Submission:
     """Queue the pending cells and the assembly, unless this grid is in the queue already."""
     if earlier := _under_way(plan, settings):
+        if settings.output and settings.output.resolve() != earlier.journal.output.resolve():
+            raise InputError(
+                f"This grid is in the queue already, for {earlier.journal.output}. "
+                f"Once it has ended, the same command writes {settings.output} from the cache."
+            )
         return earlier
     cluster, tasks = cast(SlurmArray, settings.cluster).fitted(plan, new_sandbox(settings))
     with output_folder(settings) as output:

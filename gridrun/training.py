@@ -49,7 +49,9 @@ def shared(
 
     @wraps(compute)
     def recall(train: Training, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        key = (compute, *args, *kwargs.items())
+        # A plug-in need not be hashable, and may differ from another that it equals.
+        arguments = [id(arg) if getattr(arg, "has_plugin", False) else arg for arg in args]
+        key = (compute, *arguments, *kwargs.items())
         if key not in train._shared:
             train._shared[key] = compute(train, *args, **kwargs)
         return train._shared[key]
@@ -77,6 +79,11 @@ class Between(NamedTuple):
 @shared
 def between_classes(train: Training) -> Between:
     return Between(*_between(moments(train).means, train.counts))
+
+
+def spreads(train: Training) -> Vector:
+    """Each gene's summed squared deviations from its mean."""
+    return moments(train).squares.sum(axis=0) + between_classes(train).squares
 
 
 @kernel

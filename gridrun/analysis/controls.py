@@ -168,10 +168,7 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
 
 
 def _trials(study: Study, n_repeats: int) -> Trials:
-    test_fold = np.full((study.folds[-1].repeat + 1, len(study.data.y)), -1)
-    for number, fold in enumerate(study.folds):
-        test_fold[fold.repeat, fold.test] = number
-    data = study.data
+    data, test_fold = study.data, study.places[0]
     return Trials(data.y, data.groups, test_fold[:n_repeats], data.redraw is not None)
 
 
@@ -180,11 +177,10 @@ def _scores(plan: Plan, study: Study) -> Vector:
     n_repeats = study.folds[-1].repeat + 1
     trials, by_block = _trials(study, n_repeats), []
     for block in (block for block in plan.blocks if block.study is study):
-        cells = block.cells
-        predicted = np.zeros((*cells.status.shape[1:], n_repeats, len(study.data.y)), np.int16)
-        for fold, labels in zip(study.folds, cells.predicted, strict=True):
-            predicted[:, :, fold.repeat, fold.test] = labels[..., : len(fold.test)]
-        done = (cells.status == Status.DONE).all(axis=0)
+        predicted = block.out_of_fold(
+            "predicted", np.arange(len(block.selections)), slice(None), -1
+        )
+        done = (block.cells.status == Status.DONE).all(axis=0)
         scores = np.full((*block.positions.shape, len(block.classifiers)), np.nan)
         applies = block.positions != SKIPPED
         scores[applies] = np.where(done, trials.score(trials.hits(predicted)), np.nan)[

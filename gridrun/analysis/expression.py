@@ -18,11 +18,9 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     Raw counts would mostly show how deeply each sample was sequenced. An external cohort is left
     out, since it may be on another scale.
     """
-    config = results.attrs["config"]
-    rows = results.test_fold[0] < 0 if results.scheme == "External" else slice(None)
+    rows = results.training_rows
     X = np.ascontiguousarray(results.data["expression"].variable.compute().values[rows], float)
-    label = results.configuration(number).get("preprocess", next(iter(config["preprocess"])))
-    if steps := _own_steps(config["preprocess"][label]):
+    if steps := _own_steps(results.spec("preprocess", results.configuration(number))):
         from gridrun.preprocess.pipeline import Pipeline
 
         pipeline = Pipeline(steps=steps)

@@ -12,7 +12,7 @@ from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.errors import InputError, some, unknown
 from gridrun.store.cells import Status
-from gridrun.store.cube import CUBE, open_cube
+from gridrun.store.cube import open_cube, output_of
 
 Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
@@ -30,8 +30,9 @@ class Cube:
                 "This cube no longer knows its folder, where the predictions are. "
                 "Slice it with sel or isel only, or pass the output folder."
             )
-        path = Path(source.encoding["source"] if isinstance(source, xr.Dataset) else source)
-        self.output = path.parent if path.suffix == Path(CUBE).suffix else path
+        self.output = output_of(
+            source.encoding["source"] if isinstance(source, xr.Dataset) else Path(source)
+        )
         whole = open_cube(self.output)
         self.root = whole if given is None else _same_slice(whole, given)
         self.names: list[str] = self.root["dataset"].values.tolist()
@@ -137,10 +138,12 @@ class Results:
 
     @cached_property
     def distinct(self) -> Mask:
-        """Complete, and not the previous size over again, as every size of `none` is."""
+        """Complete, and not the next smaller size over again, as every size of `none` is."""
         again = np.zeros(self.shape, bool)
         counts, scores = self.n_genes.reshape(self.shape), self.fold_scores.reshape(*self.shape, -1)
-        again[:, 1:] = (counts[:, 1:] == counts[:, :-1]) & (scores[:, 1:] == scores[:, :-1]).all(3)
+        order = np.argsort(self.sizes)
+        a, b = order[:-1], order[1:]
+        again[:, b] = (counts[:, a] == counts[:, b]) & (scores[:, a] == scores[:, b]).all(axis=3)
         return self.complete & ~again.ravel()
 
     @cached_property
@@ -150,7 +153,10 @@ class Results:
             raise InputError(f"No configuration finished every fold of {self.name}.")
         real = self.distinct & ~self.is_control
         found = np.flatnonzero(real if real.any() else self.distinct)
-        return found[np.argsort(self.n_genes[found], kind="stable")]
+        # Ties go by label, so that the order in which options were listed decides nothing.
+        at = np.unravel_index(found, [len(labels) for labels in self.axes.values()])
+        names = [np.array(labels)[i] for labels, i in zip(self.axes.values(), at, strict=True)]
+        return found[np.lexsort([*names[::-1], self.n_genes[found]])]
 
     @cached_property
     def best(self) -> int:
@@ -168,6 +174,16 @@ class Results:
         genes = self.data["gene"].values
         symbols = self.data["symbol"].values if "symbol" in self.data else genes
         return np.where(symbols == "", genes, symbols)
+
+    @property
+    def training_rows(self) -> Mask:
+        """All samples but an external cohort's."""
+        return (self.test_fold[0] < 0) | (self.scheme != "External")
+
+    def spec(self, axis: str, configuration: Configuration) -> Any:
+        """What a configuration's label stands for, also on an axis that is not swept."""
+        specs = self.attrs["config"][axis]
+        return specs[configuration.get(axis, next(iter(specs)))]
 
     @property
     def scheme(self) -> str:

@@ -5,13 +5,44 @@ however the genes are scaled, which are the two things that slow SMO down. Each 
 linear system in the genes, as in Ferris and Munson (2002).
 """
 
+from itertools import combinations
+
 import numpy as np
 
-from gridrun.arrays import Matrix, Vector
+from gridrun.arrays import Indices, Matrix, Vector
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-8
 _TOWARDS_BOUND = 0.99
+
+
+def one_versus_one(y: Indices) -> Matrix:
+    """Machines × rows: +1 and −1 for the two classes of each pair, and 0 for the others."""
+    pairs = combinations(range(y.max() + 1), 2)
+    return np.array([1.0 * (y == first) - (y == second) for first, second in pairs])
+
+
+def fit_primal(X: Matrix, signs: Matrix, C: float) -> tuple[Matrix, Matrix]:
+    """The machines' weights and coefficients, by a method that no scaling slows down."""
+    if X.shape[1] > len(X):
+        basis, reduced = np.linalg.qr((X - X.mean(axis=0)).T)
+        weights, coefficients = fit_primal(reduced.T, signs, C)
+        return weights @ basis.T, coefficients
+    weights, coefficients = np.empty((len(signs), X.shape[1])), np.zeros(signs.shape)
+    for machine, sides in enumerate(signs):
+        rows = np.flatnonzero(sides)
+        weights[machine], coefficients[machine, rows] = solve_primal(X[rows], sides[rows], C)
+    return weights, coefficients
+
+
+def best_intercepts(margins: Matrix, signs: Matrix) -> Vector:
+    """For each machine, the intercept that gives its `margins` on the rows the least hinge loss."""
+    intercepts = np.empty(len(signs))
+    for machine, sides in enumerate(signs):
+        # The loss falls until as many of these kinks are passed as there are positive rows.
+        kinks, n_positive = np.sort((sides - margins[machine])[sides != 0]), np.sum(sides > 0)
+        intercepts[machine] = (kinks[n_positive - 1] + kinks[n_positive]) / 2
+    return intercepts
 
 
 def solve_primal(X: Matrix, signs: Vector, C: float) -> tuple[Vector, Vector]:

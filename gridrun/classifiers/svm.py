@@ -6,68 +6,74 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene
-from gridrun.classifiers.decomposition import fit_pairs_in_blocks
 from gridrun.classifiers.gram import MAX_SAMPLES, prefix_gram
+from gridrun.classifiers.interior_point import best_intercepts, fit_primal, one_versus_one
 from gridrun.classifiers.smo import TOLERANCE, solve
 from gridrun.jit import kernel
 from gridrun.method import Positive
 from gridrun.training import Training
 
+_PATIENCE = 200_000  # steps of SMO, which can need billions on a few unscaled genes
+_UNSOLVED = -1
+
 
 @dataclass(frozen=True, kw_only=True)
 class LinearSvm(NestedClassifier):
-    """scikit-learn's `SVC(kernel="linear")`. The scores are its decision values."""
+    """scikit-learn's `SVC(kernel="linear")`. The scores are its decision values.
+
+    Tall data, and fits on which SMO stalls, go to an interior-point solver.
+    """
 
     cost = 15.0
 
     C: Positive = 1.0
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        if len(train.y) > MAX_SAMPLES:
-            return self._without_gram(train, test, sizes)
-        test_by_gene = np.ascontiguousarray(test.T)
-        n_classes = len(train.counts)
-        return Prediction(
-            *_prefixes(by_gene(train), train.y, n_classes, test_by_gene, sizes, float(self.C))
-        )
-
-    def _without_gram(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        labels = np.empty((len(sizes), len(test)), np.int64)
-        scores = np.empty((*labels.shape, len(train.counts)))
-        for s, size in enumerate(sizes):
-            X = train.X[:, :size]
-            coefficients, intercepts = fit_pairs_in_blocks(_linear, X, train.y, float(self.C))
-            vote(_linear(coefficients @ X, test[:, :size]), intercepts, labels[s], scores[s])
+        n_classes, C = len(train.counts), float(self.C)
+        labels = np.full((len(sizes), len(test)), _UNSOLVED)
+        scores = np.empty((*labels.shape, n_classes))
+        if len(train.y) <= MAX_SAMPLES:
+            _prefixes(
+                by_gene(train), train.y, np.ascontiguousarray(test.T), sizes, C, labels, scores
+            )
+        for s, size in enumerate(sizes.tolist()):
+            if labels[s, 0] == _UNSOLVED:
+                X, signs = train.X[:, :size], one_versus_one(train.y)
+                weights = fit_primal(X, signs, C)[0]
+                intercepts = best_intercepts(weights @ X.T, signs)
+                vote(weights @ test[:, :size].T, intercepts, labels[s], scores[s])
         return Prediction(labels, scores)
-
-
-def _linear(first: Matrix, second: Matrix) -> Matrix:
-    return first @ second.T
 
 
 @kernel
 def _prefixes(
-    train: Matrix, y: Indices, n_classes: int, test: Matrix, sizes: Indices, C: float
-) -> tuple[Indices, Matrix]:
-    """`train` and `test` are genes × samples."""
-    n_train, n_test = train.shape[1], test.shape[1]
-    labels = np.empty((len(sizes), n_test), np.int64)
-    scores = np.empty((len(sizes), n_test, n_classes))
+    train: Matrix,
+    y: Indices,
+    test: Matrix,
+    sizes: Indices,
+    C: float,
+    labels: Indices,
+    scores: Matrix,
+) -> None:
+    """Fill in the sizes that SMO solves in good time. `train` and `test` are genes × samples."""
+    n_train, n_classes = len(y), scores.shape[2]
     running, done = np.zeros((n_train, n_train)), 0
     for s, size in enumerate(sizes):
         gram = prefix_gram(train, running, done, size)
         done = size
-        coefficients, intercepts = fit_pairs(gram, y, n_classes, C)
-        weights = np.dot(coefficients, train[:size].T)
-        vote(np.dot(weights, test[:size]), intercepts, labels[s], scores[s])
-    return labels, scores
+        coefficients, intercepts = fit_pairs(gram, y, n_classes, C, _PATIENCE + 100 * n_train)
+        if not np.isnan(intercepts.sum()):
+            weights = np.dot(coefficients, train[:size].T)
+            vote(np.dot(weights, test[:size]), intercepts, labels[s], scores[s])
 
 
 @kernel
-def fit_pairs(gram: Matrix, y: Indices, n_classes: int, C: float) -> tuple[Matrix, Matrix]:
+def fit_pairs(
+    gram: Matrix, y: Indices, n_classes: int, C: float, patience: int
+) -> tuple[Matrix, Matrix]:
     """Coefficients (pairs × rows) and intercepts of the machines for classes (0, 1), (0, 2), ...
 
-    A positive decision value favours the first class of the pair.
+    A positive decision value favours the first class of the pair. `patience` is as for `solve`.
     """
     n_pairs = n_classes * (n_classes - 1) // 2
     coefficients, intercepts = np.zeros((n_pairs, len(y))), np.empty(n_pairs)
@@ -85,7 +91,7 @@ def fit_pairs(gram: Matrix, y: Indices, n_classes: int, C: float) -> tuple[Matri
             for i in range(n):
                 for j in range(n):
                     block[i, j] = gram[rows[i], rows[j]]
-            intercepts[pair] = solve(block, signs[:n], C, TOLERANCE, solution)
+            intercepts[pair] = solve(block, signs[:n], C, TOLERANCE, solution, patience)
             for i in range(n):
                 coefficients[pair, rows[i]] = solution[i]
             pair += 1

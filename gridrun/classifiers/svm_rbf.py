@@ -37,7 +37,7 @@ class RbfSvm(Classifier):
         kernel = partial(_gaussian, gamma)
 
         if len(X) <= MAX_SAMPLES:
-            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, n_classes, float(self.C))
+            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, n_classes, float(self.C), 0)
         else:
             coefficients, intercepts = fit_pairs_in_blocks(kernel, X, train.y, float(self.C))
         labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))

@@ -14,9 +14,8 @@ from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.training import Training
 
-Unsigned = NDArray[
-    np.unsignedinteger
-]  # as an index, it spares a kernel the check for a negative one
+# As an index, it spares a kernel the check for a negative one.
+Unsigned = NDArray[np.unsignedinteger]
 Bits = NDArray[np.uint64]
 
 _trailing_zeros: Any = numbers.trailing_zeros

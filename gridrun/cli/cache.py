@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gridrun.cli.run import Parser
+from gridrun.cli.arguments import Parser
 from gridrun.errors import InputError
 from gridrun.method import NonNegative, check
 from gridrun.store.cache import Cache, Part

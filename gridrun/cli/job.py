@@ -67,7 +67,7 @@ def run_assembly(journal: Journal) -> int:
     if answer := conclude(plan, settings, journal.output):
         print(f"\n{answer}")
     journal.discard()
-    return EXIT_FAILED if plan.failures else 0
+    return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 """`gridrun list`: the options of every key, with their parameters."""
 
 import textwrap
-from pathlib import Path
 
-from gridrun.cli.run import Parser
+from gridrun.cli.arguments import Parser
 from gridrun.errors import InputError, unknown
-from gridrun.options import add_config_dir, option_file, option_names, parameters_of, read_option
+from gridrun.options import option_file, option_names, parameters_of, read_option
 
 GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "cluster", "experiment")
 
@@ -13,11 +12,8 @@ GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "cluster", "e
 def main(argv: list[str]) -> int:
     parser = Parser(prog="gridrun list", description="Show the options of every key.")
     parser.add_argument("key", nargs="?", help="only this key, with each option's parameters")
-    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
-    flags = parser.parse_args(argv)
-    for folder in flags.config_dir:
-        add_config_dir(folder)
-    key = flags.key and flags.key.removesuffix("s").replace("preproces", "preprocess")
+    flags = parser.parse_with_plugins(argv)
+    key = {f"{group}s": group for group in GROUPS}.get(flags.key, flags.key)
     if key and key not in GROUPS:
         raise unknown("key", flags.key, GROUPS)
 

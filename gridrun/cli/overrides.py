@@ -9,6 +9,7 @@ from hydra.core.override_parser.types import Glob, Override, Transformer
 from hydra.errors import OverrideParseException
 
 from gridrun.errors import InputError
+from gridrun.grid.spec import tidy
 from gridrun.options import option_names
 
 MAX_VALUES = 10_000
@@ -54,6 +55,5 @@ def _values(key: str, override: Override) -> list[Any]:
     if len(values) > MAX_VALUES:
         raise InputError(f"{key} has more than {MAX_VALUES:,} values.")
     plain = [Override._convert_value(value) for value in values]
-    # Rounding mends the 0.30000000000000004 of a range.
-    tidy = [float(f"{value:.12g}") if isinstance(value, float) else value for value in plain]
-    return list({repr(value): value for value in tidy}.values())
+    rounded = [tidy(value) if isinstance(value, float) else value for value in plain]
+    return list({repr(value): value for value in rounded}.values())

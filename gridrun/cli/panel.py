@@ -1,19 +1,17 @@
 """`gridrun panel DIR`: refit a configuration on all samples, and write its genes and model."""
 
 import re
-import sys
 import textwrap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gridrun.cli.run import Parser
+from gridrun.cli.arguments import Parser
 from gridrun.errors import InputError, some
 from gridrun.model import Model, fit_panel
-from gridrun.options import add_config_dir
 from gridrun.report.spreadsheet import write_csv
-from gridrun.store.cube import CUBE, open_cube
+from gridrun.store.cube import open_cube, output_of
 
 
 def main(argv: list[str]) -> int:
@@ -26,13 +24,9 @@ def main(argv: list[str]) -> int:
         help="such as selector=anova k=10; an axis left out takes what is recommended",
     )
     parser.add_argument("--to", type=Path, help="the folder to write to; by default DIR/panels")
-    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
-    flags = parser.parse_intermixed_args(argv)
-    for folder in flags.config_dir:
-        add_config_dir(folder)
-    sys.path.append(str(Path.cwd()))
+    flags = parser.parse_with_plugins(argv)
 
-    output = flags.output.parent if flags.output.name == CUBE else flags.output
+    output = output_of(flags.output)
     choice = dict(map(_choice, flags.choices))
     named = choice.pop("dataset", None)
     for name in [named] if named else open_cube(output).dataset.values.tolist():

@@ -4,12 +4,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from gridrun.cli.arguments import Parser
 from gridrun.cli.inspect import parse_reading
-from gridrun.cli.run import Parser
 from gridrun.data.streams import stem
 from gridrun.errors import InputError
 from gridrun.model import predict
-from gridrun.options import add_config_dir
 from gridrun.report.spreadsheet import write_csv
 
 
@@ -26,11 +25,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument(
         "--to", type=Path, help="the CSV file to write; by default one in this folder"
     )
-    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
-    flags = parser.parse_intermixed_args(argv)
-    for folder in flags.config_dir:
-        add_config_dir(folder)
-    sys.path.append(str(Path.cwd()))
+    flags = parser.parse_with_plugins(argv)
 
     reading = parse_reading([f"path={flags.file}", *flags.reading])
     if "classes" in reading:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gridrun.cli.run import Parser
+from gridrun.cli.arguments import Parser
 
 
 def main(argv: list[str]) -> int:

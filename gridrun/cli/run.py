@@ -4,31 +4,24 @@ import argparse
 import shlex
 import sys
 from pathlib import Path
-from typing import NoReturn
 
 import yaml
 
 import gridrun
-from gridrun.errors import InputError, unknown
+from gridrun.cli.arguments import Parser
+from gridrun.cli.main import EXIT_FAILED
+from gridrun.errors import unknown
 from gridrun.method import check
-from gridrun.options import CONF, add_config_dir, instantiate
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self.prog} --help.")
+from gridrun.options import CONF, instantiate
 
 
 def main(argv: list[str]) -> int:
-    flags = _parser().parse_intermixed_args(argv)
+    flags = _parser().parse_with_plugins(argv)
     if flags.help:
         print((Path(__file__).parent / "help.txt").read_text(encoding="utf-8"), end="")
         return 0
     if flags.hydra_help or flags.info or flags.cfg in ("hydra", "all"):
         return _ask_hydra()
-    for folder in flags.config_dir:
-        add_config_dir(folder)
-    sys.path.append(str(Path.cwd()))  # for plug-ins, as `python -m` does
     return _run(flags, argv)
 
 
@@ -37,7 +30,6 @@ def _parser() -> Parser:
     parser.add_argument("overrides", nargs="*")
     parser.add_argument("--help", "-h", action="store_true")
     parser.add_argument("--version", action="version", version=gridrun.__version__)
-    parser.add_argument("--config-dir", "-cd", action="append", type=Path, default=[])
     parser.add_argument("--config-name", "-cn", default="config")
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
@@ -107,4 +99,4 @@ def _run(flags: argparse.Namespace, argv: list[str]) -> int:
         print(describe_results(plan, output), flush=True)
         if answer := conclude(plan, settings, output):
             print(f"\n{answer}")
-    return 1 if plan.failures else 0
+    return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0

@@ -3,14 +3,14 @@
 from collections import Counter
 from pathlib import Path
 
-from gridrun.cli.run import Parser
+from gridrun.cli.arguments import Parser
 from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
 from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.runner import assemble
 from gridrun.store.cells import Status
-from gridrun.store.cube import CUBE, open_cube
+from gridrun.store.cube import CUBE, open_cube, output_of
 
 _MOST_JOBS = 20  # that are listed once they have left the queue
 
@@ -20,7 +20,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a run's output folder")
     parser.add_argument("--assemble", action="store_true", help="write a cube of the cells so far")
     flags = parser.parse_args(argv)
-    output = flags.folder.parent if flags.folder.name == CUBE else flags.folder
+    output = output_of(flags.folder)
     journal = next(reversed(Journal.all(output)), None)
     unfinished = journal if journal and journal.unfinished else None
     if not unfinished and not (output / CUBE).exists():

@@ -79,22 +79,20 @@ def _accuracy_table(plan: Plan, block: Block) -> str:
         if abridged and shown:
             shown = [max(shown, key=lambda position: means[position].max())]
         for at in shown:
-            keeps_all = block.selections[at].size is None
-            known = cells.n_selected[:, at][cells.n_selected[:, at] > 0]
-            n_genes = (
-                len(block.study.dataset.genes)
-                if keeps_all
-                else known.mean()
-                if len(known)
-                else None
-            )
             scores = [
                 f"{mean:.3f}" if mean >= 0 else "failed" if has_failed else "-"
                 for mean, has_failed in zip(means[at], failed[at], strict=True)
             ]
-            size = "all" if keeps_all else str(sizes[at])
-            rows.append([name, size, "-" if n_genes is None else f"{n_genes:.0f}", *scores])
+            size = "all" if block.selections[at].size is None else str(sizes[at])
+            rows.append([name, size, _genes_kept(block, at), *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
     title = f"{name}: mean accuracy over {len(cells.folds):,} folds"
     return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"
+
+
+def _genes_kept(block: Block, selection: int) -> str:
+    if block.selections[selection].size is None:
+        return str(len(block.study.dataset.genes))
+    counts = block.cells.n_selected[:, selection]
+    return f"{counts[counts > 0].mean():.0f}" if counts.any() else "-"

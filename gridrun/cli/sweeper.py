@@ -21,7 +21,7 @@ from gridrun.cli.overrides import parse
 from gridrun.data.catalogue import at_hand, entries
 from gridrun.errors import InputError, unknown
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.options import CONF, SEARCH_PATH, option_names, parameters_of, read_option
+from gridrun.options import CONF, SEARCH_PATH, option_file, parameters_of, read_option
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
@@ -34,11 +34,11 @@ class Sweeper:
     def __init__(self, arguments: Sequence[str], config_name: str = "config") -> None:
         for_hydra = [text for text in arguments if text.lstrip("+").startswith("hydra")]
         self.typed = parse(text for text in arguments if text not in for_hydra)
-        for name in self.typed.pop("experiment", [])[:2]:
-            if name not in option_names("experiment"):
-                raise unknown("experiment", name, option_names("experiment"))
-            if any(text.startswith("+experiment=") for text in for_hydra):
-                raise InputError("Run one experiment at a time.")
+        experiments = self.typed.pop("experiment", [])
+        if len(experiments) > 1:
+            raise InputError("Run one experiment at a time.")
+        for name in experiments:
+            option_file("experiment", name)  # for a suggestion, which Hydra would not give
             for_hydra.append(f"+experiment={name}")
 
         self.config = _compose(config_name, for_hydra)

@@ -55,7 +55,8 @@ def make_graph(
 
     run = uuid4().hex
     graph: dict[Any, Any] = {}
-    keys = [(f"cells-{run}", number) for number in range(len(jobs))]
+    # Among a data set's tasks, Dask starts with the key that sorts last as text.
+    keys = [(f"cells-{run}", f"{number:07}") for number in reversed(range(len(jobs)))]
     for key, job in zip(keys, jobs, strict=True):
         source = (f"data-{run}", job.block.study.label)
         if source not in graph:

@@ -59,7 +59,8 @@ class Local(Cluster):
 
 def _gains_from_a_process(task: Task, data: Data) -> bool:
     entries = [*task.classifiers, *(selection.selector for selection in task.selections)]
-    has_plugins = any(isinstance(entry.method, Sealed) for entry in entries)  # already apart
+    methods = [task.pipeline, *(entry.method for entry in entries)]
+    has_plugins = any(isinstance(method, Sealed) for method in methods)  # already apart
     return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
 
 
@@ -67,7 +68,7 @@ def _in_child(job: Job, data: Data) -> Outcome:
     sandbox, name = job.task.sandbox._replace(timeout=None), job.block.study.label
     with suppress(SandboxError):  # without a child, the thread does the work after all
         for sent in (None, data):
-            if outcome := sandbox.call(0, _run_with_kept_data, job.task, name, sent):
+            if outcome := sandbox.call(0, _run_with_kept_data, Sealed.of(job.task), name, sent):
                 return outcome
     return job.task(data)
 

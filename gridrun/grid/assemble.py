@@ -97,23 +97,8 @@ class _Layout:
         return variables
 
     def study(self, study: Study) -> dict[str, Variable]:
-        dataset, n_samples = study.dataset, len(study.data.y)
+        dataset, test_fold = study.dataset, study.places[0]
         blocks = [block for block in self.plan.blocks if block.study is study]
-        test_fold = np.full((study.folds[-1].repeat + 1, n_samples), _NONE, np.int32)
-        test_row = np.zeros_like(test_fold)
-        for number, fold in enumerate(study.folds):
-            test_fold[fold.repeat, fold.test] = number
-            test_row[fold.repeat, fold.test] = np.arange(len(fold.test))
-
-        def by_sample(
-            block: Block, at: Indices, repeats: slice, name: str, fill: Any
-        ) -> np.ndarray:
-            folds, rows = test_fold[repeats], test_row[repeats]
-            classifiers = np.arange(len(block.classifiers))[:, None, None]
-            cell = (folds, at[:, None, None, None], classifiers)
-            values = getattr(block.cells, name)[*cell, rows]
-            values[(block.cells.status[cell] != Status.DONE) | (folds == _NONE)] = fill
-            return values
 
         def out_of_fold(name: str, fill: np.generic, *classes: int) -> Tiles:
             return self._tiles(
@@ -121,7 +106,7 @@ class _Layout:
                 (len(self.axes["classifier"]), *test_fold.shape, *classes),
                 1,
                 fill,
-                lambda block, at, repeats: by_sample(block, at, repeats, name, fill),
+                lambda block, at, repeats: block.out_of_fold(name, at, repeats, fill),
             )
 
         depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
@@ -169,6 +154,7 @@ class _Layout:
         n_selectors, n_sizes = blocks[0].positions.shape
         length = inner[long_axis]
         step = min(length, max(1, CHUNK_VALUES * length // (n_sizes * int(np.prod(inner)))))
+        first = 0 if self.swept else 1  # with one preprocessing, the cube has no such axis
         chunks = (1, 1, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
 
         def tiles() -> Iterator[tuple[Any, np.ndarray]]:
@@ -182,7 +168,6 @@ class _Layout:
                         tile[applies] = values
                         yield (b, s, *[slice(None)] * (long_axis + 1), stretch)[first:], tile
 
-        first = 0 if self.swept else 1
         shape = (len(blocks), n_selectors, n_sizes, *inner)
         return Tiles(shape[first:], chunks[first:], fill, tiles())
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Vector
 from gridrun.grid.block import Block
-from gridrun.grid.plan import Job, Plan, is_foreign
+from gridrun.grid.plan import Job, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid
 from gridrun.grid.task import Task, rankings
@@ -64,7 +64,7 @@ def _fold_seconds(block: Block, grid: Grid) -> Vector:
 
 
 def _seconds(method: Method, n_values: int) -> float:
-    call = _FOREIGN_CALL_SECONDS if is_foreign(method) else _CALL_SECONDS
+    call = _FOREIGN_CALL_SECONDS if method.has_plugin else _CALL_SECONDS
     return call + 1e-9 * n_values * sum(part.cost for part in method.components())
 
 
@@ -84,7 +84,7 @@ def _task(block: Block, folds: Indices, selections: Indices, todo: Mask, sandbox
     box = np.ix_(folds, selections)
     cached = np.argwhere(todo[box].any(axis=2) & (block.cells.n_selected[box] > 0)).tolist()
     return Task(
-        block.pipeline,
+        block.sent_pipeline,
         [block.study.folds[fold] for fold in folds],
         [block.selections[selection] for selection in selections],
         block.classifiers,

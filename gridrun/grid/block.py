@@ -11,6 +11,7 @@ from gridrun.data.audit import audit, inseparable
 from gridrun.data.dataset import Dataset
 from gridrun.folds import Fold
 from gridrun.grid.fingerprint import fingerprint
+from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
 from gridrun.grid.splits import make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
@@ -43,6 +44,16 @@ class Study:
         digest = fingerprint(*data[:3], dataset.redraw is not None)
         return cls(label, dataset, data, digest, folds, [note for note in notes if note])
 
+    @cached_property
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Repeats × samples: the fold that tests a sample, or −1, and its row in that fold."""
+        test_fold = np.full((self.folds[-1].repeat + 1, len(self.data.y)), -1, np.int32)
+        test_row = np.zeros_like(test_fold)
+        for number, fold in enumerate(self.folds):
+            test_fold[fold.repeat, fold.test] = number
+            test_row[fold.repeat, fold.test] = np.arange(len(fold.test))
+        return test_fold, test_row
+
 
 class Block:
     def __init__(
@@ -63,6 +74,7 @@ class Block:
             self._lowest = float(np.nanmin(expression))
         # `Task` stands for the code that every cell runs through.
         self.key = f"{fingerprint(study.digest, self.pipeline, Task):016x}"
+        self.sent_pipeline = Sealed.of(self.pipeline) if self.pipeline.has_plugin else self.pipeline
 
         usable = True
         for step in self.pipeline.steps:
@@ -140,6 +152,14 @@ class Block:
                 * len(self.classifiers)
             )
         return int(count)
+
+    def out_of_fold(self, name: str, at: Indices, repeats: slice, fill: object) -> np.ndarray:
+        """`predicted` or `scores`, as selections × classifiers × repeats × samples (× classes)."""
+        folds, rows = (places[repeats] for places in self.study.places)
+        cell = (folds, at[:, None, None, None], np.arange(len(self.classifiers))[:, None, None])
+        values = getattr(self.cells, name)[*cell, rows]
+        values[(self.cells.status[cell] != Status.DONE) | (folds < 0)] = fill
+        return values
 
     def result_bytes(self) -> int:
         """The memory that `cells` takes when it is full."""

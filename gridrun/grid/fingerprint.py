@@ -1,10 +1,13 @@
 """Hashes that change whenever a result could: with the data, a parameter or a method's code."""
 
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import partial
+from importlib import import_module
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -40,7 +43,7 @@ class _Describer:
             for item in value:
                 yield from self.describe(item)
         elif isinstance(value, Mapping):
-            yield from self.describe(sorted(value.items(), key=lambda item: repr(item[0])))
+            yield from self.describe(list(value.items()))
         elif isinstance(value, set | frozenset):
             yield from self.describe(sorted(value, key=repr))
         elif isinstance(value, type | FunctionType | ModuleType):
@@ -59,7 +62,8 @@ class _Describer:
         if has_file:
             yield source_digest(module)
         # A script's or notebook's code, a lambda or a closure is known only by what it holds.
-        if module == "__main__" or "<" in name or (not has_file and module not in sys.modules):
+        inner = "<" in (value.__code__.co_qualname if isinstance(value, FunctionType) else name)
+        if module == "__main__" or inner or (not has_file and module not in sys.modules):
             yield from self.describe(_contents(value))
 
 
@@ -75,9 +79,11 @@ def _parts(value: Any) -> Any:
         return value.fget
     if hasattr(value, "__wrapped__"):  # static and class methods, caches, compiled functions
         return value.__wrapped__
-    if is_dataclass(value):
-        return type(value), {field.name: getattr(value, field.name) for field in fields(value)}
-    if hasattr(value, "get_params") and not hasattr(value, "estimator_"):
+    if hasattr(value, "as_selector"):  # one of gridrun's transformers
+        return value.get_params(deep=False), value.as_selector()
+    if is_dataclass(value) and hasattr(value, "__dict__"):
+        return type(value), vars(value)
+    if hasattr(value, "get_params"):
         return type(value), value.get_params(deep=False), getattr(value, "__dict__", None)
     return type(value), cloudpickle.dumps(value)
 
@@ -93,6 +99,16 @@ def _contents(value: type | FunctionType | ModuleType) -> Any:
     codes = [value.__code__]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    used = {name: value.__globals__.get(name) for code in codes for name in code.co_names}
+    names = [name for code in codes for name in code.co_names]
+    used = {name: value.__globals__.get(name) for name in names}
+    # Modules that it imports for itself, and those that it reaches through a package.
+    for step in (step for code in codes for step in dis.get_instructions(code)):
+        if step.opname == "IMPORT_NAME":
+            with suppress(ImportError, ValueError):
+                used[step.argval] = import_module(step.argval)
+    modules = [item for item in used.values() if isinstance(item, ModuleType)]
+    for module in modules:
+        inside = (sys.modules.get(f"{module.__name__}.{name}") for name in names)
+        modules += [item for item in inside if item and item not in modules]
     enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-    return value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, used
+    return value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, used, modules

@@ -72,22 +72,25 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
     }
 
 
-def check_replaceable(output: Path, plan: Plan) -> None:
-    if (output / CUBE).exists() and (lost := _first_loss(read_attrs(output)["contents"], plan)):
+def check_replaceable(output: Path, plan: Plan, finished_only: bool = False) -> None:
+    """Refuse to lose results: to the cells planned or, after a run, to those that finished."""
+    if not (output / CUBE).exists():
+        return
+    if lost := _first_loss(read_attrs(output)["contents"], plan, contents(plan, finished_only)):
+        lacks = "this run did not finish" if finished_only else "this grid does not contain"
         raise InputError(
-            f"{output} holds a cube with results that this grid does not contain ({lost}). "
+            f"{output} holds a cube with results that {lacks} ({lost}). "
             "Choose another output, or delete that one."
         )
 
 
-def _first_loss(old: dict[str, dict[str, Any]], plan: Plan) -> str | None:
+def _first_loss(old: dict[str, dict[str, Any]], plan: Plan, new: dict[str, Any]) -> str | None:
     for label, was in old.pop("dataset").items():
         same = [study for study in plan.studies if f"{study.digest:016x}" == was["data"]]
-        if not same:
-            return f"dataset {label}" + (", with other data" if label in plan.grid.datasets else "")
+        if not any(study.label in new["dataset"] for study in same):
+            return f"dataset {label}" + (", with other data" if label in new["dataset"] else "")
         if _folds(same[0], was["n_folds"]) != was["folds"]:
             return f"the folds of {label}, from another cv or seed"
-    new = contents(plan)
     for axis, options in old.items():
         for label, identity in options.items():
             if identity not in new.get(axis, {}).values():

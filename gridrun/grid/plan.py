@@ -168,16 +168,12 @@ def _limit_cells(n_cells: int) -> None:
         raise InputError(f"This grid has {n_cells:,} cells; the limit is {MAX_CELLS:,}.")
 
 
-def is_foreign(method: Method) -> bool:
-    return any(part.foreign for part in method.components())
-
-
 def _entries(axis: str, methods: Mapping[str, Method]) -> dict[str, Entry]:
     entries = {}
     for label, method in methods.items():
         try:
             key = fingerprint(method)
-            sent = Sealed.of(method) if is_foreign(method) else method
+            sent = Sealed.of(method) if method.has_plugin else method
         except Exception as error:
             raise InputError(f"{axis} {label} cannot be pickled: {reason(error)}") from error
         nested = isinstance(method, NestedClassifier) or getattr(method, "nested", False)

@@ -11,14 +11,17 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import cloudpickle
 
+from gridrun.errors import InputError
 from gridrun.grid.sealed import Sealed
+from gridrun.method import Method
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
 ONE_THREAD = dict.fromkeys(
@@ -77,6 +80,17 @@ class Sandbox(NamedTuple):
                 child.end()
 
 
+def call_once(seed: int, function: Callable[..., Any], method: Method, *args: Any) -> Any:
+    """`function(method, *args)` outside a grid: seeded, and in a child if it has a plug-in."""
+    if not method.has_plugin:
+        return function(method, *args)
+    with closing(Sandbox(uuid.uuid4().hex, (), None)) as sandbox:
+        try:
+            return sandbox.call(seed, function, Sealed.of(method), *args)
+        except SandboxError as error:
+            raise InputError(f"A plug-in failed: {error}") from error
+
+
 class _Child:
     def __init__(self, path: tuple[str, ...]) -> None:
         self.busy = False
@@ -96,7 +110,7 @@ class _Child:
         requests, replies = self.process.stdin, self.process.stdout
         assert requests and replies
         message = cloudpickle.dumps(request)
-        timer = threading.Timer(timeout, self.process.kill) if timeout else None
+        timer = threading.Timer(timeout, self.kill) if timeout else None
         try:
             pickle.dump(message, requests)
             requests.flush()
@@ -118,8 +132,13 @@ class _Child:
             raise SandboxError(problem)
         return result
 
+    def kill(self) -> None:
+        """With any processes that the plug-in started, which would keep the pipes open."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
     def end(self) -> int:
-        self.process.kill()
+        self.kill()
         with suppress(OSError), self.process:  # closes the pipes
             pass
         return self.process.wait()
@@ -150,7 +169,7 @@ def serve() -> None:
             while True:
                 inbox.put(pickle.load(requests))
         finally:
-            os._exit(0)
+            os.killpg(os.getpid(), signal.SIGKILL)
 
     def send(reply: bytes) -> None:
         sys.stdout.flush()

@@ -35,14 +35,14 @@ class Sealed(NamedTuple):
     def open(self) -> Any:
         value = pickle.loads(self.pickled)
         for name, digest in sorted(self.sources.items()):
-            if _known(name) and _digest_as_imported(name) != digest:
+            if _known(name) and _first_digest(name) != digest:
                 raise InputError(
                     f"The code of {name} is not what this run began with. Run the command again."
                 )
         return value
 
 
-_digest_as_imported = cache(source_digest)
+_first_digest = cache(source_digest)
 
 
 def _known(name: str | None) -> bool:

@@ -13,7 +13,7 @@ from gridrun.data.dataset import Dataset
 from gridrun.errors import InputError
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
-from gridrun.method import Count, Rule, check
+from gridrun.method import Count, Ratio, Rule, check
 from gridrun.options import Spec, as_spec, instantiate, target_of
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
@@ -22,7 +22,6 @@ from gridrun.selectors.registry import as_selector
 DEFAULT_CLASSIFIERS = ("svm", "gnb", "lda", "knn")
 DEFAULT_RATIOS = (0.01, 0.02, 0.03, 0.04, 0.05)
 
-Ratio = Annotated[float, Rule("a share of the genes in (0, 1]", lambda value: 0 < value <= 1)]
 Seed = Annotated[int, Rule("a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)]
 Built = TypeVar("Built")
 
@@ -121,9 +120,7 @@ class Request:
             raise InputError(f"{axis} has no values.")
         for value in values:
             check(axis, value, Count if by_count else Ratio)
-        # Rounding mends the 0.30000000000000004 of a range.
-        tidy = [int(value) if by_count else float(f"{value:.12g}") for value in values]
-        return Sizes(axis, tuple(dict.fromkeys(tidy)))
+        return Sizes(axis, tuple(dict.fromkeys(map(int if by_count else tidy, values))))
 
     def _load(self, source: Any, cv: Scheme) -> Dataset:
         if isinstance(source, Dataset):
@@ -137,6 +134,11 @@ class Request:
         is_file = "path" in spec
         reading = {k: v for k, v in spec.items() if k != "_target_" and (is_file or k == "classes")}
         return cv.extend(dataset, reading)
+
+
+def tidy(value: float) -> float:
+    """Mend the 0.30000000000000004 of a range."""
+    return float(f"{value:.12g}")
 
 
 def _axis(axis: str, options: Sequence[Option], build: Callable[[Any], Built]) -> dict[str, Built]:

@@ -81,7 +81,7 @@ def rankings(selections: Sequence[Selection]) -> list[list[int]]:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    pipeline: Pipeline
+    pipeline: Pipeline | Sealed
     folds: Sequence[Fold]
     selections: Sequence[Selection]
     classifiers: Sequence[Entry]
@@ -109,7 +109,7 @@ class _FoldRun:
     def run(self, data: Data, rows: Matrix) -> None:
         selections = self.task.selections
         try:
-            train, test = prepare(data, self.fold, self.task.pipeline, rows)
+            train, test = self.prepare(data, rows)
         except Exception as error:
             self.fail("preprocess", error, list(range(len(selections))))
             return
@@ -127,6 +127,20 @@ class _FoldRun:
         cells.seconds[f][done] += preparing / max(len(done[0]), 1)
         cells.status[f][done] = Status.DONE
 
+    def prepare(self, data: Data, rows: Matrix) -> tuple[Training, Matrix]:
+        """The preprocessed training and test rows, laid out in the scratch matrix `rows`."""
+        fold = self.fold
+        tested = np.zeros(len(data.y), bool)
+        tested[fold.test] = True
+        order = np.argsort(tested, kind="stable")
+        n_train = len(order) - len(fold.test)
+        expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
+        expression.take(order, axis=0, out=rows, mode="clip")  # "raise" would copy twice
+        rows = self.call(_preprocess, self.task.pipeline, rows, n_train)
+        trained = order[:n_train]
+        groups = None if data.groups is None else data.groups[trained]
+        return Training(rows[:n_train], data.y[trained], fold.seed, groups), rows[n_train:]
+
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""
         selector, largest, _ = self.task.selections[positions[-1]]
@@ -134,7 +148,7 @@ class _FoldRun:
             try:
                 genes = self.task.known.get((self.number, positions[-1]))
                 if genes is None:
-                    genes = self.call(select, selector, train, largest)
+                    genes = self.call(select, selector.method, train, largest)
             except Exception as error:
                 self.fail(f"selector {selector.label}", error, positions)
                 return
@@ -164,7 +178,7 @@ class _FoldRun:
         if not classifier.nested and sizes[0] < test.shape[1]:
             train, test = train.genes(np.arange(sizes[0])), test[:, : sizes[0]].copy()
         try:
-            labels, scores = self.call(_classify, classifier, train, test, sizes)
+            labels, scores = self.call(_classify, classifier.method, train, test, sizes)
         except Exception as error:
             if len(at) > 1:
                 return False
@@ -175,10 +189,10 @@ class _FoldRun:
         self.cells.seconds[self.number, at, c] += self.lap() / len(at)
         return True
 
-    def call(self, function: Callable[..., Any], entry: Entry, *args: Any) -> Any:
-        if isinstance(entry.method, Sealed):
-            return self.task.sandbox.call(self.fold.seed, function, entry.method, *args)
-        return function(entry.method, *args)
+    def call(self, function: Callable[..., Any], method: Any, *args: Any) -> Any:
+        if isinstance(method, Sealed):
+            return self.task.sandbox.call(self.fold.seed, function, method, *args)
+        return function(method, *args)
 
     def fail(self, culprit: str, error: Exception, at: list[int], c: int | None = None) -> None:
         classifiers = list(range(len(self.task.classifiers))) if c is None else [c]
@@ -191,18 +205,9 @@ class _FoldRun:
         return self.clock - before
 
 
-def prepare(data: Data, fold: Fold, pipeline: Pipeline, rows: Matrix) -> tuple[Training, Matrix]:
-    """A fold's preprocessed training and test rows, laid out in the scratch matrix `rows`."""
-    tested = np.zeros(len(data.y), bool)
-    tested[fold.test] = True
-    order = np.argsort(tested, kind="stable")
-    n_train = len(order) - len(fold.test)
-    expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
-    expression.take(order, axis=0, out=rows, mode="clip")  # "raise" would copy twice
+def _preprocess(pipeline: Pipeline, rows: Matrix, n_train: int) -> Matrix:
     pipeline.fit_apply(rows, n_train)
-    trained = order[:n_train]
-    groups = None if data.groups is None else data.groups[trained]
-    return Training(rows[:n_train], data.y[trained], fold.seed, groups), rows[n_train:]
+    return rows
 
 
 def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indices) -> Prediction:

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 import gridrun
 from gridrun.analysis import estimate, recommend
+from gridrun.analysis.results import Configuration, Cube, Results
 from gridrun.arrays import Matrix
 from gridrun.errors import InputError, some, unknown
+from gridrun.grid.sandbox import call_once
 from gridrun.grid.spec import Sizes
 from gridrun.model.model import Model
 from gridrun.model.trust import trusted
@@ -17,8 +18,6 @@ from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from gridrun.store.cells import Status
-from gridrun.store.cube import open_cube
 from gridrun.training import Training
 
 
@@ -28,44 +27,38 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     `choice` fixes axes, as in `selector="anova", k=10`. The others take what is recommended
     among the configurations that are left.
     """
-    cube = open_cube(Path(output))
-    name = _dataset_name(cube, dataset)
-    configuration = _configuration(cube, name, choice)
-    group = open_cube(Path(output), name)
-    config = cube.attrs["config"]
+    cube = Cube(output)
+    results = cube.results(dataset)
+    configuration = _configuration(cube, results, choice)
     specs = {
-        axis: config[axis][configuration.get(axis, next(iter(config[axis])))]
-        for axis in ("preprocess", "selector", "classifier")
+        axis: results.spec(axis, configuration) for axis in ("preprocess", "selector", "classifier")
     }
     selector = as_selector(trusted("selector", specs["selector"]))
     pipeline = as_pipeline(trusted("preprocess", specs["preprocess"])).filling_gaps()
 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
-    external = config["cv"]["_target_"].endswith("External")
-    rows = group.test_fold.values[0] < 0 if external else np.ones(group.sizes["sample"], bool)
-    raw = group.expression.values[rows]
-    classes, y = np.unique(group.label.values[rows].astype(object), return_inverse=True)
-    groups = group["group"].values[rows] if "group" in group else None
-    X = raw.copy()
-    states = pipeline.fit_apply(X, len(X))
+    rows, seed = results.training_rows, results.attrs["config"]["seed"]
+    raw, y = results.data["expression"].variable.compute().values[rows], results.y[rows]
+    groups = None if results.groups is None else results.groups[rows]
+    X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    panel = select(selector, Training(X, y, config["seed"], groups), size)
+    panel = call_once(seed, select, selector, Training(X, y, seed, groups), size)
 
-    headline = estimate(cube, name, recommended=not choice)
+    headline = estimate(results, recommended=not choice)
     model = Model(
         about={
-            "dataset": name,
+            "dataset": results.name,
             "configuration": configuration,
-            "estimate": {key: getattr(headline, key) for key in ("metric", "value", "low", "high")},
+            "estimate": headline._asdict(),
             "gridrun": gridrun.__version__,
         },
-        genes=group.gene.values.tolist(),
-        symbols=group["symbol" if "symbol" in group else "gene"].values[panel].tolist(),
-        classes=classes.tolist(),
+        genes=results.data["gene"].values.tolist(),
+        symbols=results.gene_names[panel].tolist(),
+        classes=results.classes,
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
-        seed=config["seed"],
+        seed=seed,
         scale_free=_is_scale_free(pipeline, states, raw[:5], X[:5]),
         states=states,
         panel=panel,
@@ -78,28 +71,23 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     return model
 
 
-def _dataset_name(cube: xr.Dataset, dataset: str | None) -> str:
-    names = cube.dataset.values.tolist()
-    if dataset is None and len(names) > 1:
-        raise InputError(f"The cube has several data sets. Name one of {some(names, 20)}.")
-    if dataset is not None and dataset not in names:
-        raise unknown("dataset", dataset, names)
-    return dataset or names[0]
+def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
+    X = raw.copy()
+    return X, pipeline.fit_apply(X, len(X))
 
 
-def _configuration(cube: xr.Dataset, name: str, choice: dict[str, Any]) -> dict[str, Any]:
-    axes = [str(axis) for axis in cube.status.dims[1:-1]]
+def _configuration(cube: Cube, results: Results, choice: Configuration) -> Configuration:
     for axis, label in choice.items():
-        if axis not in axes:
-            raise unknown("axis", axis, axes)
-        labels = cube[axis].values.tolist()
-        if label not in labels:
-            raise InputError(f"The cube has no {axis} {label}. It has {some(labels, 20)}.")
-    left = cube.sel({axis: [label] for axis, label in choice.items()})
-    if not (left.status.sel(dataset=name) == Status.DONE).any():
-        raise InputError(f"No cell of that configuration was computed for {name}.")
-    found = choice if len(choice) == len(axes) else recommend(left, name).configuration
-    return {axis: np.asarray(found[axis]).item() for axis in axes}
+        if axis not in results.axes:
+            raise unknown("axis", axis, results.axes)
+        if label not in results.axes[axis]:
+            raise InputError(
+                f"The cube has no {axis} {label}. It has {some(results.axes[axis], 20)}."
+            )
+    if len(choice) == len(results.axes):
+        return results.configuration(results.number(choice))
+    left = cube.root.sel({axis: [label] for axis, label in choice.items()})
+    return recommend(left if choice else results, results.name).configuration
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix, prepared: Matrix) -> bool:

@@ -1,7 +1,6 @@
 """A model, and its file: NumPy arrays and JSON in one `.npz`, with no pickle."""
 
 import json
-import uuid
 import zipfile
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -16,6 +15,7 @@ from gridrun.errors import InputError
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
+from gridrun.store.files import whole
 from gridrun.training import Training
 
 FORMAT_VERSION = 1
@@ -62,12 +62,8 @@ class Model:
             arrays |= {f"state_{step}_{part}": array for part, array in enumerate(state)}
         values |= {"format_version": FORMAT_VERSION, "state_sizes": [len(s) for s in states]}
         arrays["header"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
-        draft = Path(path).with_name(f".{uuid.uuid4().hex}.npz")
-        try:
-            np.savez(draft, allow_pickle=False, **arrays)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with whole(Path(path)) as file:
+            np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
     def load(cls, path: str | Path) -> "Model":
@@ -85,7 +81,7 @@ class Model:
                     tuple(arrays[f"state_{step}_{part}"] for part in range(size))
                     for step, size in enumerate(values.pop("state_sizes"))
                 ]
-                model = cls(states=states, **values, **{name: arrays[name] for name in _ARRAYS})
+                model = cls(states=states, **values | {name: arrays[name] for name in _ARRAYS})
             model._check()
         except InputError:
             raise
@@ -94,7 +90,7 @@ class Model:
         return model
 
     def _check(self) -> None:
-        """Kernels take shapes and indices on trust, so a file's are checked first."""
+        """Refuse a panel, labels and steps that do not belong together."""
         pipeline = self.pipeline()
         sound = (
             self.raw.shape == self.prepared.shape == (len(self.y), len(self.panel))

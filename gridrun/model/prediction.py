@@ -14,6 +14,7 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.file import read_new_samples
 from gridrun.errors import InputError, some
 from gridrun.grid.metrics import measure
+from gridrun.grid.sandbox import call_once
 from gridrun.model.model import Model
 from gridrun.store.cells import METRICS
 
@@ -152,14 +153,17 @@ def _classify(model: Model, prepared: Matrix) -> Prediction:
     method = model.method()
 
     def labels_and_scores(rows: Matrix) -> Matrix:
-        return np.column_stack(method.classify(model.training(), np.array(rows, order="C")))
+        test = np.array(rows, order="C")
+        return np.column_stack(
+            call_once(model.seed, type(method).classify, method, model.training(), test)
+        )
 
-    if len(prepared) <= BLOCK_SAMPLES:
-        result = labels_and_scores(prepared)
-    else:
-        # Plug-ins may keep global state, which threads would share.
-        threads = not any(part.foreign for part in method.components())
-        result = in_blocks(labels_and_scores, prepared, BLOCK_SAMPLES, threads)
+    large = len(prepared) > BLOCK_SAMPLES
+    result = (
+        in_blocks(labels_and_scores, prepared, BLOCK_SAMPLES)
+        if large
+        else labels_and_scores(prepared)
+    )
     return Prediction(result[:, 0].astype(np.int64), result[:, 1:])
 
 

@@ -1,18 +1,15 @@
 """Setting aside genes that are barely expressed or barely vary, without looking at the labels."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
 from gridrun.errors import InputError
 from gridrun.jit import kernel
-from gridrun.method import Rule
+from gridrun.method import Ratio
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
-
-Share = Annotated[float, Rule("a number above 0, up to 1", lambda value: 0 < value <= 1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +36,7 @@ class FilterExpression(GeneFilter):
     """Keep the genes that reach `minimum` in at least a `share` of the training samples."""
 
     minimum: float = 10.0
-    share: Share = 0.1
+    share: Ratio = 0.1
 
     def passes(self, X: Matrix) -> Mask:
         passes = _count_reaching(X, float(self.minimum)) / len(X) >= self.share
@@ -55,7 +52,7 @@ class FilterExpression(GeneFilter):
 class FilterVariance(GeneFilter):
     """Of the genes that vary, `keep` this share: those with the highest training variance."""
 
-    keep: Share = 0.5
+    keep: Ratio = 0.5
 
     def passes(self, X: Matrix) -> Mask:
         summary = summarise(X)

@@ -25,6 +25,8 @@ def replace_files(output: Path, texts: Mapping[str, str]) -> None:
     for name, content in ({_RECORD: json.dumps(digests).encode()} | contents).items():
         path = output / name
         path.parent.mkdir(exist_ok=True)
+        if path.exists():  # the user's own, or edited: set it aside
+            path.rename(path.with_stem(f"{path.stem}.kept-{_digest(path.read_bytes())[:8]}"))
         path.unlink(missing_ok=True)  # so as not to write through a link
         path.write_bytes(content)
 

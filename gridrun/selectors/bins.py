@@ -62,9 +62,8 @@ def _fill(members: Words, first: Indices, X: Matrix, cuts: Matrix) -> None:
     for word in range(members.shape[1]):
         n_rows = min(n_samples - 64 * word, 64)
         everyone = ~np.uint64(0) >> np.uint64(64 - n_rows)
-        for offset in range(
-            0, n_rows, 4
-        ):  # four rows for each store, repeating the last if need be
+        # Four rows for each store, repeating the last if need be.
+        for offset in range(0, n_rows, 4):
             row, last = 64 * word + offset, n_samples - 1
             a, b, c, d = X[row], X[min(row + 1, last)], X[min(row + 2, last)], X[min(row + 3, last)]
             for level in range(len(cuts)):

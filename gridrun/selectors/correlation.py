@@ -6,15 +6,14 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.jit import inlined, kernel, summing_kernel
-from gridrun.training import Training, between_classes, moments, shared
+from gridrun.training import Training, between_classes, shared, spreads
 
 
 @shared
 def unit_genes(train: Training) -> Matrix:
     """Genes × samples, centred and of length 1, so that dot products are correlations."""
-    mean, between = between_classes(train)
     unit = np.empty(train.X.T.shape)
-    _standardise(train.X, mean, (between + moments(train).squares.sum(axis=0)) ** -0.5, unit)
+    _standardise(train.X, between_classes(train).grand_mean, spreads(train) ** -0.5, unit)
     return unit
 
 

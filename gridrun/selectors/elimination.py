@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.interior_point import fit_primal, one_versus_one
 from gridrun.jit import kernel, summing_kernel
 from gridrun.selectors.copies import earlier_copies_first
-from gridrun.selectors.hyperplanes import fit_dual, fit_primal, one_versus_one, spreads
-from gridrun.training import Training, between_classes
+from gridrun.selectors.hyperplanes import fit_dual
+from gridrun.training import Training, between_classes, spreads
 
 _PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
 _ROUNDING = 1e-12

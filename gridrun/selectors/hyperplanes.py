@@ -1,29 +1,16 @@
 """The weights that linear support vector machines give to the genes."""
 
-from itertools import combinations
-
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.interior_point import solve_primal
+from gridrun.arrays import Matrix
+from gridrun.classifiers.interior_point import fit_primal
 from gridrun.classifiers.smo import TOLERANCE, solve, submatrix
 from gridrun.jit import kernel
 from gridrun.selectors.contrast import contrasted_classes
 from gridrun.selectors.copies import originals
-from gridrun.training import Training, between_classes, moments, shared
+from gridrun.training import Training, between_classes, moments, shared, spreads
 
 _FEW_SAMPLES = 2000  # up to here, the Gram matrix is used even where it is larger than the data
-
-
-def one_versus_one(y: Indices) -> Matrix:
-    """Machines × rows: +1 and −1 for the two classes of each pair, and 0 for the others."""
-    pairs = combinations(range(y.max() + 1), 2)
-    return np.array([1.0 * (y == first) - (y == second) for first, second in pairs])
-
-
-def spreads(train: Training) -> Vector:
-    """Each gene's summed squared deviations from its mean."""
-    return moments(train).squares.sum(axis=0) + between_classes(train).squares
 
 
 @shared
@@ -44,19 +31,6 @@ def fit_weights(X: Matrix, signs: Matrix, C: float) -> Matrix:
         if fit_dual(X @ X.T, n_genes, signs, float(C), coefficients):
             return coefficients @ X
     return fit_primal(X, signs, C)[0]
-
-
-def fit_primal(X: Matrix, signs: Matrix, C: float) -> tuple[Matrix, Matrix]:
-    """The machines' weights and coefficients, by a method that no scaling slows down."""
-    if X.shape[1] > len(X):
-        basis, reduced = np.linalg.qr((X - X.mean(axis=0)).T)
-        weights, coefficients = fit_primal(reduced.T, signs, C)
-        return weights @ basis.T, coefficients
-    weights, coefficients = np.empty((len(signs), X.shape[1])), np.zeros(signs.shape)
-    for machine, sides in enumerate(signs):
-        rows = np.flatnonzero(sides)
-        weights[machine], coefficients[machine, rows] = solve_primal(X[rows], sides[rows], C)
-    return weights, coefficients
 
 
 @kernel

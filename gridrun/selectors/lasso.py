@@ -10,8 +10,7 @@ from gridrun.method import Share
 from gridrun.selectors.base import Filter, best_first
 from gridrun.selectors.contrast import contrasted_classes
 from gridrun.selectors.copies import without_copies
-from gridrun.selectors.hyperplanes import spreads
-from gridrun.training import Training, between_classes, moments
+from gridrun.training import Training, between_classes, moments, spreads
 
 _TOLERANCE = 1e-4  # on the gradient, as a share of the penalty
 _MAX_STEPS = 100

@@ -25,7 +25,8 @@ def unit_tiles(X: Matrix) -> Tiles:
     memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE  # a load across two lines takes twice as long
     tiles = memory[start : start + n_bytes].view(np.float32).reshape(shape)
-    _fill(X, *MinMax().fit(X), tiles)
+    low, scale = MinMax().fit(X)
+    _fill(X, low, scale, tiles)
     return tiles
 
 

@@ -93,10 +93,8 @@ def _try_cuts(
     """Fill `bits` with what the labels take if cut after each place. Their least, and how many."""
     for label in range(len(passed)):
         passed[label] = 0
-    one, last = (
-        np.uint64(1),
-        np.uint64(len(rows) - 1),
-    )  # unsigned indices need no check for wrapping
+    # Unsigned indices need no check for wrapping.
+    one, last = np.uint64(1), np.uint64(len(rows) - 1)
     least, n_gaps, cells = whole, 0, terms[len(rows)] - whole
     for place in range(last):
         label = y[rows[place]]

@@ -6,12 +6,13 @@ import numpy as np
 
 from gridrun.arrays import Indices, Vector
 from gridrun.classifiers.gram import MAX_SAMPLES
+from gridrun.classifiers.interior_point import one_versus_one
 from gridrun.method import Positive
 from gridrun.selectors.anova import Anova
 from gridrun.selectors.base import Filter, Ranker, scores
 from gridrun.selectors.copies import originals
 from gridrun.selectors.elimination import eliminate
-from gridrun.selectors.hyperplanes import fit_weights, one_versus_one
+from gridrun.selectors.hyperplanes import fit_weights
 from gridrun.selectors.ttest import welch
 from gridrun.training import Training, shared
 

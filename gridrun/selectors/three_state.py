@@ -4,7 +4,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.jit import kernel
-from gridrun.training import Training, between_classes, moments
+from gridrun.training import Training, between_classes, spreads
 
 
 def three_state_cuts(train: Training, deviations: float) -> Matrix:
@@ -13,9 +13,8 @@ def three_state_cuts(train: Training, deviations: float) -> Matrix:
     A gene with at most three values, or as many as there are classes, is already discrete and is
     cut between them.
     """
-    mean, between = between_classes(train)
-    variance = (between + moments(train).squares.sum(axis=0)) / (len(train.y) - 1)
-    reach = deviations * np.sqrt(variance)
+    mean = between_classes(train).grand_mean
+    reach = deviations * np.sqrt(spreads(train) / (len(train.y) - 1))
     lowest = _lowest_values(train.X, max(len(train.counts), 3) + 1)
     return _place_cuts(lowest, mean, reach)
 

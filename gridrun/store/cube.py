@@ -90,6 +90,11 @@ def _chunks(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(reversed(chunks))
 
 
+def output_of(path: str | Path) -> Path:
+    """The output folder, given either it or the cube in it."""
+    return Path(path).parent if Path(path).name == CUBE else Path(path)
+
+
 def read_attrs(output: Path) -> dict[str, Any]:
     """The attributes of the cube in `output`, once sure that this version can read it."""
     try:

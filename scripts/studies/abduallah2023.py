@@ -36,7 +36,11 @@ def main():
     cube = page.run("+experiment=abduallah2023", f"dataset={','.join(same + stand_ins)}")
     percent = 100 * cube[["accuracy", "f1"]].mean("fold", skipna=False)
 
-    ours = percent.sel(selector="none", ratio=0.01, drop=True).to_dataframe(published.index.names).round(2)
+    ours = (
+        percent.sel(selector="none", ratio=0.01, drop=True)
+        .to_dataframe(published.index.names)
+        .round(2)
+    )
     theirs = published.rename(index=STAND_INS if stand_ins else {}).loc[ours.index]
     equal = (ours == theirs).loc[same]
     exact = equal.accuracy.groupby("dataset").all()

@@ -17,7 +17,9 @@ def lowest(by_dataset):
 
 def main():
     real = page.run("+experiment=hamraz2023")
-    scaled = errors(page.run("+experiment=hamraz2023", "preprocess=minmax"), "dataset")
+    scaled = errors(
+        page.run("+experiment=hamraz2023", "preprocess=minmax", "cv.repeats=50"), "dataset"
+    )
     simulated = page.run("+experiment=hamraz2023_simulation")
 
     by_dataset, settings = errors(real, "dataset"), errors(real, "classifier", "k", "dataset")
@@ -70,7 +72,7 @@ Friedman's test across the sets gives p = {ranking.p:.3f}; a bar joins selectors
 apart.
 
 The values are used unscaled, as the R packages take them. That hurts `sigf`, which favours genes
-with a negative mean, and kNN. With `preprocess=minmax` the lowest are {lowest(scaled)}:
+with a negative mean, and kNN. With `preprocess=minmax`, on the first 50 splits, the lowest are {lowest(scaled)}:
 
 {page.table(scaled, best=min)}
 

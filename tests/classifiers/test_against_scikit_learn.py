@@ -91,3 +91,12 @@ def test_only_constant_genes_give_finite_scores(name):
     labels, scores = as_classifier(name).classify(train, np.ones((2, 3)))
     assert labels.tolist() == [1, 1]
     assert np.isfinite(scores).all()
+
+
+def test_svm_finds_the_optimum_where_smo_stalls():
+    """Scaling the genes by s is the same as scaling C by s², so a large C is the oracle."""
+    data = planted(60, 3, n_informative=3, shift=0.5)
+    X = data.X - 10
+    ours = as_classifier("svm").classify(Training(3000 * X, data.y), 3000 * X).scores[:, 1]
+    oracle = SVC(kernel="linear", C=3000, tol=1e-6).fit(X, data.y)
+    np.testing.assert_allclose(ours, oracle.decision_function(X), atol=0.02)

@@ -1,4 +1,5 @@
 from gridrun.cluster import local
+from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 from tests.cubes import assert_same_results
 from tests.helpers import planted
@@ -23,3 +24,11 @@ def test_an_allocation_limits_the_workers(monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "4")
     assert local.Local().n_workers == 4
     assert local.Local(workers=6).n_workers == 6
+
+
+def test_the_longest_tasks_start_first(run, monkeypatch):
+    started, record = [], Plan.record
+    monkeypatch.setattr(Plan, "record", lambda *a: started.append(a[1].seconds) or record(*a))
+    run(selector=["anova", "gwo", "rf_gini"], k=5, folds=13, workers=1)
+    assert len(set(started)) > 1
+    assert started == sorted(started, reverse=True)

@@ -1,6 +1,8 @@
-from functools import partial
+import sys
+from functools import partial, wraps
 
 import numpy as np
+import pytest
 from sklearn.feature_selection import RFE
 from sklearn.svm import SVC
 
@@ -42,3 +44,28 @@ def test_equal_things_share_a_fingerprint_and_others_do_not():
     first, second = ([fingerprint(thing) for thing in things()] for _ in range(2))
     assert first == second
     assert len(set(first)) == len(first)
+
+
+def test_a_wrapper_counts_with_what_it_encloses():
+    def powered(power):
+        return wraps(np.mean)(lambda X: np.mean(X) ** power)
+
+    assert fingerprint(powered(1)) != fingerprint(powered(2))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "def thing():\n from kit.tools import CUT\n return CUT",
+        "import kit.tools\nthing = lambda: kit.tools.CUT",
+    ],
+)
+def test_a_scripts_function_counts_with_the_modules_that_it_uses(folder, monkeypatch, script):
+    (folder / "kit").mkdir()
+    (folder / "kit/__init__.py").touch()
+    (folder / "kit/tools.py").write_text("CUT = 1")
+    monkeypatch.syspath_prepend(folder)
+    before = fingerprint(from_script(script))
+    (folder / "kit/tools.py").write_text("CUT = 2")
+    assert fingerprint(from_script(script)) != before
+    del sys.modules["kit"], sys.modules["kit.tools"]

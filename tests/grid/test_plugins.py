@@ -1,5 +1,6 @@
 import os
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from gridrun.errors import InputError
+from gridrun.preprocess.base import Step
 from gridrun.selectors import AnovaSelector
-from gridrun.selectors.base import Ranker
+from gridrun.selectors.base import Filter, Ranker
 from tests.cubes import DONE, FAILED, assert_same_results, opened
 
 
@@ -44,7 +46,7 @@ def test_random_plugins_follow_the_seed(run):
 
 def test_two_objects_of_one_class_are_told_apart(run):
     cube = run(classifier=[SVC(C=1e-4), SVC(C=10)], k=5)
-    assert list(cube.classifier.values) == ["SVC[1]", "SVC[2]"]
+    assert list(cube.classifier.values) == ["SVC[C=0.0001]", "SVC[C=10]"]
     assert cube.accuracy[..., 0, :].mean() < cube.accuracy[..., 1, :].mean()
 
 
@@ -102,3 +104,43 @@ def test_a_classifier_fails_only_where_it_fails(run):
 def test_objects_of_the_wrong_kind_are_refused(run, arguments, message):
     with pytest.raises(InputError, match=message):
         run(**arguments)
+
+
+def test_a_plugins_own_attributes_keep_it_apart_from_its_twin(run):
+    class Signed(Filter):
+        def __init__(self, signs):
+            object.__setattr__(self, "signs", signs)
+
+        def score(self, train):
+            return self.signs[0] * f_classif(train.X, train.y)[0]
+
+    best, worst = (run(selector=Signed([sign]), k=5).accuracy.mean() for sign in (1, -1))
+    assert best > worst + 0.2
+
+
+def test_a_preprocessing_plugin_is_seeded(run):
+    class Jitter(Step):
+        def apply(self, X, state):
+            X += np.random.normal(size=X.shape)
+
+    assert_same_results(*(run(preprocess=Jitter(), k=5, cache=name) for name in "ab"))
+
+
+def test_a_timeout_also_ends_what_the_plugin_started(run):
+    def forks(X, y):
+        os.fork()
+        time.sleep(3600)
+
+    assert "within timeout" in run(selector=forks, k=5, folds=2, timeout=0.5).failures[0]["reason"]
+
+
+def test_a_run_that_fails_does_not_replace_one_that_worked(run):
+    def score(X, y):
+        return X.var(axis=0) if Path("fine").exists() else None
+
+    Path("fine").touch()
+    run(selector=score, output="out")
+    Path("fine").unlink()
+    with pytest.raises(InputError, match="this run did not finish"):
+        run(selector=score, output="out", cache="other")
+    assert (opened("out").status == DONE).all()

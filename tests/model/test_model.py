@@ -166,3 +166,10 @@ def test_golubs_training_file_predicts_the_independent_one(command):
         "holds no predictions"
         in command("predict", model, new, "--to", "shuffled.csv", status=2).stderr
     )
+
+
+def test_the_order_of_the_options_decides_nothing(run):
+    axes = {"selector": ["chi2", "anova", "none"], "classifier": ["svm", "knn"], "k": [5, 9, 20]}
+    X = np.column_stack([np.eye(3)[Y] + DATA.X[:60, :3] / 100] * 8)
+    forward, backward = (run(X, Y, **{a: v[::step] for a, v in axes.items()}) for step in (1, -1))
+    assert recommend(forward) == recommend(backward)

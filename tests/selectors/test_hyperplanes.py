@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import ttest_ind, zscore
 from sklearn.svm import SVC
 
+from gridrun.classifiers.interior_point import one_versus_one
 from gridrun.selectors import hyperplanes
 from gridrun.selectors.registry import as_selector
 from gridrun.training import Training
@@ -58,5 +59,5 @@ def test_both_routes_give_libsvms_weights(monkeypatch, shape, route):
         monkeypatch.setattr(hyperplanes, "fit_dual", lambda *_: False)
     train = planted(*shape, n_classes=3)
     X = train.X - 10
-    actual = hyperplanes.fit_weights(X, hyperplanes.one_versus_one(train.y), 1.0)
+    actual = hyperplanes.fit_weights(X, one_versus_one(train.y), 1.0)
     assert_close(actual, weights(X, train.y))
