@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,6 +68,10 @@ def run(
     `cluster="slurm_array"` the call waits for its jobs, or for those that the same call queued.
     """
     reading = _given(label=label, samples=samples, group=group)
+    if isinstance(dataset, Iterator):  # as from Path.glob
+        dataset = sorted(dataset)
+    if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):
+        dataset = np.array(dataset)
     sources = {"data": dataset} if _is_pair(dataset) else dataset
     request = Request(
         dataset=_told_apart([_dataset(name, item, y, reading) for name, item in _items(sources)]),
@@ -97,7 +101,7 @@ def run(
                 folder = journal.output
         else:
             folder = execute(plan, settings, progress=sys.stderr.isatty())
-            conclude(plan, settings, folder)
+            conclude(plan, settings, folder, progress=sys.stderr.isatty())
     cube = open_cube(folder).load()
     cube.encoding["output"] = folder.absolute()
     return cube
@@ -139,6 +143,10 @@ def _methods(axis: str, options: Any) -> list[Option]:
 
 
 def _method(axis: str, label: str | None, option: Any) -> Option:
+    if option is None:
+        option = "none"
+    if label and isinstance(option, dict) and not _is_spec(option):  # {"knn": {"n_neighbors": 3}}
+        option = {"option": label, **option}
     if axis == "preprocess" and isinstance(option, str) and "+" in option:
         return Option(label or option, [as_spec(axis, step) for step in option.split("+")])
     if isinstance(option, str) or _is_spec(option):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gridrun.errors import unknown
 from gridrun.method import Method
 from gridrun.training import Training
 
@@ -23,17 +24,23 @@ class Plugin(Method):
 
 
 def seeded_clone(estimator: Any, train: Training) -> Any:
-    """An unfitted copy, with the fold's seed wherever `random_state` was left unset."""
+    """An unfitted copy, with the fold's seed wherever `random_state` was left unset.
+
+    It will see classes as numbers, so a `class_weight` is keyed by those in place of their names.
+    """
     from sklearn.base import clone
 
     copy = clone(estimator, safe=False)
-    parameters = copy.get_params() if hasattr(copy, "get_params") else {}
-    unset = [
-        name
-        for name, value in parameters.items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    return copy.set_params(**dict.fromkeys(unset, train.seed)) if unset else copy
+    changes: dict[str, Any] = {}
+    for path, value in (copy.get_params() if hasattr(copy, "get_params") else {}).items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[path] = train.seed
+        elif name == "class_weight" and isinstance(value, dict) and train.classes:
+            for label in set(map(str, value)).difference(train.classes):
+                raise unknown("class", label, train.classes)
+            changes[path] = {train.classes.index(str(label)): value[label] for label in value}
+    return copy.set_params(**changes) if changes else copy
 
 
 def seeded_call(function: Callable[..., Any], train: Training) -> Any:

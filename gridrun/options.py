@@ -80,7 +80,8 @@ def parameters_of(spec: Spec) -> dict[str, Any]:
 def instantiate(value: Any) -> Any:
     """Build what a spec describes, and any specs within it.
 
-    A function is bound to its arguments and not called: it is a score function or a loader.
+    A function is called if it is given all that it needs, and is not `_partial_`. Otherwise it is
+    bound to its arguments, as a score function is.
     """
     if isinstance(value, list):
         return [instantiate(item) for item in value]
@@ -91,12 +92,20 @@ def instantiate(value: Any) -> Any:
         return built
     target = target_of(value)
     accepted = inspect.signature(target).parameters
+    args = instantiate(value.get("_args_", []))
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
         for name in built.keys() - accepted.keys():
             raise unknown(f"{value['_target_'].rpartition('.')[2]} parameter", name, accepted)
-    if value.get("_partial_") or not inspect.isclass(target):
+    lacking = [
+        name
+        for name, parameter in accepted.items()
+        if parameter.default is parameter.empty
+        and parameter.kind is not parameter.VAR_KEYWORD
+        and name not in built
+    ]
+    if not inspect.isclass(target) and (value.get("_partial_") or (lacking and not args)):
         return partial(target, **built) if built else target
     try:
-        return target(*instantiate(value.get("_args_", [])), **built)
+        return target(*args, **built)
     except TypeError as error:
         raise InputError(f"Cannot build {value['_target_']}: {error}.") from error

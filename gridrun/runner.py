@@ -116,14 +116,16 @@ def _going(journal: Journal) -> bool:
     return False
 
 
-def conclude(plan: Plan, settings: Settings, output: Path) -> str:
+def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True) -> str:
     """Analyse the cube and write the report, if one is wanted. Returns the answer in words."""
     if not settings.report:
         return ""
 
-    def run_grid(grid: Grid, progress: bool) -> Plan:
+    def run_grid(grid: Grid, slow: bool) -> Plan:
         further = Plan(grid, plan.cache)
-        compute(further, replace(settings, cluster=settings.cluster.for_controls()), progress)
+        compute(
+            further, replace(settings, cluster=settings.cluster.for_controls()), progress and slow
+        )
         return further
 
     return answer.write(plan, output, run_grid, settings.permutations, settings.nested)

@@ -22,6 +22,7 @@ class Training:
     y: Indices  # class numbers from 0, each of which occurs
     seed: int = 0  # the source of all of a method's randomness; below 2**32
     groups: Indices | None = None  # rows with the same number stay together in an inner split
+    classes: tuple[str, ...] = ()  # their names, where they have any
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -39,7 +40,7 @@ class Training:
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Training, (self.X, self.y, self.seed, self.groups)
+        return Training, (self.X, self.y, self.seed, self.groups, self.classes)
 
 
 def shared(

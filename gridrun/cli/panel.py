@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,10 @@ def _choice(text: str) -> tuple[str, Any]:
 
 def _write(model: Model, folder: Path) -> None:
     name, configuration = model.about["dataset"], model.about["configuration"]
-    stem = re.sub(r"[^\w.=+-]+", "_", "_".join(map(str, [name, *configuration.values()])))[:200]
+    full = "_".join(map(str, [name, *configuration.values()]))
+    stem = re.sub(r"[^\w.=+-]+", "_", full)[:60]
+    if stem != full:  # two names must not come to one file
+        stem += f"_{zlib.crc32(full.encode()):08x}"
     genes_file, model_file = folder / f"{stem}.genes.csv", folder / f"{stem}.model.npz"
     folder.mkdir(parents=True, exist_ok=True)
     model.save(model_file)
@@ -77,7 +81,7 @@ def _write(model: Model, folder: Path) -> None:
     caveat = (
         f"The estimated {estimate['metric'].replace('_', ' ')}, {estimate['value']:.3f} "
         f"(95% interval {estimate['low']:.3f} to {estimate['high']:.3f}), describes the procedure "
-        "of running this grid and choosing from it, not this exact list of genes. "
+        "of choosing among these configurations, not this exact list of genes. "
         "Other samples would give another list; only new samples can test this one."
     )
     print(f"{name}: {chosen}, refitted on {len(model.y)} samples")

@@ -31,7 +31,7 @@ def main(argv: list[str]) -> int:
     if "classes" in reading:
         raise InputError("Every sample is classified, so predict takes no classes.")
     model_name = flags.model.name.removesuffix(".model.npz")
-    target = flags.to or Path(f"{stem(Path(flags.file))}.{model_name}.predictions.csv")
+    target = flags.to or Path(f"{stem(Path(flags.file))[:40]}.{model_name}.predictions.csv")
     _check_replaceable(target)
     result = predict(flags.model, reading.pop("path"), **reading)
 
@@ -60,6 +60,8 @@ def main(argv: list[str]) -> int:
 
 
 def _check_replaceable(target: Path) -> None:
+    if target.is_dir() or not target.parent.is_dir():
+        raise InputError(f"--to takes a file in a folder that exists, not {target}.")
     if target.is_file() and target.stat().st_size:
         with target.open("rb") as file:
             if b"sample,predicted," not in file.read(32):

@@ -1,6 +1,7 @@
 """`gridrun [overrides]`: run a grid."""
 
 import argparse
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -43,7 +44,10 @@ def _parser() -> Parser:
 def _ask_hydra() -> int:
     import hydra
 
-    sys.argv = [word for word in sys.argv if word not in ("-m", "--multirun")]
+    # Hydra shows one point of a sweep, so swept keys keep their defaults.
+    sys.argv[1:] = [
+        word for word in sys.argv[1:] if not re.search(r"^-m$|^--multirun$|=.*[,(]", word)
+    ]
     hydra.main(str(CONF), "config", version_base="1.3")(lambda config: None)()
     return 0
 

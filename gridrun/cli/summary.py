@@ -87,7 +87,8 @@ def _accuracy_table(plan: Plan, block: Block) -> str:
             rows.append([name, size, _genes_kept(block, at), *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
-    title = f"{name}: mean accuracy over {len(cells.folds):,} folds"
+    over = f"mean accuracy over {len(cells.folds):,} folds" if len(cells.folds) > 1 else "accuracy"
+    title = f"{name}: {over}"
     return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"
 
 

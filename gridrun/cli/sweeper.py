@@ -4,13 +4,15 @@ Hydra's stock sweeper composes a config for every point of a grid. This one comp
 config once and each option once, and leaves the product of the axes to the plan.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
@@ -32,6 +34,8 @@ class Sweeper:
     """Values come from the primary config, then an experiment's sweep, then the command line."""
 
     def __init__(self, arguments: Sequence[str], config_name: str = "config") -> None:
+        setup_globals()  # Hydra's resolvers, such as ${now:...}
+        arguments = [re.sub(r"^hydra\.(run|sweep)\.dir=", "output=", text) for text in arguments]
         for_hydra = [text for text in arguments if text.lstrip("+").startswith("hydra")]
         self.typed = parse(text for text in arguments if text not in for_hydra)
         experiments = self.typed.pop("experiment", [])
@@ -63,8 +67,7 @@ class Sweeper:
 
     def values(self, key: str) -> list[Any] | None:
         """All the values of a plain key, whether swept or given as a list."""
-        values = self.overrides.get(key, [self.config[key]])
-        flat = [item for v in values for item in (v if isinstance(v, list) else [v])]
+        flat = _flat(self.overrides.get(key, [self.config[key]]))
         return None if flat == [None] else flat
 
     def value(self, key: str) -> Any:
@@ -83,6 +86,8 @@ class Sweeper:
         """Each option named, once for each combination of the swept parameters that it has."""
         chosen = self.choices.get(group)
         names = self.overrides.get(group, [chosen] if chosen else DEFAULT_CLASSIFIERS)
+        if group != "preprocess":  # where a list is a chain of steps
+            names = _flat(names)
         if group == "dataset" and "at_hand" in names:
             names = [*filter(at_hand, entries()), *(name for name in names if name != "at_hand")]
         chains = {
@@ -170,6 +175,10 @@ class Sweeper:
             return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
         except OmegaConfBaseException as error:
             raise InputError(f"Cannot resolve {value}: {str(error).splitlines()[0]}.") from error
+
+
+def _flat(values: Iterable[Any]) -> list[Any]:
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 def _with(tree: Any, path: list[str], value: Any) -> Any:

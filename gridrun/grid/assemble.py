@@ -13,6 +13,7 @@ from gridrun.arrays import Indices
 from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.output import contents
 from gridrun.grid.plan import Plan
+from gridrun.grid.sealed import plugin_sources
 from gridrun.store.cells import METRICS, Status
 from gridrun.store.cube import CHUNK_VALUES, FORMAT_VERSION, Group, Tiles, Variable
 
@@ -34,6 +35,7 @@ def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str
 
 
 def _root_attrs(plan: Plan) -> dict[str, Any]:
+    grid = plan.grid
     versions = {"gridrun": gridrun.__version__, "python": platform.python_version()}
     return {
         "format_version": FORMAT_VERSION,
@@ -41,6 +43,9 @@ def _root_attrs(plan: Plan) -> dict[str, Any]:
         "config": plan.grid.config,
         "versions": versions | {package: version(package) for package in _PACKAGES},
         "data_hashes": {study.label: f"{study.digest:016x}" for study in plan.studies},
+        "plugin_sources": plugin_sources(
+            *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
+        ),
         "contents": contents(plan, finished_only=True),
         "skipped": plan.skips,
         "failures": [

@@ -30,7 +30,7 @@ class Study:
     label: str
     dataset: Dataset
     data: Data
-    digest: int  # of the values, labels and groups: names change no result
+    digest: int  # of the values, labels and groups: samples' and genes' names change nothing
     folds: list[Fold]
     notes: list[str]
 
@@ -39,9 +39,9 @@ class Study:
         dataset = grid.datasets[label]
         groups = inseparable(dataset)
         folds = make_folds(grid.cv, dataset, groups, grid.seed)
-        data = Data(dataset.expression, dataset.y, groups, dataset.redraw)
+        data = Data(dataset.expression, dataset.y, groups, tuple(dataset.classes), dataset.redraw)
         notes = [*dataset.notes, *audit(dataset), small_class_note(grid.cv, dataset, groups)]
-        digest = fingerprint(*data[:3], dataset.redraw is not None)
+        digest = fingerprint(*data[:4], dataset.redraw is not None)
         return cls(label, dataset, data, digest, folds, [note for note in notes if note])
 
     @cached_property

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import cloudpickle
 
 from gridrun.errors import InputError
+from gridrun.method import Method
 from gridrun.source import source_digest
 
 
@@ -40,6 +41,13 @@ class Sealed(NamedTuple):
                     f"The code of {name} is not what this run began with. Run the command again."
                 )
         return value
+
+
+def plugin_sources(*methods: Method) -> dict[str, str]:
+    """A digest for each module of the user's own that these methods refer to."""
+    sources = Sealed.of([method for method in methods if method.has_plugin]).sources
+    libraries = ("gridrun", "sklearn", "scipy", "numpy", "cloudpickle")
+    return {name: sources[name] for name in sorted(sources) if name.split(".")[0] not in libraries}
 
 
 _first_digest = cache(source_digest)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from gridrun.classifiers.base import Classifier
@@ -82,7 +83,7 @@ class Request:
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # decompressing and parsing free the GIL
             loaded = list(pool.map(lambda option: self._load(option.value, cv), self.dataset))
         named = [
-            option._replace(name=option.name or dataset.name)
+            option._replace(name=option.name or self._file_label(option, dataset))
             for option, dataset in zip(self.dataset, loaded, strict=True)
         ]
         datasets = dict(zip(_labels("dataset", named), loaded, strict=True))
@@ -110,6 +111,13 @@ class Request:
             for axis, options in axes.items()
         } | {sizes.axis: list(sizes.values), "cv": plain(self.cv), "seed": int(self.seed)}
 
+    def _file_label(self, option: Option, dataset: Dataset) -> str:
+        """The file's name, after its folder's where another folder has a file of that name."""
+        paths = {Path(str(other.value["path"])) for other in self.dataset if not other.name}
+        path = Path(str(option.value["path"]))
+        clash = any(other.name == path.name and other != path for other in paths)
+        return f"{path.absolute().parent.name}_{dataset.name}" if clash else dataset.name
+
     def _sizes(self) -> Sizes:
         if self.ratio is not None and self.k is not None:
             raise InputError("Give ratio or k, not both.")
@@ -128,7 +136,7 @@ class Request:
         spec = as_spec("dataset", source)
         if "seed" in inspect.signature(target_of(spec)).parameters and spec.get("seed") is None:
             spec["seed"] = self.seed
-        dataset = instantiate(spec)()
+        dataset = instantiate(spec | {"_partial_": True})()
         if not isinstance(dataset, Dataset):
             raise InputError(f"{spec['_target_']} did not return a gridrun Dataset.")
         is_file = "path" in spec

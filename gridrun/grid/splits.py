@@ -172,6 +172,8 @@ def _check_classes(dataset: Dataset, groups: Indices | None) -> None:
         raise InputError(
             f"{dataset.name} has only one class, {classes[0]!r}; it takes two or more."
         )
+    if groups is not None and not groups.any():
+        raise InputError(f"The samples of {dataset.name} are all identical, or all in one group.")
     lone = _class_units(dataset, groups) < 2
     if lone.any() and dataset.external is None:
         unit = "sample" if groups is None else "group (or set of identical samples)"

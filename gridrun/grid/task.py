@@ -25,6 +25,7 @@ class Data(NamedTuple):
     expression: Matrix
     y: Indices
     groups: Indices | None
+    classes: tuple[str, ...]
     redraw: Callable[[int], Matrix] | None
 
 
@@ -139,7 +140,8 @@ class _FoldRun:
         rows = self.call(_preprocess, self.task.pipeline, rows, n_train)
         trained = order[:n_train]
         groups = None if data.groups is None else data.groups[trained]
-        return Training(rows[:n_train], data.y[trained], fold.seed, groups), rows[n_train:]
+        train = Training(rows[:n_train], data.y[trained], fold.seed, groups, data.classes)
+        return train, rows[n_train:]
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""

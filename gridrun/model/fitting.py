@@ -9,8 +9,10 @@ import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.results import Configuration, Cube, Results
 from gridrun.arrays import Matrix
+from gridrun.classifiers.registry import as_classifier
 from gridrun.errors import InputError, some, unknown
 from gridrun.grid.sandbox import call_once
+from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
 from gridrun.model.model import Model
 from gridrun.model.trust import trusted
@@ -29,12 +31,18 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     """
     cube = Cube(output)
     results = cube.results(dataset)
-    configuration = _configuration(cube, results, choice)
+    chosen = _narrowed(cube, results, choice)
+    fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
+    configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
     specs = {
         axis: results.spec(axis, configuration) for axis in ("preprocess", "selector", "classifier")
     }
     selector = as_selector(trusted("selector", specs["selector"]))
     pipeline = as_pipeline(trusted("preprocess", specs["preprocess"])).filling_gaps()
+    classifier = as_classifier(trusted("classifier", specs["classifier"]))
+    for module, digest in plugin_sources(pipeline, selector, classifier).items():
+        if results.attrs["plugin_sources"].get(module, digest) != digest:
+            raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
@@ -43,10 +51,15 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    panel = call_once(seed, select, selector, Training(X, y, seed, groups), size)
+    panel = call_once(
+        seed, select, selector, Training(X, y, seed, groups, tuple(results.classes)), size
+    )
 
-    headline = estimate(results, recommended=not choice)
-    model = Model(
+    # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
+    headline = min(
+        (estimate(among, recommended=True) for among in (results, chosen)), key=lambda e: e.value
+    )
+    return Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
@@ -67,8 +80,6 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
         y=y,
         groups=np.empty(0, np.int64) if groups is None else groups,
     )
-    model.method()  # refuses now what could not be rebuilt later
-    return model
 
 
 def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
@@ -76,7 +87,7 @@ def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
     return X, pipeline.fit_apply(X, len(X))
 
 
-def _configuration(cube: Cube, results: Results, choice: Configuration) -> Configuration:
+def _narrowed(cube: Cube, results: Results, choice: Configuration) -> Results:
     for axis, label in choice.items():
         if axis not in results.axes:
             raise unknown("axis", axis, results.axes)
@@ -84,10 +95,8 @@ def _configuration(cube: Cube, results: Results, choice: Configuration) -> Confi
             raise InputError(
                 f"The cube has no {axis} {label}. It has {some(results.axes[axis], 20)}."
             )
-    if len(choice) == len(results.axes):
-        return results.configuration(results.number(choice))
     left = cube.root.sel({axis: [label] for axis, label in choice.items()})
-    return recommend(left if choice else results, results.name).configuration
+    return Cube(left).results(results.name) if choice else results
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix, prepared: Matrix) -> bool:

@@ -52,7 +52,8 @@ class Model:
         return as_classifier(trusted("classifier", self.classifier))
 
     def training(self) -> Training:
-        return Training(self.prepared, self.y, self.seed, self.groups if len(self.groups) else None)
+        groups = self.groups if len(self.groups) else None
+        return Training(self.prepared, self.y, self.seed, groups, tuple(self.classes))
 
     def save(self, path: str | Path) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,5 +1,6 @@
 """Classifying new samples, once sure that they are like those that the model learnt from."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,7 @@ def predict(model: Model | str | Path, data: Any, **reading: Any) -> xr.Dataset:
         dataset = read_new_samples(data, model.genes, **reading)
     else:
         dataset = _in_memory(data, model)
+    dataset = _with_labels(dataset, model)
     places, notes = _match(model, dataset)
     raw = dataset.expression.take(places[model.panel], axis=1)
     prepared = _prepare(model, dataset.expression, places)
@@ -79,6 +81,19 @@ def _in_memory(data: Any, model: Model) -> Dataset:
         genes=table.columns.astype(str).to_numpy(object),
         labels=np.full(len(table), "", object) if labels is None else labels.values.astype(object),
     )
+
+
+def _with_labels(dataset: Dataset, model: Model) -> Dataset:
+    """Where no label was plain, the one field that holds the model's classes is it."""
+    fitting = [name for name, values in dataset.sheet.items() if set(values) & set(model.classes)]
+    if set(dataset.labels) & set(model.classes) or not fitting:
+        return dataset
+    if len(fitting) > 1:
+        return replace(
+            dataset, notes=(*dataset.notes, f"For metrics, set label to one of {some(fitting)}.")
+        )
+    note = f"The label is taken to be {fitting[0]!r}."
+    return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))
 
 
 def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:

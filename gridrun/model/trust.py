@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from gridrun.errors import InputError
@@ -10,11 +11,10 @@ from gridrun.options import option_names, read_option, target_of
 
 def trusted(group: str, spec: Any) -> Any:
     """`spec`, once sure that it names only installed options and scikit-learn's estimators."""
-    installed = {
-        part.get("_target_")
-        for name in option_names(group)
-        for part in _mappings(read_option(group, name))
-    }
+    installed: set[Any] = set()
+    for name in option_names(group):
+        with suppress(InputError):  # a broken file of another option is no matter here
+            installed.update(part.get("_target_") for part in _mappings(read_option(group, name)))
     for part in _mappings(spec):
         if "_object_" in part:
             raise InputError(

@@ -97,6 +97,15 @@ def output_of(path: str | Path) -> Path:
 
 def read_attrs(output: Path) -> dict[str, Any]:
     """The attributes of the cube in `output`, once sure that this version can read it."""
+    if (output / ".zattrs").exists():
+        raise InputError(f"gridrun knows a cube only as {CUBE}: move {output} to FOLDER/{CUBE}.")
+    if not (output / CUBE).exists():
+        hint = (
+            f" If a run there is unfinished, see `gridrun status {output}`."
+            if output.is_dir()
+            else ""
+        )
+        raise InputError(f"There is no {output / CUBE}.{hint}")
     try:
         attrs = json.loads((output / CUBE / ".zattrs").read_bytes())
         version = attrs["format_version"]
@@ -113,4 +122,6 @@ def open_cube(output: Path, dataset: str | None = None) -> "xr.Dataset":
 
     read_attrs(output)
     group = None if dataset is None else f"datasets/{dataset}"
+    if group and not (output / CUBE / group).is_dir():
+        raise InputError(f"{output / CUBE} lacks {group}. Was it copied whole?")
     return xr.open_zarr((output / CUBE).absolute(), group=group, chunks=None)

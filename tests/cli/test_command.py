@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import psutil
@@ -174,3 +175,16 @@ def test_help_names_every_key(config, capsys):
     run.main(["--help"])
     text = capsys.readouterr().out
     assert [key for key in keys if f"{key}=" not in text] == []
+
+
+def test_hydras_own_ways_to_name_the_output(config):
+    assert config("hydra.sweep.dir=elsewhere")["output"] == "elsewhere"
+    assert config("output=in_${now:%Y}")["output"].startswith("in_2")
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(command, small_csv):
+    for name in "ab":
+        Path(name).mkdir()
+        shutil.copy("small.csv", name)
+    command("dataset=file", "dataset.path=a/small.csv,b/small.csv", "k=3", "output=out")
+    assert list(opened("out").dataset.values) == ["a_small", "b_small"]

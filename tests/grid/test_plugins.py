@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import RFE, SelectFpr, SelectKBest, f_classif, mutual_info_classif
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
@@ -14,6 +15,7 @@ from gridrun.preprocess.base import Step
 from gridrun.selectors import AnovaSelector
 from gridrun.selectors.base import Filter, Ranker
 from tests.cubes import DONE, FAILED, assert_same_results, opened
+from tests.helpers import planted
 
 
 def test_scikit_learn_objects_give_what_the_kernels_give(run):
@@ -144,3 +146,29 @@ def test_a_run_that_fails_does_not_replace_one_that_worked(run):
     with pytest.raises(InputError, match="this run did not finish"):
         run(selector=score, output="out", cache="other")
     assert (opened("out").status == DONE).all()
+
+
+@pytest.mark.parametrize("names", [[1, 2], ["b", "a"]])
+def test_class_weights_go_by_name(run, names):
+    data = planted(shift=0.0)
+    classifier = LogisticRegression(class_weight={names[0]: 1000})
+    cube = run({"d": (data.X, np.array(names)[data.y])}, classifier=classifier, k=2)
+    group = opened(cube, "d")
+    assert set(group.class_name.values[group.predicted.values.ravel()]) == {str(names[0])}
+
+
+def test_hydras_ways_to_name_a_factory_and_a_function(run):
+    steps = [
+        {"_target_": f"sklearn.{name}"}
+        for name in ("preprocessing.StandardScaler", "naive_bayes.GaussianNB")
+    ]
+    function = {"_target_": "hydra.utils.get_method", "path": "sklearn.feature_selection.f_classif"}
+    cube = run(
+        selector=[
+            "anova",
+            {"_target_": "sklearn.feature_selection.SelectKBest", "score_func": function},
+        ],
+        classifier=["gnb", {"_target_": "sklearn.pipeline.make_pipeline", "_args_": steps}],
+        k=5,
+    )
+    assert (cube.accuracy == cube.accuracy.isel(selector=0, classifier=0)).all()

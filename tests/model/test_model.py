@@ -14,6 +14,7 @@ from gridrun.analysis import recommend
 from gridrun.errors import InputError
 from gridrun.model import Model, fit_panel, predict
 from gridrun.options import option_names
+from tests.cubes import COUNTING_SELECTOR
 from tests.helpers import planted, shared_file
 
 DATA = planted(100, 40, n_classes=3, shift=2.0)
@@ -173,3 +174,24 @@ def test_the_order_of_the_options_decides_nothing(run):
     X = np.column_stack([np.eye(3)[Y] + DATA.X[:60, :3] / 100] * 8)
     forward, backward = (run(X, Y, **{a: v[::step] for a, v in axes.items()}) for step in (1, -1))
     assert recommend(forward) == recommend(backward)
+
+
+def test_a_poor_choice_does_not_borrow_the_best_accuracy(run):
+    output = run(TRAIN, Y, selector=["anova", "random"], k=4, classifier="gnb").encoding["output"]
+    poor = fit_panel(output, selector="random", k=4, classifier="gnb")
+    assert poor.about["estimate"]["value"] < fit_panel(output).about["estimate"]["value"] - 0.2
+
+
+def test_a_plugin_is_refitted_only_as_it_ran(command, small_csv, plugin):
+    selector = plugin("selector", "own", COUNTING_SELECTOR, "score")
+    command(*small_csv, *selector, "k=3", "classifier=gnb", "output=out", "report=false")
+    assert "--config-dir" in command("panel", "out", status=2).stderr
+    command("panel", "out", *selector[:2])
+    Path("conf/own_module.py").write_text(COUNTING_SELECTOR.replace("return ", "return -"))
+    assert "has changed" in command("panel", "out", *selector[:2], status=2).stderr
+
+
+def test_the_column_that_holds_the_models_classes_is_the_label(fitted):
+    names = {"arm": ["a", "b"] * 20, "response": DATA.y[60:]}
+    NEW.assign(**names).to_csv("new.csv", index=False)
+    assert predict(fitted(), "new.csv").attrs["metrics"]["accuracy"] > 0.7
