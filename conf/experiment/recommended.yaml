@@ -5,6 +5,6 @@ cv:
 hydra:
   sweeper:
     params:
-      selector: wsnr,mrmr,relieff,moderated_t
+      selector: mrmre,snr,lasso  # the three best single methods, all of them quick
       k: 10,50
-      classifier: svm,rf
+      classifier: svm,knn,rf

@@ -18,10 +18,10 @@ class Estimator(Plugin, Classifier):
     def classify(self, train: Training, test: Matrix) -> Prediction:
         model = seeded_clone(self.plugin, train)
         model.fit(train.X, train.y)
-        return _predict(model, test, len(train.counts))
+        return predict(model, test, len(train.counts))
 
 
-def _predict(model: Any, test: Matrix, n_classes: int) -> Prediction:
+def predict(model: Any, test: Matrix, n_classes: int) -> Prediction:
     """A fitted estimator's prediction. Its scores are NaN if it offers none for each class."""
     labels = np.asarray(model.predict(test))
     scores = np.empty(0)

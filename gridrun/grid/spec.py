@@ -136,7 +136,7 @@ class Request:
         spec = as_spec("dataset", source)
         if "seed" in inspect.signature(target_of(spec)).parameters and spec.get("seed") is None:
             spec["seed"] = self.seed
-        dataset = instantiate(spec | {"_partial_": True})()
+        dataset = instantiate(spec)
         if not isinstance(dataset, Dataset):
             raise InputError(f"{spec['_target_']} did not return a gridrun Dataset.")
         is_file = "path" in spec

@@ -1,6 +1,6 @@
 """The whole command against a hand-written scikit-learn loop, and against GridSearchCV.
 
-python -m scripts.benchmarks.grid [speed] [default] [searches] [agreement] [--repeats 200]
+python -m scripts.benchmarks.grid [speed] [default] [searches] [agreement]
 """
 
 import argparse
@@ -32,16 +32,17 @@ def compare(names, repeats, times):
     return median(lambda: gridrun(*grid), times) if times else None, theirs, equal
 
 
-def speed(repeats):
+def speed():
     header("Data", "Repeats", "Cells", "Equal", "gridrun", "Memory", "Loop", "Ratio")
-    for names in (["colon", "all_aml_3", "mll"], ["lung_gordon"]):
+    three = ["colon", "all_aml_3", "mll"]
+    for names, repeats in [(three, 100), (three, 200), (["lung_gordon"], 200)]:
         ours, theirs, equal = compare(names, repeats, times=3)
         times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{theirs.seconds:.1f} s"
         ratio = f"{theirs.seconds / ours.seconds:.1f}×"
         row(", ".join(names), repeats, f"{equal.size:,}", f"{equal.mean():.3%}", *times, ratio)
 
 
-def default(_):
+def default():
     header("Command", "gridrun", "Loop", "Ratio")
     gridrun(*GRID)
     ours = median(lambda: gridrun(*GRID), 5).seconds
@@ -49,7 +50,7 @@ def default(_):
     row(" ".join(GRID), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×")
 
 
-def searches(_):
+def searches():
     """Warm, in one process and on one worker: two selectors, on all_aml."""
     from dask_ml import model_selection as dask_ml
     from sklearn import model_selection as scikit_learn
@@ -93,7 +94,7 @@ def searches(_):
             row(name, f"{time.perf_counter() - start:.2f}")
 
 
-def agreement(_):
+def agreement():
     header("Data", "Cells", "Differ", "Which")
     for path in sorted(DATA.glob("*.csv.xz")):
         name = path.name.removesuffix(".csv.xz")
@@ -111,8 +112,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (speed, default, searches, agreement)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--repeats", type=int, default=100)
     arguments = parser.parse_args()
     describe_machine("dask-ml")
     for part in arguments.parts:
-        parts[part](arguments.repeats)
+        parts[part]()

@@ -128,8 +128,8 @@ The paper names a library `ReliefF`. Version 0.1.2 of the Python package of that
 by exact equality, which says almost nothing about continuous data. With ten neighbours, its best 1%
 of genes share {overlap:.1%} with true ReliefF's, where chance gives 1%. Had the paper used it, its
 Relief results would be {effect.relieff["mean"] - effect.relieff_package["mean"]:.1f} points lower
-on average than ReliefF's, and {abs(effect.random["mean"] - effect.relieff_package["mean"]):.1f} points
-from those of random genes. This is mean accuracy over the sizes and classifiers:
+on average than ReliefF's, and differ by {effect.relieff_package["mean"] - effect.random["mean"]:+.1f}
+points from those of random genes. This is mean accuracy over the sizes and classifiers:
 
 {page.table(effect)}
 """,

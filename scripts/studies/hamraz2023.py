@@ -62,7 +62,8 @@ The eight sets are public versions of the same studies, and have not been compar
 
 {page.verdict(n_wins >= 6)} Over the three sizes and both classifiers, WSNR is lowest on {n_wins}.
 The lowest are {lowest(by_dataset)}. Taking each size and classifier alone, WSNR is lowest on
-{wins_by_setting.min()} to {wins_by_setting.max()} sets. This is the error in percent:
+{wins_by_setting.min()} to {wins_by_setting.max()} sets. It is never more than
+{(by_dataset.wsnr - by_dataset.min(axis=1)).max():.1f} points behind. This is the error in percent:
 
 {page.table(by_dataset, best=min)}
 

@@ -47,7 +47,7 @@ def test_each_option_loads_what_the_catalogue_describes(name, monkeypatch):
         monkeypatch.setenv(
             "GRIDRUN_DATA", str(shared_file(f"data/benchmarks/{name}.csv.xz").parent)
         )
-    dataset, entry = instantiate(read_option("dataset", name))(), catalogue.entries()[name]
+    dataset, entry = instantiate(read_option("dataset", name)), catalogue.entries()[name]
     assert dataset.name == name
     assert list(dataset.expression.shape) == entry.shape
     assert sorted(Counter(dataset.labels).values(), reverse=True) == entry.counts

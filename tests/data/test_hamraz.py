@@ -11,7 +11,7 @@ from gridrun.options import instantiate, read_option
 
 
 def load(name, **parameters):
-    return instantiate(read_option("dataset", name))(**parameters)
+    return instantiate(read_option("dataset", name) | parameters)
 
 
 @pytest.mark.parametrize("name", ["hamraz_outliers", "hamraz_clean"])

@@ -10,7 +10,8 @@ from gridrun.options import instantiate, read_option
 
 
 def test_the_option_gives_a_table_of_the_size_asked():
-    data = instantiate(read_option("dataset", "simulated"))(n_samples=50, n_genes=70, n_classes=12)
+    size = {"n_samples": 50, "n_genes": 70, "n_classes": 12}
+    data = instantiate(read_option("dataset", "simulated") | size)
     assert data.expression.shape == (len(data.samples), len(data.genes)) == (50, 70)
     assert len(data.classes) == 12
     assert data.expression.min() >= 0

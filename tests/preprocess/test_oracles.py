@@ -162,7 +162,7 @@ def test_filter_variance_keeps_the_earlier_of_equals():
         ("log2", {"offset": 0}, "floor or an offset"),
         ("log_cpm", {}, "not counts"),
         ("filter_expression", {}, "preprocess.minimum"),
-        ("filter_variance", {"keep": 0}, "above 0"),
+        ("filter_variance", {"keep": 0}, "must be a share"),
     ],
 )
 def test_refusals(name, parameters, message):

@@ -257,7 +257,7 @@ def test_the_command_reports_again_without_refitting(command, small_csv, plugin,
     assert again.replace("moved", "out") in first
     assert [(folder / "moved" / name).read_text() for name in names] == before
     assert n_calls() == calls
-    assert "not a gridrun cube" in command("report", "nowhere", status=2).stderr
+    assert "There is no nowhere" in command("report", "nowhere", status=2).stderr
 
 
 def test_only_the_reports_own_files_are_removed(run):
