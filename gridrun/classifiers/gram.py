@@ -6,7 +6,7 @@ from gridrun.arrays import Matrix
 from gridrun.jit import kernel
 
 MAX_SAMPLES = 4000  # above this, a samples × samples matrix costs more memory than it is worth
-_BLOCK = 64
+_BLOCK = 32
 
 
 @kernel
@@ -17,7 +17,7 @@ def prefix_gram(genes: Matrix, running: Matrix, done: int, size: int) -> Matrix:
     whole blocks of genes, so that rounding does not depend on the sizes passed on the way.
     """
     n_samples = genes.shape[1]
-    block = _BLOCK * (1 + n_samples // 256)
+    block = _BLOCK * (1 + n_samples // 100)
     whole = size - size % block
     for start in range(done - done % block, whole, block):
         part = genes[start : start + block]

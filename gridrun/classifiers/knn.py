@@ -11,7 +11,7 @@ from gridrun.method import Count
 from gridrun.nearest import offer
 from gridrun.training import Training
 
-_GENE_BLOCK = 64
+_GENE_BLOCK = 32
 _DISTANCES_AT_ONCE = 2**16
 
 

@@ -12,6 +12,8 @@ from gridrun.arrays import Indices, Vector
 from gridrun.method import Method
 from gridrun.training import Training, moments, shared
 
+_SAMPLE_STEP = 8
+
 
 @dataclass(frozen=True, kw_only=True)
 class Selector(Method):
@@ -96,8 +98,13 @@ def scores(train: Training, method: Filter) -> Vector:
 
 def best_first(values: Vector, size: int) -> Indices:
     """The positions of the `size` highest values, with ties in their original order."""
-    # Unlike np.partition, np.sort does not slow down on the many ties that binning leaves.
-    contenders = np.flatnonzero(values >= np.sort(values)[-size])
+    # A sample gives a bar that little more than `size` values pass. np.partition would be exact,
+    # but is slow on the many ties that binning leaves.
+    sample = np.sort(values[::_SAMPLE_STEP])
+    bar = sample[max(len(sample) - int(1.2 * size / _SAMPLE_STEP) - 6, 0)]
+    contenders = np.flatnonzero(values >= bar)
+    if len(contenders) < size:
+        contenders = np.arange(len(values))
     return contenders[np.argsort(-values[contenders], kind="stable")[:size]]
 
 

@@ -78,6 +78,8 @@ def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]
 def _overlaps(tiles: Tiles, first: int, n_first: int, second: int, height: int) -> Matrix:
     """Σ min(a, b) between two blocks of rows, four against four so the sums stay in registers."""
     out = np.zeros((height, height))
+    # Times a one that the compiler cannot see, a sum runs on the multipliers, beside the minima.
+    one = np.float32(np.sign(height))
     for tile in range(len(tiles)):
         for i in range(0, n_first, 4):
             A = tiles[tile, first + i : first + i + 4]
@@ -87,8 +89,8 @@ def _overlaps(tiles: Tiles, first: int, n_first: int, second: int, height: int) 
                 s0 = s1 = s2 = s3 = (zero, zero, zero, zero)
                 for gene in range(tiles.shape[2]):
                     b = (B[0, gene], B[1, gene], B[2, gene], B[3, gene])
-                    s0, s1 = _add_least(s0, A[0, gene], b), _add_least(s1, A[1, gene], b)
-                    s2, s3 = _add_least(s2, A[2, gene], b), _add_least(s3, A[3, gene], b)
+                    s0, s1 = _add_least(s0, A[0, gene], b, one), _add_least(s1, A[1, gene], b, one)
+                    s2, s3 = _add_least(s2, A[2, gene], b, one), _add_least(s3, A[3, gene], b, one)
                 for place in range(4):
                     out[i, j + place] += s0[place]
                     out[i + 1, j + place] += s1[place]
@@ -101,11 +103,11 @@ Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
 @summing_kernel
-def _add_least(sums: Four, a: np.float32, b: Four) -> Four:
+def _add_least(sums: Four, a: np.float32, b: Four, one: np.float32) -> Four:
     # A comparison is one instruction, unlike min(), which must mind NaN.
     return (
-        sums[0] + (a if a < b[0] else b[0]),
-        sums[1] + (a if a < b[1] else b[1]),
-        sums[2] + (a if a < b[2] else b[2]),
-        sums[3] + (a if a < b[3] else b[3]),
+        sums[0] + one * (a if a < b[0] else b[0]),
+        sums[1] + one * (a if a < b[1] else b[1]),
+        sums[2] + one * (a if a < b[2] else b[2]),
+        sums[3] + one * (a if a < b[3] else b[3]),
     )

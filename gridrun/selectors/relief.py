@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.jit import kernel, summing_kernel
 from gridrun.method import Count
 from gridrun.selectors.base import Filter
 from gridrun.selectors.manhattan import Tiles, nearest_by_class, unit_tiles
@@ -48,7 +48,7 @@ class Relief(Filter):
         return _weighted_differences(tiles, rows, weights)[: train.X.shape[1]]
 
 
-@kernel
+@summing_kernel
 def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) -> Vector:
     """The mean over rows of Σ weight · (mean |difference| from the neighbours in a class)."""
     n_tiles, _, width = tiles.shape

@@ -27,6 +27,14 @@ def test_equal_scores_rank_by_column():
     assert best_first(np.array([1.0, 3, 2, 3, 2, 2]), 4).tolist() == [1, 3, 2, 4]
 
 
+@pytest.mark.parametrize("size", [1, 30, 200, 1000])
+def test_the_best_are_found_wherever_they_lie(size):
+    random = np.random.default_rng(0)
+    for values in (random.random(1000), random.integers(3, size=1000), np.arange(1000) % 8 == 0):
+        expected = np.argsort(-1.0 * values, kind="stable")[:size]
+        np.testing.assert_array_equal(best_first(1.0 * values, size), expected)
+
+
 def test_consensus_sums_reciprocal_ranks_over_resamples_that_keep_groups_whole():
     data = planted(60, 50, shift=0.7)
     groups = 2 * (np.arange(60) // 3) + data.y
