@@ -1,8 +1,5 @@
-# Support vector machine whose kernel and C are tuned inside the training rows
+# Linear support vector machine whose C is tuned inside the training rows
 _target_: gridrun.classifiers.tuned.Tuned
-estimator:
-  _target_: sklearn.svm.SVC
-  max_iter: 1000000  # on a few unscaled genes, the linear kernel would run for minutes
+estimator: svm
 grid:
-  kernel: [linear, rbf]
-  C: [0.1, 1, 10, 100]
+  C: [1, 0.1, 10, 0.01]  # a tie goes to the earlier value

@@ -12,12 +12,13 @@ from gridrun.training import Training
 class Candidate(ClassifierMixin, BaseEstimator):
     """`fit` only keeps the rows, as a classifier fits and predicts in one call."""
 
-    def __init__(self, classifier: Classifier, seed: int) -> None:
+    def __init__(self, classifier: Classifier, seed: int, classes: tuple[str, ...]) -> None:
         self.classifier = classifier
         self.seed = seed
+        self.classes = classes
 
     def fit(self, X: Matrix, y: Indices) -> Self:
-        self.train_ = Training(X, y, self.seed)
+        self.train_ = Training(X, y, self.seed, classes=self.classes)
         return self
 
     def predict(self, X: Matrix) -> Indices:

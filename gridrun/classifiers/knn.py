@@ -63,10 +63,12 @@ def _vote(
             _add_differences(train[done:size], test[done:size], row, rest[row])
             distances.fill(np.inf)
             nearest.fill(0)
+            farthest = np.inf
             for other in range(n_train):
                 distance = blocks[row, other] + rest[row, other]
-                if distance < distances[k - 1]:
+                if distance < farthest:
                     offer(distances, nearest, distance, other)
+                    farthest = distances[k - 1]
             for neighbour in nearest:
                 votes[s, first_row + row, y[neighbour]] += 1
         done = size
@@ -87,7 +89,14 @@ def _add_block(train: Matrix, test: Matrix, total: Matrix) -> None:
 
 @kernel
 def _add_differences(train: Matrix, test: Matrix, row: int, total: Vector) -> None:
-    for gene in range(len(train)):
+    fours = len(train) - len(train) % 4
+    for gene in range(0, fours, 4):  # fewer writes, and still summed in the order of the genes
+        a, b, c, d = train[gene], train[gene + 1], train[gene + 2], train[gene + 3]
+        p, q, r, s = test[gene, row], test[gene + 1, row], test[gene + 2, row], test[gene + 3, row]
+        for other in range(len(total)):
+            partial = total[other] + (a[other] - p) ** 2 + (b[other] - q) ** 2
+            total[other] = partial + (c[other] - r) ** 2 + (d[other] - s) ** 2
+    for gene in range(fours, len(train)):
         value = test[gene, row]
         for other in range(len(total)):
             total[other] += (train[gene, other] - value) ** 2

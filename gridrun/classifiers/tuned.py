@@ -61,7 +61,7 @@ class Tuned(Classifier):
         if not splits:
             return candidates[0]
         search = GridSearchCV(
-            Candidate(candidates[0], train.seed),
+            Candidate(candidates[0], train.seed, train.classes),
             {"classifier": candidates},
             cv=splits,
             refit=False,

@@ -174,7 +174,7 @@ class _Layout:
                         yield (b, s, *[slice(None)] * (long_axis + 1), stretch)[first:], tile
 
         shape = (len(blocks), n_selectors, n_sizes, *inner)
-        return Tiles(shape[first:], chunks[first:], fill, tiles())
+        return Tiles(shape[first:], chunks[first:], fill.dtype, tiles())
 
 
 def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:

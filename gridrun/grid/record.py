@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gridrun.data.dataset import Dataset
-from gridrun.options import as_spec, parameters_of
+from gridrun.options import parameters_of
 
 
 def plain(value: Any) -> Any:
@@ -40,7 +40,7 @@ def _as_spec(value: Any) -> dict[str, Any] | None:
     if hasattr(value, "as_selector"):
         parameters = value.get_params(deep=False)
         del parameters["k"], parameters["random_state"]
-        return plain(as_spec("selector", value.option) | parameters)
+        return plain(value.spec | parameters)
     named = value if inspect.isfunction(value) else type(value)
     public = ".".join(takewhile(lambda part: part[0] != "_", named.__module__.split(".")))
     if not public.startswith("sklearn.") or not (named is value or hasattr(value, "get_params")):

@@ -57,7 +57,8 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
 
     # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
     headline = min(
-        (estimate(among, recommended=True) for among in (results, chosen)), key=lambda e: e.value
+        (estimate(among, recommended=True) for among in dict.fromkeys([results, chosen])),
+        key=lambda e: e.value,
     )
     return Model(
         about={

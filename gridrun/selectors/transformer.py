@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from gridrun.arrays import Mask
 from gridrun.errors import InputError
 from gridrun.method import Count, check
-from gridrun.options import parameters_of, read_option, target_of
+from gridrun.options import Spec, parameters_of, read_option, target_of
 from gridrun.selectors.base import Filter, Selector, scores, select
 from gridrun.selectors.registry import as_selector
 from gridrun.training import Training
@@ -29,6 +29,7 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
     """
 
     option: ClassVar[str]
+    spec: ClassVar[Spec]
     k: int
     random_state: Any
 
@@ -36,7 +37,7 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         """The selector that a grid runs for these parameters."""
         parameters = self.get_params(deep=False)
         del parameters["k"], parameters["random_state"]
-        return as_selector(self.option, **parameters)
+        return as_selector(self.spec, **parameters)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay together in any inner split."""
@@ -73,8 +74,7 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        target = target_of(read_option("selector", self.option))
-        tags.input_tags.positive_only = getattr(target, "needs_non_negative", False)
+        tags.input_tags.positive_only = getattr(target_of(self.spec), "needs_non_negative", False)
         return tags
 
 
@@ -88,7 +88,7 @@ def transformer_class(class_name: str, option: str) -> type:
         class_name,
         [(name, Any, field(default=value, kw_only=name != "k")) for name, value in frozen.items()],
         bases=(SelectorTransformer,),
-        namespace={"option": option},
+        namespace={"option": option, "spec": spec},
         repr=False,
         eq=False,
     )

@@ -3,7 +3,7 @@
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,11 +20,11 @@ CHUNK_VALUES = 2**21
 
 
 class Tiles(NamedTuple):
-    """An array too large to hold twice, given one chunk at a time. Chunks not given are `fill`."""
+    """An array too large to hold twice, given in pieces of whole chunks."""
 
     shape: tuple[int, ...]
     chunks: tuple[int, ...]
-    fill: np.generic
+    dtype: np.dtype
     tiles: Iterable[tuple[tuple[int | slice, ...], np.ndarray]]
 
 
@@ -45,12 +45,22 @@ def write_cube(output: Path, groups: Iterable[tuple[str, Group]]) -> Path:
 
     cube = output / CUBE
     draft, old = (output / f".{CUBE}.{uuid.uuid4().hex}" for _ in range(2))
+    # Zarr encodes into memory, as its own file store spends milliseconds on every small file.
+    files: dict[str, Any] = {}
+    store = zarr.storage.MemoryStore(files)
+
+    def flush(metadata: bool = False) -> None:
+        for key in [key for key in files if metadata or not Path(key).name.startswith(".")]:
+            (draft / key).parent.mkdir(parents=True, exist_ok=True)
+            (draft / key).write_bytes(files.pop(key).as_numpy_array().data)
+
     try:
         for path, (variables, attrs) in groups:
-            group = zarr.create_group(draft / path, zarr_format=2, attributes=dict(attrs))
+            group = zarr.create_group(store, path=path, zarr_format=2, attributes=dict(attrs))
             for name, variable in variables.items():
-                _write(group, name, variable)
-        zarr.consolidate_metadata(draft, zarr_format=2)
+                _write(group, name, variable, flush)
+        zarr.consolidate_metadata(store, zarr_format=2)
+        flush(metadata=True)
         if cube.exists():
             cube.rename(old)
         draft.rename(cube)
@@ -60,25 +70,31 @@ def write_cube(output: Path, groups: Iterable[tuple[str, Group]]) -> Path:
     return cube
 
 
-def _write(group: Any, name: str, variable: Variable) -> None:
+def _write(group: Any, name: str, variable: Variable, flush: Callable[[], None]) -> None:
     from numcodecs import Blosc
 
     dims, data, attrs = variable
-    tiled = isinstance(data, Tiles)
-    dtype = data.fill.dtype if isinstance(data, Tiles) else data.dtype
+    shape, chunks, dtype, tiles = data if isinstance(data, Tiles) else _as_tiles(data)
     array = group.create_array(
         name,
-        shape=data.shape,
+        shape=shape,
         dtype=str if dtype.kind == "O" else dtype,
-        chunks=data.chunks if isinstance(data, Tiles) else _chunks(data.shape),
+        chunks=chunks,
         # xarray reads a fill value as missing, which would turn integers into floats.
         fill_value=np.nan if dtype.kind == "f" else None,
         compressors=Blosc("lz4"),
         attributes={"_ARRAY_DIMENSIONS": dims, **attrs},
         config={"write_empty_chunks": True},
     )
-    for index, tile in data.tiles if tiled else [(..., data)]:  # type: ignore[union-attr]
+    for index, tile in tiles:
         array[index] = tile
+        flush()
+
+
+def _as_tiles(data: np.ndarray) -> Tiles:
+    chunks = _chunks(data.shape)
+    stripes = (slice(start, start + chunks[0]) for start in range(0, len(data), chunks[0]))
+    return Tiles(data.shape, chunks, data.dtype, (((rows,), data[rows]) for rows in stripes))
 
 
 def _chunks(shape: tuple[int, ...]) -> tuple[int, ...]:

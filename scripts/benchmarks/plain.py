@@ -115,8 +115,5 @@ CLASSIFIERS = {
     "linear_svc": (svm.LinearSVC(), 1),
     "rf": (ensemble.RandomForestClassifier(10), 50),
     "bagging": (ensemble.RandomForestClassifier(2, max_features=None), 50),
-    "svm_tuned": (
-        GridSearchCV(svm.SVC(), {"kernel": ["linear", "rbf"], "C": [0.1, 1, 10, 100]}),
-        1,
-    ),
+    "svm_tuned": (GridSearchCV(svm.SVC(kernel="linear"), {"C": [0.01, 0.1, 1, 10]}), 1),
 }

@@ -20,7 +20,11 @@ def test_the_winner_is_that_of_scikit_learns_cross_validation(seed):
     hits = [(cross_val_predict(m, train.X, train.y, cv=splits) == train.y).sum() for m in models]
     expected = models[np.argmax(hits)].fit(train.X, train.y)
     test = planted(20, 30, n_classes=3, seed=9).X
-    actual = as_classifier("svm_tuned").classify(train, test)
+    actual = as_classifier(
+        "svm_tuned",
+        estimator={"_target_": "sklearn.svm.SVC"},
+        grid={"kernel": ["linear", "rbf"], "C": [0.1, 1, 10, 100]},
+    ).classify(train, test)
     np.testing.assert_allclose(actual.scores, expected.decision_function(test))
 
 
