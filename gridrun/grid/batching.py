@@ -18,7 +18,7 @@ from gridrun.grid.task import Task, rankings
 from gridrun.method import Method
 from gridrun.store.cells import Status
 
-_SHORTEST, _LONGEST = 0.02, 0.3  # seconds
+_SHORTEST, _LONGEST = 0.02, 0.5  # seconds
 _MOST_TASKS = 1000  # each leaves one file, so a long run takes longer tasks and not more
 _CALL_SECONDS = 1e-4
 _FOREIGN_CALL_SECONDS = 0.1  # unknown code might be slow, so it is saved often

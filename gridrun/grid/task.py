@@ -136,8 +136,7 @@ class _FoldRun:
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
         expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
-        expression.take(order, axis=0, out=rows, mode="clip")  # "raise" would copy twice
-        rows = self.call(_preprocess, self.task.pipeline, rows, n_train)
+        rows = self.call(Pipeline.fit_into, self.task.pipeline, expression, order, n_train, rows)
         trained = order[:n_train]
         groups = None if data.groups is None else data.groups[trained]
         train = Training(rows[:n_train], data.y[trained], fold.seed, groups, data.classes)
@@ -205,11 +204,6 @@ class _FoldRun:
     def lap(self) -> float:
         before, self.clock = self.clock, perf_counter()
         return self.clock - before
-
-
-def _preprocess(pipeline: Pipeline, rows: Matrix, n_train: int) -> Matrix:
-    pipeline.fit_apply(rows, n_train)
-    return rows
 
 
 def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indices) -> Prediction:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Indices, Matrix
 from gridrun.errors import InputError
 from gridrun.method import Method
 from gridrun.options import Spec, as_spec, instantiate
@@ -33,6 +33,15 @@ class Pipeline(Method):
             states.append(step.fit(X[:n_train]))
             step.apply(X, states[-1])
         return states
+
+    def fit_into(self, X: Matrix, order: Indices, n_train: int, out: Matrix) -> Matrix:
+        """As `Step.fit_into`. Returns `out`."""
+        if not self.steps:
+            return X.take(order, axis=0, out=out, mode="clip")
+        self.steps[0].fit_into(X, order, n_train, out)
+        for step in self.steps[1:]:
+            step.apply(out, step.fit(out[:n_train]))
+        return out
 
     def apply(self, X: Matrix, states: Sequence[State]) -> None:
         for step, state in zip(self.steps, states, strict=True):

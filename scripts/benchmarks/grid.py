@@ -1,12 +1,13 @@
 """The whole command against a hand-written scikit-learn loop, and against GridSearchCV.
 
-python -m scripts.benchmarks.grid [speed] [default] [searches] [agreement]
+python -m scripts.benchmarks.grid [hundred] [two_hundred] [lung] [default] [searches] [agreement]
 """
 
 import argparse
 import runpy
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,14 +33,12 @@ def compare(names, repeats, times):
     return median(lambda: gridrun(*grid), times) if times else None, theirs, equal
 
 
-def speed():
+def speed(names, repeats):
     header("Data", "Repeats", "Cells", "Equal", "gridrun", "Memory", "Loop", "Ratio")
-    three = ["colon", "all_aml_3", "mll"]
-    for names, repeats in [(three, 100), (three, 200), (["lung_gordon"], 200)]:
-        ours, theirs, equal = compare(names, repeats, times=3)
-        times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{theirs.seconds:.1f} s"
-        ratio = f"{theirs.seconds / ours.seconds:.1f}×"
-        row(", ".join(names), repeats, f"{equal.size:,}", f"{equal.mean():.3%}", *times, ratio)
+    ours, theirs, equal = compare(names, repeats, times=3)
+    times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{theirs.seconds:.1f} s"
+    ratio = f"{theirs.seconds / ours.seconds:.1f}×"
+    row(", ".join(names), repeats, f"{equal.size:,}", f"{equal.mean():.3%}", *times, ratio)
 
 
 def default():
@@ -109,7 +108,12 @@ def agreement():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, default, searches, agreement)}
+    three = ["colon", "all_aml_3", "mll"]
+    parts = {
+        "hundred": partial(speed, three, 100),
+        "two_hundred": partial(speed, three, 200),
+        "lung": partial(speed, ["lung_gordon"], 200),
+    } | {part.__name__: part for part in (default, searches, agreement)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     arguments = parser.parse_args()
