@@ -1,40 +1,50 @@
 """How the command scales: with workers, with cells, and when there is nothing left to do.
 
-python -m scripts.benchmarks.scale
+python -m scripts.benchmarks.scale [quick] [forests]
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
 from scripts.benchmarks.process import describe_machine, gridrun, header, row
 
-GRID = ["dataset=mll", "selector=anova,chi2,relieff", "report=false"]
-CELLS_PER_REPEAT = 300
+QUICK = ["dataset=mll", "selector=anova,chi2,relieff", "report=false"]  # 300 cells a repeat
+FORESTS = ["dataset=mll", "selector=anova,mrmr,relieff", "classifier=svm,rf", "report=false"]
 
 
-def main():
-    describe_machine()
-    gridrun(*GRID)  # puts the kernels on disk
-    header("Run", "Cells", "Workers", "Seconds", "Peak memory", "Files")
+def run(name, grid, repeats, workers, folder=None):
+    with tempfile.TemporaryDirectory() as scratch:
+        where = Path(folder or scratch)
+        cost = gridrun(*grid, f"cv.repeats={repeats}", f"cluster.workers={workers}", folder=where)
+        n_files = sum(path.is_file() for path in where.rglob("*"))
+    row(name, workers, f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f} MB", f"{n_files:,}")
+    return cost.seconds
 
-    def run(name, repeats, workers, folder):
-        cost = gridrun(*GRID, f"cv.repeats={repeats}", f"cluster.workers={workers}", folder=folder)
-        n_files = sum(path.is_file() for path in Path(folder).rglob("*"))
-        cells, memory = f"{CELLS_PER_REPEAT * repeats:,}", f"{cost.megabytes:,.0f} MB"
-        row(name, cells, workers, f"{cost.seconds:.1f}", memory, f"{n_files:,}")
-        return cost.seconds
 
+def quick():
+    gridrun(*QUICK)  # puts the kernels on disk
+    tenth = run("100,200 quick cells", QUICK, 334, 2)
+    alone = run("1,002,000 quick cells", QUICK, 3340, 1)
     with tempfile.TemporaryDirectory() as folder:
-        tenth = run("first", 334, 2, folder)
-    with tempfile.TemporaryDirectory() as folder:
-        alone = run("first", 3340, 1, folder)
-    with tempfile.TemporaryDirectory() as folder:
-        first = run("first", 3340, 2, folder)
-        again = run("resumed, with a second cube", 3340, 2, folder)
-    print(f"\nTwo workers are {alone / first:.2f}× one.")
-    print(f"Ten times the cells take {first / tenth:.1f} times as long.")
-    print(f"Resuming takes {again / first:.0%} of the first run's time.")
+        first = run("1,002,000 quick cells", QUICK, 3340, 2, folder)
+        again = run("The same again, into a second cube", QUICK, 3340, 2, folder)
+    return (
+        f"Two workers are {alone / first:.2f}× one. Ten times the cells take {first / tenth:.1f} "
+        f"times as long. Resuming takes {again / first:.0%} of the first run's time."
+    )
+
+
+def forests():
+    gridrun(*FORESTS)
+    alone, both = (run("30,000 cells, half of them forests", FORESTS, 200, n) for n in (1, 2))
+    return f"With forests, two workers are {alone / both:.2f}× one."
 
 
 if __name__ == "__main__":
-    main()
+    describe_machine()
+    header("Run", "Workers", "Seconds", "Peak memory", "Files")
+    parts = [
+        part for part in (quick, forests) if part.__name__ in (sys.argv[1:] or [part.__name__])
+    ]
+    print("", *[part() for part in parts], sep="\n")
