@@ -37,7 +37,7 @@ def quick():
 
 def forests():
     gridrun(*FORESTS)
-    alone, both = (run("30,000 cells, half of them forests", FORESTS, 200, n) for n in (1, 2))
+    alone, both = (run("60,000 cells, half of them forests", FORESTS, 400, n) for n in (1, 2))
     return f"With forests, two workers are {alone / both:.2f}× one."
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -274,3 +275,10 @@ def test_a_failure_to_report_keeps_the_cube(run, folder, caplog):
     (folder / "out" / "report.html").mkdir(parents=True)
     assert run(output=folder / "out", report=True).accuracy.notnull().all()
     assert "The cube is safe" in caplog.text
+
+
+def test_a_users_own_file_of_the_same_name_is_kept(run):
+    Path("out").mkdir()
+    Path("out/summary.json").write_text("mine")
+    run(output="out", report=True)
+    assert [path.read_text() for path in Path("out").glob("summary.kept-*.json")] == ["mine"]
