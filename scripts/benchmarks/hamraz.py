@@ -6,6 +6,7 @@ python -m scripts.benchmarks.hamraz [NAME ...]
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -110,5 +111,6 @@ def main(names):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # `sigf` caps its fits, or those on a few genes take minutes
     with threadpool_limits(1):
         main(sys.argv[1:] or ["colon", "all_aml"])
