@@ -24,6 +24,7 @@ from gridrun.grid.sealed import Sealed
 from gridrun.method import Method
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
+_KILLS_FORGIVEN = 2  # for one call; a third is put down to the plug-in
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
@@ -50,8 +51,9 @@ class Sandbox(NamedTuple):
 
     def call(self, seed: int, function: Callable[..., Any], *args: Any) -> Any:
         """Only the child opens `Sealed` arguments, so a worker need not import their modules."""
-        with suppress(_Killed):
-            return self._call(seed, function, args)
+        for _ in range(_KILLS_FORGIVEN):
+            with suppress(_Killed):
+                return self._call(seed, function, args)
         return self._call(seed, function, args)
 
     def _call(self, seed: int, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:

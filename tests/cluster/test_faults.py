@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -29,7 +30,10 @@ def remote(cluster):
 
 def test_twenty_kills_at_random_moments(command, gated):
     chance = random.Random(0)
-    victims = chance.sample(["driver"] * 7 + ["worker"] * 7 + ["plug-in"] * 6, 20)
+    # In rounds, so that no run sees one kind killed three times: the same call could be hit each
+    # time, and would then rightly be marked as failed.
+    rounds = [chance.sample(["driver", "worker", "plug-in"], 3) for _ in range(7)]
+    victims = list(chain(*rounds))[:20]
     grid = [*gated(pause=0.1), "selector=gated,anova", "cv.repeats=40"]
     Path("go").touch()
     with LocalCluster(n_workers=2, silence_logs=50, **LOOPBACK) as cluster:
@@ -103,6 +107,22 @@ def test_a_plugin_that_crashes_or_hangs(command, small_csv, plugin, body, reason
     grid += ["cv=holdout", "cv.repeats=1", "timeout=0.5", "report=false"]
     assert reason in command(*grid, "output=out", status=1).stderr
     assert (opened("out").status.sel(selector="anova") == DONE).all()
+
+
+def test_a_call_that_is_killed_twice_still_gives_its_cell(command, small_csv, plugin):
+    source = """
+import os
+def score(X, y):
+    with open("calls.txt", "a") as calls:
+        calls.write("x")
+    if os.path.getsize("calls.txt") <= 2:
+        os.kill(os.getpid(), 9)
+    return X[0]
+"""
+    grid = [*small_csv, *plugin("selector", "unlucky", source, "score"), "selector=unlucky"]
+    command(*grid, "k=3", "cv=holdout", "cv.repeats=1", "report=false", "output=out")
+    assert n_calls() == 3
+    assert (opened("out").status == DONE).all()
 
 
 def test_a_plugin_edited_during_a_run_computes_no_cell(command, gated):

@@ -66,8 +66,8 @@ def test_the_wall_time_signal_saves_the_task_under_way(slurm, command, gated):
     Path("small.csv").write_text("The jobs have their own copy.")
     (share,) = [
         p
-        for p in psutil.process_iter()
-        if "gridrun.cli.job" in p.cmdline() and p.cwd() == str(Path.cwd())
+        for p in psutil.process_iter(["cmdline", "cwd"])
+        if "gridrun.cli.job" in (p.info["cmdline"] or []) and p.info["cwd"] == str(Path.cwd())
     ]
     assert share.net_connections() == []
     Path("go").touch()
