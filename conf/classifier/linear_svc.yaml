@@ -1,2 +1,2 @@
-# scikit-learn's LinearSVC: squared hinge loss, one class against the rest
-_target_: sklearn.svm.LinearSVC
+# Linear support vector machine with the squared hinge loss, one class against the rest
+_target_: gridrun.classifiers.linear_svc.LinearSvc

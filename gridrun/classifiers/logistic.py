@@ -8,6 +8,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.classifiers.span import in_span_of_rows
 from gridrun.jit import kernel, summing_kernel
 from gridrun.method import Positive
 from gridrun.training import Training
@@ -34,7 +35,7 @@ class Logistic(Classifier):
         centre = train.X.mean(axis=0)
         X = train.X
         if X.shape[1] > 2 * len(X):
-            X, test = _in_span_of_rows(X - centre, test - centre)
+            X, test = in_span_of_rows(X - centre, test - centre)
             centre = np.zeros(len(X))
         n_classes = len(train.counts)
         model = _fit(_design(X, centre), train.y, 1 if n_classes == 2 else n_classes, 1 / self.C)
@@ -49,16 +50,6 @@ def _design(X: Matrix, centre: Vector) -> Matrix:
     np.subtract(X, centre, out=design[:, :-1])
     design[:, -1] = 1
     return design
-
-
-def _in_span_of_rows(X: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
-    """Both sets of rows in an orthonormal basis of the training rows, where the weights lie."""
-    from scipy.linalg import solve_triangular
-
-    gram = X @ X.T
-    gram.flat[:: len(X) + 1] += 1e-12 * gram.trace() or 1  # centred rows are not independent
-    root = np.ascontiguousarray(np.linalg.cholesky(gram), float)
-    return root, solve_triangular(root, X @ test.T, lower=True, check_finite=False).T
 
 
 def _fit(X: Matrix, y: Indices, n_logits: int, penalty: float) -> Matrix:

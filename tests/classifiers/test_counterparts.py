@@ -1,12 +1,13 @@
-"""svm_rbf, logistic and shrunken_centroids, each against its counterpart in scikit-learn."""
+"""svm_rbf, linear_svc, logistic and shrunken_centroids, each against scikit-learn's."""
 
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import minmax_scale
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 from gridrun.classifiers import decomposition, svm_rbf
 from gridrun.classifiers.plugin import predict
@@ -48,6 +49,31 @@ def test_svm_rbf_without_a_whole_kernel_matrix(monkeypatch, n_classes):
     assert_agree(as_classifier("svm_rbf"), SVC(), train, test, 5e-3)
 
 
+@pytest.mark.parametrize("n_genes", [10, 40, 300])
+@pytest.mark.parametrize("C", [1.0, 0.01])
+def test_linear_svc(data, n_genes, C):
+    X, y = minmax_scale(data[0][:, :n_genes]), data[1]
+    held_out = np.arange(len(y)) % 4 == 0
+    halves = Training(X[~held_out], y[~held_out]), X[held_out]
+    ours = as_classifier("linear_svc", C=C)
+    assert_agree(ours, LinearSVC(C=C, dual=True, tol=1e-10, max_iter=10**6), *halves, 1e-7)
+    assert_agree(ours, LinearSVC(C=C, random_state=0), *halves, 1e-2)
+
+
+@pytest.mark.parametrize("n_genes", [5, 25, 40, 200])
+@pytest.mark.parametrize("copies", [0, 6])
+def test_linear_svc_on_raw_intensities(n_genes, copies):
+    """LIBLINEAR stalls on these, but the dual problem is a non-negative least squares."""
+    train, test = planted(60, n_genes, shift=1.0), 1000 * planted(20, n_genes, seed=1).X
+    X = 1000 * train.X
+    X[:copies] = X[10 : 10 + copies]
+    signed = np.column_stack([X, np.ones(60)]).T * (2 * train.y - 1)
+    wanted = np.append(np.zeros(n_genes + 1), np.full(60, 2**0.5))
+    weights = signed @ nnls(np.vstack([signed, np.eye(60) / 2**0.5]), wanted)[0]
+    scores = as_classifier("linear_svc").classify(Training(X, train.y), test).scores
+    np.testing.assert_allclose(scores[:, 1], test @ weights[:-1] + weights[-1], atol=1e-3)
+
+
 @pytest.mark.parametrize("C", [1.0, 0.01])
 def test_logistic(split, C):
     model = LogisticRegression(C=C, solver="newton-cg", tol=1e-10, max_iter=1000)
@@ -74,7 +100,7 @@ def test_shrunken_centroids(split, threshold):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["svm_rbf", "logistic", "shrunken_centroids"])
+@pytest.mark.parametrize("name", ["svm_rbf", "linear_svc", "logistic", "shrunken_centroids"])
 @pytest.mark.parametrize("X", [np.ones((3, 8)), np.eye(3), 1e-9 * np.eye(3, 8), 1e8 * np.eye(3)])
 def test_classes_of_one_sample_get_finite_scores(name, X):
     assert np.isfinite(as_classifier(name).classify(Training(X, np.arange(3)), X).scores).all()
