@@ -13,8 +13,10 @@ import xarray as xr
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
+from gridrun.grid.assemble import root_variables
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import as_spec, instantiate, option_names, parameters_of
+from gridrun.preprocess.pipeline import step_names
 from gridrun.runner import (
     Settings,
     announcing_compilation,
@@ -23,7 +25,7 @@ from gridrun.runner import (
     make_plan,
     needs_submitting,
 )
-from gridrun.store.cube import open_cube
+from gridrun.store.cube import as_written, open_cube
 
 
 def run(
@@ -99,10 +101,11 @@ def run(
 
             with waiting(submit(plan, settings)) as journal:
                 folder = journal.output
+            cube = open_cube(folder).load()
         else:
             folder = execute(plan, settings, progress=sys.stderr.isatty())
             conclude(plan, settings, folder, progress=sys.stderr.isatty())
-    cube = open_cube(folder).load()
+            cube = as_written(folder, root_variables(plan))
     cube.encoding["output"] = folder.absolute()
     return cube
 
@@ -147,8 +150,8 @@ def _method(axis: str, label: str | None, option: Any) -> Option:
         option = "none"
     if label and isinstance(option, dict) and not _is_spec(option):  # {"knn": {"n_neighbors": 3}}
         option = {"option": label, **option}
-    if axis == "preprocess" and isinstance(option, str) and "+" in option:
-        return Option(label or option, [as_spec(axis, step) for step in option.split("+")])
+    if axis == "preprocess" and isinstance(option, str) and len(steps := step_names(option)) > 1:
+        return Option(label or option, [as_spec(axis, step) for step in steps])
     if isinstance(option, str) or _is_spec(option):
         return Option(label or _name(option), as_spec(axis, option))
     named = option.func if isinstance(option, partial) else option

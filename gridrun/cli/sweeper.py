@@ -24,6 +24,7 @@ from gridrun.data.catalogue import at_hand, entries
 from gridrun.errors import InputError, unknown
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import CONF, SEARCH_PATH, option_file, parameters_of, read_option
+from gridrun.preprocess.pipeline import step_names
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
@@ -192,7 +193,7 @@ def _with(tree: Any, path: list[str], value: Any) -> Any:
 def _steps(group: str, name: Any) -> list[str]:
     if group != "preprocess":
         return [str(name)]
-    return [str(step) for step in name] if isinstance(name, list) else str(name).split("+")
+    return [str(step) for step in name] if isinstance(name, list) else step_names(str(name))
 
 
 def _load(group: str, name: str) -> dict[str, Any]:

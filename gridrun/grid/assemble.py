@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -15,7 +16,8 @@ from gridrun.grid.output import contents
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
 from gridrun.store.cells import METRICS, Status
-from gridrun.store.cube import CHUNK_VALUES, FORMAT_VERSION, Group, Tiles, Variable
+from gridrun.store.cube import FORMAT_VERSION
+from gridrun.store.groups import CHUNK_VALUES, Group, Tiles, Variable, even_step
 
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
 _STATUS_ATTRS = {
@@ -34,14 +36,23 @@ def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str
         yield f"datasets/{study.label}", Group(layout.study(study), attrs)
 
 
+def root_variables(plan: Plan) -> dict[str, Variable]:
+    return _Layout(plan).root()
+
+
+@cache
+def _versions() -> dict[str, str]:
+    own = {"gridrun": gridrun.__version__, "python": platform.python_version()}
+    return own | {package: version(package) for package in _PACKAGES}
+
+
 def _root_attrs(plan: Plan) -> dict[str, Any]:
     grid = plan.grid
-    versions = {"gridrun": gridrun.__version__, "python": platform.python_version()}
     return {
         "format_version": FORMAT_VERSION,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": plan.grid.config,
-        "versions": versions | {package: version(package) for package in _PACKAGES},
+        "versions": _versions(),
         "data_hashes": {study.label: f"{study.digest:016x}" for study in plan.studies},
         "plugin_sources": plugin_sources(
             *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
@@ -158,23 +169,22 @@ class _Layout:
         """([preprocess,] selector, size, *inner), made by selector and stretch of `long_axis`."""
         n_selectors, n_sizes = blocks[0].positions.shape
         length = inner[long_axis]
-        step = min(length, max(1, CHUNK_VALUES * length // (n_sizes * int(np.prod(inner)))))
-        first = 0 if self.swept else 1  # with one preprocessing, the cube has no such axis
-        chunks = (1, 1, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
+        step = even_step(length, CHUNK_VALUES * length // (n_sizes * int(np.prod(inner))))
+        ones = (1, 1) if self.swept else (1,)  # with one preprocessing, the cube has no such axis
 
-        def tiles() -> Iterator[tuple[Any, np.ndarray]]:
-            for b, block in enumerate(blocks):
-                for s, positions in enumerate(block.positions):
+        def tiles() -> Iterator[np.ndarray]:
+            for block in blocks:
+                for positions in block.positions:
                     applies = positions != SKIPPED
                     for start in range(0, length, step):
-                        stretch = slice(start, start + step)
-                        values = make(block, positions[applies], stretch)
-                        tile = np.full((n_sizes, *values.shape[1:]), fill)
-                        tile[applies] = values
-                        yield (b, s, *[slice(None)] * (long_axis + 1), stretch)[first:], tile
+                        values = make(block, positions[applies], slice(start, start + step))
+                        tile = np.full((*ones, n_sizes, *values.shape[1:]), fill)
+                        tile.reshape(tile.shape[len(ones) :])[applies] = values
+                        yield tile
 
-        shape = (len(blocks), n_selectors, n_sizes, *inner)
-        return Tiles(shape[first:], chunks[first:], fill.dtype, tiles())
+        shape = (*(len(blocks), n_selectors)[-len(ones) :], n_sizes, *inner)
+        chunks = (*ones, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
+        return Tiles(shape, chunks, fill.dtype, tiles())
 
 
 def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:

@@ -104,7 +104,11 @@ class _FoldRun:
     def __init__(self, task: Task, number: int, outcome: Outcome) -> None:
         self.task, self.number, self.outcome = task, number, outcome
         self.fold, self.todo = task.folds[number], task.todo[number]
-        self.cells = outcome.cells
+        self.cells = cells = outcome.cells
+        # This fold's results, as selections × classifiers
+        self.status, self.seconds = cells.status[number], cells.seconds[number]
+        self.predicted = cells.predicted[number, :, :, : len(self.fold.test)]
+        self.scores = cells.scores[number, :, :, : len(self.fold.test)]
         self.clock = perf_counter()
 
     def run(self, data: Data, rows: Matrix) -> None:
@@ -121,12 +125,11 @@ class _FoldRun:
             if positions := [position for position in ranking if wanted[position]]:
                 self.run_ranking(train, test, positions)
 
-        cells, f, n_test = self.cells, self.number, len(test)
-        done = np.nonzero(self.todo & (cells.status[f] != Status.FAILED))
-        predicted, scores = cells.predicted[f, ..., :n_test], cells.scores[f, ..., :n_test, :]
-        cells.metrics[f][done] = measure(data.y[self.fold.test], predicted[done], scores[done])
-        cells.seconds[f][done] += preparing / max(len(done[0]), 1)
-        cells.status[f][done] = Status.DONE
+        done = np.nonzero(self.todo & (self.status != Status.FAILED))
+        metrics = measure(data.y[self.fold.test], self.predicted[done], self.scores[done])
+        self.cells.metrics[self.number][done] = metrics
+        self.seconds[done] += preparing / max(len(metrics), 1)
+        self.status[done] = Status.DONE
 
     def prepare(self, data: Data, rows: Matrix) -> tuple[Training, Matrix]:
         """The preprocessed training and test rows, laid out in the scratch matrix `rows`."""
@@ -162,7 +165,7 @@ class _FoldRun:
         if largest is not None:
             self.cells.n_selected[self.number, at] = sizes
         todo = self.todo[at]
-        self.cells.seconds[self.number, at] = self.lap() / np.count_nonzero(todo)
+        self.seconds[at] = self.lap() / np.count_nonzero(todo)
         for c, classifier in enumerate(self.task.classifiers):
             wanted = todo[:, c]
             if classifier.nested and self.classify(c, train, test, at[wanted], sizes[wanted]):
@@ -185,9 +188,8 @@ class _FoldRun:
                 return False
             self.fail(f"classifier {classifier.label}", error, at.tolist(), c)
             return True
-        self.cells.predicted[self.number, at, c, : len(test)] = labels
-        self.cells.scores[self.number, at, c, : len(test)] = scores
-        self.cells.seconds[self.number, at, c] += self.lap() / len(at)
+        self.predicted[:, c][at], self.scores[:, c][at] = labels, scores
+        self.seconds[:, c][at] += self.lap() / len(at)
         return True
 
     def call(self, function: Callable[..., Any], method: Any, *args: Any) -> Any:
@@ -197,7 +199,7 @@ class _FoldRun:
 
     def fail(self, culprit: str, error: Exception, at: list[int], c: int | None = None) -> None:
         classifiers = list(range(len(self.task.classifiers))) if c is None else [c]
-        self.cells.status[self.number][np.ix_(at, classifiers)] = Status.FAILED
+        self.status[np.ix_(at, classifiers)] = Status.FAILED
         self.outcome.failures.append(Failure(culprit, reason(error), self.number, at, classifiers))
         self.lap()
 

@@ -46,6 +46,11 @@ def test_the_group_explains_every_cell(run, cv, monkeypatch):
         assert selected.values.tolist() == [list(best[:7]), [*best[:2], *[-1] * 5]]
 
 
+def test_the_cube_returned_is_the_cube_stored(run):
+    cube = run(selector=["anova", "none"], k=[3, 1000], preprocess=["minmax", "zscore"])
+    xr.testing.assert_identical(cube, xr.open_zarr(cube.encoding["source"]).load())
+
+
 def test_data_sets_with_different_numbers_of_folds(run):
     small, large = planted(10, 20), planted(14, 20)
     cube = run({"small": (small.X, small.y), "large": (large.X, large.y)}, cv="loo", k=3)
