@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.jit import kernel
 
 _MAX_STEPS = 100
 _TOLERANCE = 1e-8
@@ -47,7 +48,7 @@ def best_intercepts(margins: Matrix, signs: Matrix) -> Vector:
 
 def solve_primal(X: Matrix, signs: Vector, C: float) -> tuple[Vector, Vector]:
     """The weights of the genes and the coefficients (sign × multiplier) of the rows."""
-    from scipy.linalg import lu_factor, lu_solve
+    from scipy.linalg.lapack import dgetrf, dgetrs  # lu_solve's checks outweigh a small system
 
     # The intercept is the weight of a last column, and the only one that is not penalised.
     rows = signs[:, None] * np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
@@ -64,22 +65,34 @@ def solve_primal(X: Matrix, signs: Vector, C: float) -> tuple[Vector, Vector]:
         scaled = rows * np.sqrt(stiffness)[:, None]
         normal = scaled.T @ scaled
         # Rounding would lose the penalty beside large values, and copied genes be singular.
-        ridge = np.maximum(penalty, 1e-14 * normal.diagonal())
-        system = lu_factor(normal + np.diag(ridge), check_finite=False)
+        normal.flat[:: len(normal) + 1] += np.maximum(penalty, 1e-14 * normal.diagonal())
+        factors, pivots, _ = dgetrf(normal)
         imbalance = duals[0] @ rows - penalty * weights
         shortfall = 1 - rows @ weights + slacks[0] - slacks[1]
 
-        aim = np.zeros_like(duals)  # for the products of duals and slacks
+        pull = -slacks
         for _phase in ("predict", "correct"):
-            pull = aim / duals - slacks
             force = stiffness * (shortfall + pull[0] - pull[1])
-            weight_move = lu_solve(system, imbalance + force @ rows, check_finite=False)
-            dual_move = np.outer([1, -1], force - stiffness * (rows @ weight_move))
-            slack_move = pull - slacks / duals * dual_move
-            steepest = -min((dual_move / duals).min(), (slack_move / slacks).min())
-            length = _TOWARDS_BOUND / max(steepest, _TOWARDS_BOUND)
-            next_duals, next_slacks = duals + length * dual_move, slacks + length * slack_move
-            progress = np.vdot(next_duals, next_slacks) / gap
-            aim = progress**3 * gap / duals.size - dual_move * slack_move
+            weight_move = dgetrs(factors, pivots, imbalance + force @ rows)[0]
+            dual_move = force - stiffness * (rows @ weight_move)
+            length, next_duals, next_slacks, pull = _advance(duals, slacks, dual_move, pull, gap)
         weights, duals, slacks = weights + length * weight_move, next_duals, next_slacks
     return weights[:-1], signs * duals[0]
+
+
+@kernel
+def _advance(
+    duals: Matrix, slacks: Matrix, multiplier_move: Vector, pull: Matrix, gap: float
+) -> tuple[float, Matrix, Matrix, Matrix]:
+    """How much of a move stays inside the bounds, where that leads, and the pull to correct it."""
+    dual_move, slack_move = np.empty_like(duals), np.empty_like(duals)
+    steepest = _TOWARDS_BOUND
+    for side, row in np.ndindex(duals.shape):
+        dual_move[side, row] = (1 - 2 * side) * multiplier_move[row]
+        rate = dual_move[side, row] / duals[side, row]
+        slack_move[side, row] = pull[side, row] - slacks[side, row] * rate
+        steepest = max(steepest, float(-min(rate, slack_move[side, row] / slacks[side, row])))
+    length = _TOWARDS_BOUND / steepest
+    next_duals, next_slacks = duals + length * dual_move, slacks + length * slack_move
+    aim = ((next_duals * next_slacks).sum() / gap) ** 3 * gap / duals.size  # for each product
+    return length, next_duals, next_slacks, (aim - dual_move * slack_move) / duals - slacks

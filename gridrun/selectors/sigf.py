@@ -17,7 +17,7 @@ from gridrun.selectors.ttest import welch
 from gridrun.training import Training, shared
 
 # Fits from zero × samples². SMO's start only swaps near ties, so few fits need be cold.
-_COLD_WORK = 2**22
+_COLD_WORK = 2**21
 
 
 @dataclass(frozen=True, kw_only=True)
