@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 
 class _NamedByKey(IndexDataCacheFile):
@@ -33,6 +34,11 @@ class _Cache(FunctionCache):
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _NamedByKey(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first set up its whole compiler, which is a fifth of a short command.
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 def keep_on_disk(dispatcher: Any) -> Any:

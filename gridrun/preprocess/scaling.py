@@ -10,20 +10,22 @@ from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
 
+_STRIPE = 512  # genes that are measured and then scaled while they are in the processor's cache
+
 
 @dataclass(frozen=True, kw_only=True)
 class MinMax(Step):
     """Map each gene's training range onto 0 to 1. Test values may fall outside."""
 
     def fit(self, X: Matrix) -> State:
-        return _unit_range(*extremes(X))
+        return unit_range(X, np.arange(len(X)), 0, X.shape[1])
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
 
     def fit_into(self, X: Matrix, order: Indices, n_train: int, out: Matrix) -> None:
         # The default step earns a shortcut: the rows are copied as they are scaled.
-        _scale_rows(X, order, *_unit_range(*_extremes(X, order[:n_train])), out)
+        _scale_rows(X, order, n_train, out)
 
     def lowest(self, lowest_input: float) -> float:
         return 0.0
@@ -44,22 +46,28 @@ class ZScore(Step):
         return -inf
 
 
-def _unit_range(low: Vector, high: Vector) -> tuple[Vector, Vector]:
-    return low, 1 / np.where(high > low, high - low, 1.0)
-
-
 def extremes(X: Matrix) -> tuple[Vector, Vector]:
     """Each gene's least and greatest value."""
-    return _extremes(X, np.arange(len(X)))
+    return _extremes(X, np.arange(len(X)), 0, X.shape[1])
 
 
 @kernel
-def _extremes(X: Matrix, rows: Indices) -> tuple[Vector, Vector]:
-    low, high = X[rows[0]].copy(), X[rows[0]].copy()
+def unit_range(X: Matrix, rows: Indices, start: int, stop: int) -> tuple[Vector, Vector]:
+    """The origins and factors that map `X[rows, start:stop]` onto 0 to 1."""
+    low, high = _extremes(X, rows, start, stop)
+    factor = np.empty(len(low))
+    for gene in range(len(low)):
+        factor[gene] = 1 / (high[gene] - low[gene]) if high[gene] > low[gene] else 1.0
+    return low, factor
+
+
+@kernel
+def _extremes(X: Matrix, rows: Indices, start: int, stop: int) -> tuple[Vector, Vector]:
+    low, high = X[rows[0], start:stop].copy(), X[rows[0], start:stop].copy()
     last = len(rows) - 1
     for i in range(1, len(rows), 4):  # four rows at a time quarter the writes
-        a, b = X[rows[i]], X[rows[min(i + 1, last)]]
-        c, d = X[rows[min(i + 2, last)]], X[rows[min(i + 3, last)]]
+        a, b = X[rows[i], start:], X[rows[min(i + 1, last)], start:]
+        c, d = X[rows[min(i + 2, last)], start:], X[rows[min(i + 3, last)], start:]
         for gene in range(len(low)):
             low[gene] = min(low[gene], min(min(a[gene], b[gene]), min(c[gene], d[gene])))
             high[gene] = max(high[gene], max(max(a[gene], b[gene]), max(c[gene], d[gene])))
@@ -75,9 +83,11 @@ def _shift_and_scale(X: Matrix, origin: Vector, factor: Vector) -> None:
 
 
 @kernel
-def _scale_rows(X: Matrix, rows: Indices, origin: Vector, factor: Vector, out: Matrix) -> None:
+def _scale_rows(X: Matrix, rows: Indices, n_train: int, out: Matrix) -> None:
     """Not for use in place: a loop that may overwrite its input is not vectorised."""
-    for place in range(len(rows)):
-        values, scaled = X[rows[place]], out[place]
-        for gene in range(len(values)):
-            scaled[gene] = (values[gene] - origin[gene]) * factor[gene]
+    for start in range(0, X.shape[1], _STRIPE):
+        origin, factor = unit_range(X, rows[:n_train], start, start + _STRIPE)
+        for place in range(len(rows)):
+            values, scaled = X[rows[place], start:], out[place, start:]
+            for gene in range(len(origin)):
+                scaled[gene] = (values[gene] - origin[gene]) * factor[gene]

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Matrix
 from gridrun.jit import kernel, summing_kernel
 from gridrun.nearest import offer
-from gridrun.preprocess.scaling import MinMax
+from gridrun.preprocess.scaling import unit_range
 
 # Tiles × samples × genes, padded with zeros. Single precision doubles the speed, and its error of
 # 1e-7 is far below that of any measurement. Sums over tiles are kept in double precision.
@@ -25,8 +25,7 @@ def unit_tiles(X: Matrix) -> Tiles:
     memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE  # a load across two lines takes twice as long
     tiles = memory[start : start + n_bytes].view(np.float32).reshape(shape)
-    low, scale = MinMax().fit(X)
-    _fill(X, low, scale, tiles)
+    _fill(X, np.arange(len(X)), tiles)
     return tiles
 
 
@@ -35,10 +34,10 @@ def _round_up(value: int, step: int) -> int:
 
 
 @kernel
-def _fill(X: Matrix, low: Vector, scale: Vector, tiles: Tiles) -> None:
+def _fill(X: Matrix, rows: Indices, tiles: Tiles) -> None:
     n_tiles, n_rows, width = tiles.shape
     for tile in range(n_tiles):
-        origin, factor = low[tile * width : (tile + 1) * width], scale[tile * width :]
+        origin, factor = unit_range(X, rows, tile * width, (tile + 1) * width)
         for row in range(n_rows):
             out, n_filled = tiles[tile, row], len(origin) if row < len(X) else 0
             values = X[min(row, len(X) - 1), tile * width :]
