@@ -3,21 +3,19 @@
 Each draw chooses a configuration on resampled units, and scores it on the units left out.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv
 
-from gridrun.analysis.trials import Trials
+from gridrun.analysis.trials import N_DRAWS, Trials
 from gridrun.arrays import Indices, Matrix, Vector
 
 METRIC = "balanced_accuracy"
-N_DRAWS = 1000
 TIE = 1e-9
 _TAIL = 0.025
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
-_BLOCK_VALUES = 2**21
+_BLOCK_VALUES = 2**20
 
 
 class Estimate(NamedTuple):
@@ -34,13 +32,9 @@ def bias_corrected(
 ) -> Estimate:
     """What `choose` achieves on samples that had no say in the choice."""
     n_genes = np.zeros(len(hits)) if n_genes is None else n_genes
-    chosen, parts = [], []
-    for counts in resamples(trials, max(1, _BLOCK_VALUES // max(hits.shape))):
-        chosen.append(choose(_balanced(trials, counts) @ hits.T, n_genes, slack))
-        parts.append(np.einsum("dt,dt->d", _balanced(trials, counts == 0), hits[chosen[-1]]))
-    scores, left_out = trials.score(hits), np.concatenate(parts)
+    scores, (chosen, left_out) = trials.score(hits), _choose_and_test(trials, hits, n_genes, slack)
 
-    optimism = max(scores[np.concatenate(chosen)].mean() - left_out.mean(), 0)
+    optimism = max(scores[chosen].mean() - left_out.mean(), 0)
     unseen = shared_luck(trials) * optimism
     value = np.clip(left_out.mean() - unseen, 0, scores.max()) if len(hits) > 1 else scores[0]
     # The interval holds whether or not the luck was shared. And resampling sees no error that the
@@ -84,35 +78,27 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
     )
 
 
-def resamples(trials: Trials, block: int) -> Iterator[Indices]:
-    """Draws × trials, a block at a time: how often each trial's unit was drawn.
-
-    Units are drawn within their rarest class, and each class leaves at least one out.
-    """
-    random = np.random.default_rng(0)
-    rarity = np.argsort(np.argsort(trials.class_sizes, kind="stable"))[trials.labels]
-    stratum = np.full(trials.units.max() + 1, rarity.max())
-    np.minimum.at(stratum, trials.units, rarity)
-    strata = [np.flatnonzero(stratum == value) for value in np.unique(stratum)]
-    for start in range(0, N_DRAWS, block):
-        counts = np.zeros((min(block, N_DRAWS - start), len(stratum)), np.int64)
-        for members in strata:
-            if len(members) > 1:  # a lone unit is only ever left out
-                counts[:, members] = _draw(random, len(counts), len(members))
-        yield counts[:, trials.units]
-
-
-def _draw(random: np.random.Generator, n_draws: int, n_units: int) -> Indices:
-    picks = random.integers(n_units, size=(n_draws, n_units))
-    picks += n_units * np.arange(n_draws)[:, None]
-    counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-    if (none_left := counts.all(axis=1)).any():
-        counts[none_left] = _draw(random, int(none_left.sum()), n_units)
-    return counts
+def _choose_and_test(
+    trials: Trials, hits: Matrix, n_genes: Vector, slack: float
+) -> tuple[Indices, Vector]:
+    """Each draw's choice, and its score on the trials left out."""
+    by_class = np.argsort(trials.labels, kind="stable")
+    units, hits = trials.units[by_class], hits.take(by_class, axis=1)
+    chosen, left_out = np.zeros(N_DRAWS, np.int64), np.empty(N_DRAWS)
+    step = max(1, _BLOCK_VALUES // max(hits.shape))
+    for draws in (slice(start, start + step) for start in range(0, N_DRAWS, step)):
+        counts = trials.resamples[draws].take(units, axis=1)
+        if len(hits) > 1:
+            chosen[draws] = choose(_balanced(trials, counts) @ hits.T, n_genes, slack)
+        left_out[draws] = np.vecdot(_balanced(trials, counts == 0), hits[chosen[draws]])
+    return chosen, left_out
 
 
 def _balanced(trials: Trials, counts: np.ndarray) -> Matrix:
-    """Weights that sum to 1 in each draw, shared equally by the classes that it holds."""
-    totals = counts @ np.eye(len(trials.class_sizes))[trials.labels]
+    """Weights that sum to 1 in each draw, shared equally by its classes. Trials go by class."""
+    sizes = trials.class_sizes
+    totals = np.add.reduceat(counts, sizes.cumsum() - sizes, axis=1, dtype=np.int32)
     n_classes = np.count_nonzero(totals, axis=1, keepdims=True)
-    return counts / np.maximum(totals * n_classes, 1)[:, trials.labels]
+    weights = np.repeat(1 / np.maximum(totals * n_classes, 1), sizes, axis=1)
+    weights *= counts
+    return weights

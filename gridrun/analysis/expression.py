@@ -18,8 +18,7 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     Raw counts would mostly show how deeply each sample was sequenced. An external cohort is left
     out, since it may be on another scale.
     """
-    rows = results.training_rows
-    X = np.ascontiguousarray(results.data["expression"].variable.compute().values[rows], float)
+    X = results.training_expression()
     if steps := _own_steps(results.spec("preprocess", results.configuration(number))):
         from gridrun.preprocess.pipeline import Pipeline
 
@@ -31,7 +30,7 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     X[~known] = 0
     varies = np.ptp(X, axis=0) > 0
     X /= np.where(varies, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), np.inf)
-    return X, results.y[rows]
+    return X, results.y[results.training_rows]
 
 
 def _own_steps(specs: Any) -> tuple[Any, ...]:

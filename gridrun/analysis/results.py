@@ -1,6 +1,7 @@
 """One data set's part of a cube, or of a slice of one, as the analysis reads it."""
 
 import os
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -84,6 +85,7 @@ class Results:
             for selector in self.axes["selector"]
         ]
         self.shape = (len(self.arms), len(self.sizes), len(self.classifiers))
+        self._allowed = np.ones(self.shape, bool)
 
         self.data = open_cube(cube.output, name).sel(self.axes)
         self.classes: list[str] = self.data["class_name"].values.tolist()
@@ -95,6 +97,25 @@ class Results:
         self.trials = Trials(self.y, self.groups, self.test_fold, self.redrawn)
         # A list, since a single label would make xarray import dask.array.
         self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))
+
+    def among(self, choice: Configuration) -> "Results":
+        """These results, with only the configurations that have these labels to choose from."""
+        for axis, label in choice.items():
+            if axis not in self.axes:
+                raise unknown("axis", axis, self.axes)
+            if label not in self.axes[axis]:
+                raise InputError(
+                    f"The cube has no {axis} {label}. It has {some(self.axes[axis], 20)}."
+                )
+        masks = [
+            [choice.get(axis, label) == label for label in labels]
+            for axis, labels in self.axes.items()
+        ]
+        narrowed = copy(self)
+        narrowed._allowed = np.all(np.meshgrid(*masks, indexing="ij"), axis=0).reshape(self.shape)
+        for name in ("distinct", "candidates", "best"):
+            vars(narrowed).pop(name, None)
+        return narrowed
 
     def by_fold(self, variable: str) -> np.ndarray:
         """Configurations × folds."""
@@ -144,7 +165,8 @@ class Results:
         order = np.argsort(self.sizes)
         a, b = order[:-1], order[1:]
         again[:, b] = (counts[:, a] == counts[:, b]) & (scores[:, a] == scores[:, b]).all(axis=3)
-        return self.complete & ~again.ravel()
+        again[:, b] &= self._allowed[:, a]
+        return self.complete & (self._allowed & ~again).ravel()
 
     @cached_property
     def candidates(self) -> Indices:
@@ -179,6 +201,11 @@ class Results:
     def training_rows(self) -> Mask:
         """All samples but an external cohort's."""
         return (self.test_fold[0] < 0) | (self.scheme != "External")
+
+    def training_expression(self) -> Matrix:
+        """Read afresh, so the caller may change it."""
+        values, rows = self.data["expression"].variable.compute().values, self.training_rows
+        return np.require(values if rows.all() else values[rows], float, ["C", "W"])
 
     def spec(self, axis: str, configuration: Configuration) -> Any:
         """What a configuration's label stands for, also on an axis that is not swept."""

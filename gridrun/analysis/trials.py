@@ -1,10 +1,15 @@
 """Out-of-fold predictions as trials, each right or wrong, and which trials are independent."""
 
+from functools import cached_property
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Matrix, Vector
 
+N_DRAWS = 1000
 _ENOUGH_REDRAWS = 20  # to resample whole data sets
+_PICKS_AT_ONCE = 2**16
 
 
 class Trials:
@@ -76,3 +81,30 @@ class Trials:
         starts = np.unique(self.units[order], return_index=True)[1]
         by_unit = np.add.reduceat(residuals[:, order], starts, axis=1)
         return np.linalg.norm(by_unit, axis=1).round(12)
+
+    @cached_property
+    def resamples(self) -> NDArray[np.uint8]:
+        """Draws × units: how often each unit was drawn, the same for every estimate.
+
+        Units are drawn within their rarest class, and each class leaves at least one out.
+        """
+        random = np.random.default_rng(0)
+        rarity = np.argsort(np.argsort(self.class_sizes, kind="stable"))[self.labels]
+        stratum = np.full(self.units.max() + 1, rarity.max())
+        np.minimum.at(stratum, self.units, rarity)
+        counts = np.zeros((N_DRAWS, len(stratum)), np.uint8)
+        for members in (np.flatnonzero(stratum == value) for value in np.unique(stratum)):
+            if len(members) > 1:  # a lone unit is only ever left out
+                step = max(1, _PICKS_AT_ONCE // len(members))
+                for part in np.split(counts, range(step, N_DRAWS, step)):
+                    part[:, members] = _draw(random, len(part), len(members))
+        return counts
+
+
+def _draw(random: np.random.Generator, n_draws: int, n_units: int) -> NDArray[np.uint8]:
+    picks = random.integers(n_units, size=(n_draws, n_units))
+    picks += n_units * np.arange(n_draws)[:, None]
+    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint8).reshape(picks.shape)
+    if (none_left := counts.all(axis=1)).any():
+        counts[none_left] = _draw(random, int(none_left.sum()), n_units)
+    return counts

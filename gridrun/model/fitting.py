@@ -7,10 +7,10 @@ import numpy as np
 
 import gridrun
 from gridrun.analysis import estimate, recommend
-from gridrun.analysis.results import Configuration, Cube, Results
+from gridrun.analysis.results import Cube
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
-from gridrun.errors import InputError, some, unknown
+from gridrun.errors import InputError
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
@@ -29,9 +29,9 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     `choice` fixes axes, as in `selector="anova", k=10`. The others take what is recommended
     among the configurations that are left.
     """
-    cube = Cube(output)
-    results = cube.results(dataset)
-    chosen = _narrowed(cube, results, choice)
+    results = Cube(output).results(dataset)
+    whole_grid = estimate(results, recommended=True)
+    chosen = results.among(choice)  # after the estimate, so as to reuse what that has read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
     specs = {
@@ -46,7 +46,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
-    raw, y = results.data["expression"].variable.compute().values[rows], results.y[rows]
+    raw, y = results.training_expression(), results.y[rows]
     groups = None if results.groups is None else results.groups[rows]
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
@@ -56,10 +56,8 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     )
 
     # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
-    headline = min(
-        (estimate(among, recommended=True) for among in dict.fromkeys([results, chosen])),
-        key=lambda e: e.value,
-    )
+    own = estimate(chosen, recommended=True) if choice else whole_grid
+    headline = min(whole_grid, own, key=lambda e: e.value)
     return Model(
         about={
             "dataset": results.name,
@@ -86,18 +84,6 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
 def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
     X = raw.copy()
     return X, pipeline.fit_apply(X, len(X))
-
-
-def _narrowed(cube: Cube, results: Results, choice: Configuration) -> Results:
-    for axis, label in choice.items():
-        if axis not in results.axes:
-            raise unknown("axis", axis, results.axes)
-        if label not in results.axes[axis]:
-            raise InputError(
-                f"The cube has no {axis} {label}. It has {some(results.axes[axis], 20)}."
-            )
-    left = cube.root.sel({axis: [label] for axis, label in choice.items()})
-    return Cube(left).results(results.name) if choice else results
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix, prepared: Matrix) -> bool:

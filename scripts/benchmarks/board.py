@@ -18,7 +18,7 @@ import pandas as pd
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import StratifiedKFold, cross_validate
+from sklearn.model_selection import StratifiedKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, minmax_scale
 from threadpoolctl import threadpool_limits
@@ -184,7 +184,11 @@ def rest(shapes, _):
             choice = {"selector": "anova", "k": K, "classifier": "gnb"}
             ours = seconds(partial(fit_panel, out, **choice))
             whole = process.gridrun("panel", out, f"k={K}", "classifier=gnb").seconds
-            yield "panel", entry(ours, whole, seconds(partial(pipeline.fit, frame, y)))
+            # A panel comes with a cross-validated accuracy. The bare fit is shown too.
+            fit = seconds(partial(pipeline.fit, frame, y))
+            accuracy = seconds(partial(cross_val_score, pipeline, X, y, cv=splits))
+            yield "panel, against a fit and its accuracy", entry(ours, whole, fit + accuracy)
+            yield "panel, against a fit alone", entry(ours, whole, fit)
             (model := fit_panel(out, **choice)).save(model_file)
             frame.to_parquet(new)
             whole = process.gridrun("predict", model_file, new).seconds

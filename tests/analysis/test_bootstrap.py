@@ -2,13 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
-from gridrun.analysis.bootstrap import (
-    bias_corrected,
-    choose,
-    exact_interval,
-    resamples,
-    shared_luck,
-)
+from gridrun.analysis.bootstrap import bias_corrected, choose, exact_interval, shared_luck
 from gridrun.analysis.trials import Trials
 from scripts import calibrate
 
@@ -60,7 +54,7 @@ def test_fresh_data_in_each_repeat_do_add_certainty():
 
 
 def test_every_draw_tests_a_class_of_two():
-    counts = next(resamples(one_split((np.arange(20) < 2).astype(int)), 500))
+    counts = one_split((np.arange(20) < 2).astype(int)).resamples
     assert (np.sort(counts[:, :2]) == [0, 2]).all()
 
 
