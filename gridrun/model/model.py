@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.errors import InputError
+from gridrun.model.states import are_genes, goes_by_gene, is_sound
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
@@ -38,18 +40,38 @@ class Model:
     classifier: Any
     seed: int
     scale_free: bool  # whether preprocessing undoes a common factor in a sample's values
-    states: list[State]  # of the steps of `pipeline()`
+    states: list[State]  # of the steps of `pipeline`
     panel: Indices  # positions in `genes`, best first
     raw: Matrix  # training samples × panel, as they were read
     prepared: Matrix  # the same after preprocessing
     y: Indices
     groups: Indices  # empty where every sample stands alone
 
+    @cached_property
     def pipeline(self) -> Pipeline:
         return as_pipeline(trusted("preprocess", self.preprocess)).filling_gaps()
 
+    @cached_property
     def method(self) -> Classifier:
         return as_classifier(trusted("classifier", self.classifier))
+
+    @cached_property
+    def inputs(self) -> Indices:
+        """The genes that a prediction reads: the panel, or all where preprocessing uses them."""
+        return self.panel if self._panel_suffices else np.arange(len(self.genes))
+
+    @property
+    def _panel_suffices(self) -> bool:
+        return all(map(goes_by_gene, self.pipeline.steps))
+
+    def prepare(self, values: Matrix) -> Matrix:
+        """The panel after preprocessing, from the `values` of `inputs`, which are overwritten."""
+        if self._panel_suffices:
+            states = [tuple(array[self.panel] for array in state) for state in self.states]
+            self.pipeline.apply(values, states)
+            return values
+        self.pipeline.apply(values, self.states)
+        return values[:, self.panel]
 
     def training(self) -> Training:
         groups = self.groups if len(self.groups) else None
@@ -92,16 +114,22 @@ class Model:
 
     def _check(self) -> None:
         """Refuse a panel, labels and steps that do not belong together."""
-        pipeline = self.pipeline()
+        n_samples, n_genes = len(self.y), len(self.genes)
         sound = (
-            self.raw.shape == self.prepared.shape == (len(self.y), len(self.panel))
+            all(getattr(self, name).dtype == dtype for name, dtype in _ARRAYS.items())
+            and self.raw.shape == self.prepared.shape == self.y.shape + self.panel.shape
+            and self.y.ndim == self.panel.ndim == 1
+            and np.isfinite(self.prepared).all()
             and np.array_equal(np.unique(self.y), range(len(self.classes)))
-            and np.isin(self.panel, range(len(self.genes))).all()
-            and len(self.groups) in (0, len(self.y))
-            and len(self.states) == len(pipeline.steps)
+            and are_genes(self.panel, n_genes)
+            and self.groups.shape in ((0,), self.y.shape)
+            and all(
+                is_sound(step, state, n_samples, n_genes)
+                for step, state in zip(self.pipeline.steps, self.states, strict=True)
+            )
         )
         if not sound:
             raise ValueError("the arrays do not fit together")
 
 
-_ARRAYS = ("panel", "raw", "prepared", "y", "groups")
+_ARRAYS = {"panel": np.int64, "raw": float, "prepared": float, "y": np.int64, "groups": np.int64}

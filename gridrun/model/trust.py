@@ -6,22 +6,18 @@ from contextlib import suppress
 from typing import Any
 
 from gridrun.errors import InputError
-from gridrun.options import option_names, read_option, target_of
+from gridrun.options import SEARCH_PATH, read_option, target_of
 
 
 def trusted(group: str, spec: Any) -> Any:
     """`spec`, once sure that it names only installed options and scikit-learn's estimators."""
-    installed: set[Any] = set()
-    for name in option_names(group):
-        with suppress(InputError):  # a broken file of another option is no matter here
-            installed.update(part.get("_target_") for part in _mappings(read_option(group, name)))
     for part in _mappings(spec):
         if "_object_" in part:
             raise InputError(
                 f"The {group} holds a Python object, {part['_object_']}, which cannot be rebuilt "
                 "from a file. Give it a YAML option, and run the grid with that."
             )
-        if "_target_" in part and part["_target_"] not in installed and not _is_scikit_learn(part):
+        if "_target_" in part and not (_is_installed(group, part) or _is_scikit_learn(part)):
             raise InputError(
                 f"The {group} {part['_target_']} is not one of the installed options. "
                 "If it is your plug-in, name its folder with --config-dir."
@@ -36,6 +32,18 @@ def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
     if isinstance(value, list):
         for item in value:
             yield from _mappings(item)
+
+
+def _is_installed(group: str, spec: Mapping[str, Any]) -> bool:
+    target = spec["_target_"]
+    for path in (path for folder in SEARCH_PATH for path in (folder / group).glob("*.yaml")):
+        with suppress(InputError, OSError):  # a broken file of another option is no matter here
+            # Parsing is slow, so it is kept for the files that mention the target.
+            if str(target).encode() in path.read_bytes() and any(
+                part.get("_target_") == target for part in _mappings(read_option(group, path.stem))
+            ):
+                return True
+    return False
 
 
 def _is_scikit_learn(spec: Mapping[str, Any]) -> bool:

@@ -10,7 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from gridrun.analysis import recommend
+from gridrun.analysis import estimate, recommend
+from gridrun.analysis.results import results_of
 from gridrun.errors import InputError
 from gridrun.model import Model, fit_panel, predict
 from gridrun.options import option_names
@@ -63,6 +64,34 @@ def test_the_recommendation_is_the_default_and_a_choice_overrides_it(run):
         fit_panel(output, k=7)
 
 
+@pytest.mark.parametrize("choice", [{"k": 20}, {"selector": "none"}, {"selector": "none", "k": 6}])
+def test_a_choice_leaves_what_a_slice_of_the_cube_holds(run, choice):
+    cube = run(TRAIN, Y, k=[2, 6, 20], selector=["anova", "none"], preprocess=["minmax", "rank"])
+    results = results_of(cube)
+    estimate(results)
+    for answer in (recommend, estimate):
+        assert answer(results.among(choice)) == answer(cube.sel(choice))
+
+
+def test_genes_of_one_name_are_matched_in_order(fitted):
+    names = ["g39", *TABLE.columns[1:]]
+    expected = predict(fitted(), NEW)
+    result = predict(fitted(TRAIN.set_axis(names, axis=1)), NEW.set_axis(names, axis=1))
+    assert result.equals(expected)
+    assert "share a name" in result.attrs["notes"][0]
+
+
+def test_gaps_are_filled_in_unless_they_are_most_of_a_sample(fitted):
+    model, new = fitted(), NEW.copy()
+    new.iloc[0, model.panel[:2]] = np.nan
+    result = predict(model, new)
+    np.testing.assert_allclose(result.score, predict(model, new.fillna(TRAIN.mean())).score)
+    assert "2 missing value(s)" in result.attrs["notes"][0]
+    new.iloc[0, model.panel[:4]] = np.nan
+    with pytest.raises(InputError, match="missing in 60"):
+        predict(model, new)
+
+
 def test_only_the_panel_is_needed_unless_preprocessing_uses_every_gene(fitted):
     model = fitted()
     assert predict(model, NEW.iloc[:, model.panel]).equals(predict(model, NEW))
@@ -92,12 +121,15 @@ def test_deeper_sequencing_is_the_same_scale_after_log_cpm(fitted):
 def test_a_large_cohort_goes_in_blocks(fitted, monkeypatch):
     model = fitted()
     whole = predict(model, NEW)
+    monkeypatch.setattr("gridrun.model.prediction.LARGE_COHORT", 20)
     monkeypatch.setattr("gridrun.model.prediction.BLOCK_SAMPLES", 7)
     assert predict(model, NEW).equals(whole)
 
 
-def test_training_samples_are_pointed_out(fitted):
-    assert "3 sample(s) equal a training sample" in predict(fitted(), TABLE[57:]).attrs["notes"][0]
+@pytest.mark.parametrize("table", [TABLE, TABLE.round()], ids=["measured", "counted"])
+def test_training_samples_are_pointed_out(fitted, table):
+    (note,) = predict(fitted(table[:60], k=20), table[57:]).attrs["notes"]
+    assert "3 sample(s) equal a training sample" in note
 
 
 def rewrite(header=None, **arrays):
@@ -123,6 +155,8 @@ def rewrite(header=None, **arrays):
         ),
         ({"y": np.array([{}], object)}, "damaged"),
         ({"y": Y + 5}, "damaged"),
+        ({"y": Y.astype(float)}, "damaged"),
+        ({"prepared": np.full((60, 6), np.nan)}, "damaged"),
     ],
 )
 def test_a_model_file_cannot_run_code(fitted, change, message):
@@ -131,6 +165,19 @@ def test_a_model_file_cannot_run_code(fitted, change, message):
     with pytest.raises(InputError, match=message):
         predict("model.npz", NEW)
     assert not Path("made").exists()
+
+
+@pytest.mark.parametrize("preprocess", option_names("preprocess"))
+def test_a_damaged_state_is_refused(fitted, preprocess):
+    for step, state in enumerate(fitted(preprocess=preprocess).states):
+        for part, array in enumerate(state):
+            misplaced = [array + 1, array - 1] if array.dtype == int else [array[:-1]]
+            for damaged in [*misplaced, array[..., None], array.astype(np.float32)]:
+                rewrite(**{f"state_{step}_{part}": damaged})
+                with pytest.raises(InputError, match="damaged"):
+                    Model.load("model.npz")
+            rewrite(**{f"state_{step}_{part}": array})
+    Model.load("model.npz")
 
 
 def test_a_python_object_cannot_be_rebuilt(fitted):
