@@ -19,7 +19,7 @@ from gridrun.errors import InputError
 from gridrun.grid.assemble import cube_groups
 from gridrun.grid.journal import Journal
 from gridrun.grid.output import check_replaceable, new_output
-from gridrun.grid.plan import Job, Plan
+from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Outcome
@@ -148,12 +148,12 @@ def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | N
         disable=not progress,
     )
 
-    def deliver(job: Job, outcome: Outcome) -> None:
-        settled = plan.record(job, outcome)
+    def deliver(piece: Piece, outcome: Outcome) -> None:
+        settled = plan.record(piece, outcome)
         with bar.get_lock():
             bar.update(settled)
             if journal and outcome.failures:
-                journal.note(plan.locate(job, outcome))
+                journal.note(plan.locate(piece, outcome))
 
     with bar, closing(new_sandbox(settings)) as sandbox:
         settings.cluster.run(plan, sandbox, deliver, journal)

@@ -53,7 +53,10 @@ def submit(plan: Plan, settings: Settings) -> Submission:
             journal.store("plan", Sealed.of(plan))
             journal.store("settings", replace(settings, cluster=cluster))
             for number, share in enumerate(balance(tasks, cluster.jobs or 1)):
-                places = [(job._replace(block=None), plan.blocks.index(job.block)) for job in share]  # type: ignore[arg-type]
+                places = [
+                    (piece._replace(block=None), plan.blocks.index(piece.block))  # type: ignore[arg-type]
+                    for piece in share
+                ]
                 journal.store(f"share-{number}", places)
             if tasks:
                 queue("share", cluster.share_script(plan, journal.folder), "share-%a")

@@ -12,7 +12,7 @@ from gridrun.cli.main import EXIT_FAILED, guarded
 from gridrun.cli.summary import describe_results
 from gridrun.cluster.local import Local
 from gridrun.grid.journal import Journal
-from gridrun.grid.plan import Job
+from gridrun.grid.plan import Piece
 from gridrun.grid.task import Outcome
 from gridrun.runner import assemble, conclude
 from gridrun.store.cells import Status
@@ -30,24 +30,24 @@ def run_share(journal: Journal) -> int:
     over = {note["task"] for note in journal.notes(name)}  # SLURM may have requeued this job
     lock = threading.Lock()
 
-    jobs = {
-        number: job._replace(block=plan.blocks[block])
-        for number, (job, block) in enumerate(share)
+    pieces = {
+        number: piece._replace(block=plan.blocks[block])
+        for number, (piece, block) in enumerate(share)
         if number not in over
     }
-    numbers = {job.task: number for number, job in jobs.items()}
+    numbers = {piece.task: number for number, piece in pieces.items()}
 
-    def deliver(job: Job, outcome: Outcome) -> None:
-        plan.record(job, outcome)
+    def deliver(piece: Piece, outcome: Outcome) -> None:
+        plan.record(piece, outcome)
         with lock:
-            journal.note(plan.locate(job, outcome), name, numbers[job.task])
-            over.add(numbers[job.task])
+            journal.note(plan.locate(piece, outcome), name, numbers[piece.task])
+            over.add(numbers[piece.task])
         if out_of_time.is_set():
             raise _OutOfTime
 
     with closing(share[0][0].task.sandbox):
         with suppress(_OutOfTime):
-            Local(workers=settings.cluster.cores).compute(list(jobs.values()), deliver)
+            Local(workers=settings.cluster.cores).compute(list(pieces.values()), deliver)
         for thread in threading.enumerate():  # the tasks under way are finished and saved
             if not thread.daemon and thread is not threading.current_thread():
                 thread.join()

@@ -7,14 +7,14 @@ from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
-from gridrun.grid.batching import make_jobs
+from gridrun.grid.batching import make_pieces
 from gridrun.grid.journal import Journal
-from gridrun.grid.plan import Job, Plan
+from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.task import Data, Outcome
 from gridrun.method import Method
 
-Deliver = Callable[[Job, Outcome], None]  # safe to call from any thread
+Deliver = Callable[[Piece, Outcome], None]  # safe to call from any thread
 
 
 class ClusterError(OSError):
@@ -30,13 +30,13 @@ class Cluster(Method):
         """How many tasks are expected to run at once."""
         raise NotImplementedError
 
-    def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
-        """Run the jobs' tasks, and hand over each outcome as soon as it is there."""
+    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
+        """Run the pieces' tasks, and hand over each outcome as soon as it is there."""
         raise NotImplementedError
 
     def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
         """Compute the plan's pending cells. A cluster that has logs keeps them in the journal."""
-        self.compute(make_jobs(plan, self.n_workers, sandbox), deliver)
+        self.compute(make_pieces(plan, self.n_workers, sandbox), deliver)
 
     def preview(self, plan: Plan, sandbox: Sandbox) -> str:
         """What a dry run shows of the jobs that would be submitted."""
@@ -48,20 +48,20 @@ class Cluster(Method):
 
 
 def make_graph(
-    jobs: Sequence[Job], work: Callable[[Job], Callable[[Data], Any]]
+    pieces: Sequence[Piece], work: Callable[[Piece], Callable[[Data], Any]]
 ) -> tuple[dict[Any, Any], list[Any]]:
-    """A graph with one node for each data set and one for each job, and the jobs' keys."""
+    """A graph with one node for each data set and one for each piece, and the pieces' keys."""
     from dask.task_spec import DataNode, Task, TaskRef
 
     run = uuid4().hex
     graph: dict[Any, Any] = {}
     # Among a data set's tasks, Dask starts with the key that sorts last as text.
-    keys = [(f"cells-{run}", f"{number:07}") for number in reversed(range(len(jobs)))]
-    for key, job in zip(keys, jobs, strict=True):
-        source = (f"data-{run}", job.block.study.label)
+    keys = [(f"cells-{run}", f"{number:07}") for number in reversed(range(len(pieces)))]
+    for key, piece in zip(keys, pieces, strict=True):
+        source = (f"data-{run}", piece.block.study.label)
         if source not in graph:
-            graph[source] = DataNode(source, job.block.study.data)
-        graph[key] = Task(key, work(job), TaskRef(source))
+            graph[source] = DataNode(source, piece.block.study.data)
+        graph[key] = Task(key, work(piece), TaskRef(source))
     return graph, keys
 
 

@@ -14,8 +14,8 @@ from gridrun.cluster.base import Cluster
 from gridrun.cluster.local import Local
 from gridrun.cluster.trial import calibrate
 from gridrun.errors import InputError
-from gridrun.grid.batching import make_jobs
-from gridrun.grid.plan import Job, Plan
+from gridrun.grid.batching import make_pieces
+from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import ONE_THREAD, Sandbox
 from gridrun.method import Count, Rule
 
@@ -69,9 +69,9 @@ class Batch(Cluster):
         size = str(self.memory).removesuffix("B")
         return ceil(int(size.rstrip("KMGT")) * 1024 ** {"K": -1, "G": 1, "T": 2}.get(size[-1], 0))
 
-    def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Job]]:
+    def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Piece]]:
         """These options with `jobs`, `time` and `memory` all set, and the pending tasks."""
-        tasks = make_jobs(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
+        tasks = make_pieces(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
         peak = 0.0
         if not (self.jobs and self.time and self.memory):
             tasks, peak = calibrate(tasks)
@@ -119,7 +119,7 @@ class Batch(Cluster):
         ]
         return "\n".join(lines) + "\n"
 
-    def describe(self, tasks: Sequence[Job], script: str) -> str:
+    def describe(self, tasks: Sequence[Piece], script: str) -> str:
         work = sum(task.seconds for task in tasks)
         amount = f"{work / 3600:,.1f} core-hours" if work > 3600 else f"{work:,.1f} core-seconds"
         jobs = f"{self.jobs} job{'s' * (self.jobs != 1)} of {self.cores} cores"

@@ -24,7 +24,7 @@ from gridrun.cluster.base import ClusterError, Deliver
 from gridrun.cluster.remote import compute_on
 from gridrun.cluster.worker import CERTIFICATE, KEY
 from gridrun.grid.journal import Journal
-from gridrun.grid.plan import Job
+from gridrun.grid.plan import Piece
 
 if TYPE_CHECKING:
     from gridrun.cluster.slurm import Slurm
@@ -78,7 +78,7 @@ class Fleet:
         self.looked = self.reminded = -inf
         self.events = self.fruitless = 0
 
-    def compute(self, tasks: Sequence[Job], deliver: Deliver) -> None:
+    def compute(self, tasks: Sequence[Piece], deliver: Deliver) -> None:
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
             # `compute_on` gives a task further chances, so Dask need not spend many workers on it.

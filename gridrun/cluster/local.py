@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
-from gridrun.grid.plan import Job
+from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.task import Data, Outcome, Task
@@ -34,21 +34,21 @@ class Local(Cluster):
         granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
         return self.workers or min(cpu_count(), int(granted or cpu_count()))
 
-    def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
+    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
         import dask.threaded
 
-        long_run = sum(job.seconds for job in jobs) > LONG_RUN_SECONDS * self.n_workers
+        long_run = sum(piece.seconds for piece in pieces) > LONG_RUN_SECONDS * self.n_workers
         first_thread: dict[None, int] = {}
 
-        def run(job: Job, data: Data) -> None:
+        def run(piece: Piece, data: Data) -> None:
             is_first = first_thread.setdefault(None, threading.get_ident()) == threading.get_ident()
-            apart = long_run and not is_first and _gains_from_a_process(job.task, data)
-            deliver(job, _in_child(job, data) if apart else job.task(data))
+            apart = long_run and not is_first and _gains_from_a_process(piece.task, data)
+            deliver(piece, _in_child(piece, data) if apart else piece.task(data))
 
-        def work(job: Job) -> Callable[[Data], None]:
-            return lambda data: run(job, data)
+        def work(piece: Piece) -> Callable[[Data], None]:
+            return lambda data: run(piece, data)
 
-        graph, keys = make_graph(jobs, work)
+        graph, keys = make_graph(pieces, work)
         pool = ThreadPoolExecutor(self.n_workers)
         try:
             with one_blas_thread():
@@ -64,13 +64,13 @@ def _gains_from_a_process(task: Task, data: Data) -> bool:
     return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
 
 
-def _in_child(job: Job, data: Data) -> Outcome:
-    sandbox, name = job.task.sandbox._replace(timeout=None), job.block.study.label
+def _in_child(piece: Piece, data: Data) -> Outcome:
+    sandbox, name = piece.task.sandbox._replace(timeout=None), piece.block.study.label
     with suppress(SandboxError):  # without a child, the thread does the work after all
         for sent in (None, data):
-            if outcome := sandbox.call(0, _run_with_kept_data, Sealed.of(job.task), name, sent):
+            if outcome := sandbox.call(0, _run_with_kept_data, Sealed.of(piece.task), name, sent):
                 return outcome
-    return job.task(data)
+    return piece.task(data)
 
 
 _kept: dict[str, Data] = {}

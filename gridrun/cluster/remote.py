@@ -21,7 +21,7 @@ import cloudpickle
 import gridrun
 from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
 from gridrun.errors import InputError, some
-from gridrun.grid.plan import Job
+from gridrun.grid.plan import Piece
 from gridrun.grid.task import Data, Failure, Outcome, blank_cells
 from gridrun.method import Count, Positive
 
@@ -54,7 +54,7 @@ class Remote(Cluster):
     def n_workers(self) -> int:
         return self.workers
 
-    def compute(self, jobs: Sequence[Job], deliver: Deliver) -> None:
+    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
         from distributed import Client
         from distributed.utils import silence_logging_cmgr
 
@@ -63,7 +63,7 @@ class Remote(Cluster):
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {self.address}.") from error
         with silence_logging_cmgr(logging.CRITICAL, root="distributed.client"), client:
-            compute_on(client, jobs, deliver, self._watch(client))
+            compute_on(client, pieces, deliver, self._watch(client))
 
     def _watch(self, client: "Client") -> Watch:
         seen, warned = monotonic(), False
@@ -86,26 +86,27 @@ class Remote(Cluster):
         return watch
 
 
-def compute_on(client: "Client", jobs: Sequence[Job], deliver: Deliver, watch: Watch) -> None:
-    """Run the jobs as one graph. The driver saves all results, so workers need no shared disk.
+def compute_on(client: "Client", pieces: Sequence[Piece], deliver: Deliver, watch: Watch) -> None:
+    """Run the pieces as one graph. The driver saves all results, so workers need no shared disk.
 
     A dying worker takes innocent tasks with it, so a task fails only once it has killed alone.
     """
-    session = _Session(client, deliver, watch, len(jobs))
+    session = _Session(client, deliver, watch, len(pieces))
     try:
-        suspects = session.attempt(jobs)
+        suspects = session.attempt(pieces)
         while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
             suspects = again
         kills = Counter[tuple[str, bytes]]()
-        for job in suspects:
-            kind = (job.block.key, job.selections.tobytes())  # its other folds would do the same
-            if kills[kind] >= _PROOF or session.attempt([job]):
+        for piece in suspects:
+            # Its other folds would do the same.
+            kind = (piece.block.key, piece.selections.tobytes())
+            if kills[kind] >= _PROOF or session.attempt([piece]):
                 kills[kind] += 1
-                session.settle(job, _fatal(job))
+                session.settle(piece, _fatal(piece))
     finally:
-        if jobs and client.status == "running":
+        if pieces and client.status == "running":
             with suppress(OSError):
-                client.run(jobs[0].task.sandbox.close, on_error="ignore", callback_timeout=10)
+                client.run(pieces[0].task.sandbox.close, on_error="ignore", callback_timeout=10)
 
 
 @dataclass
@@ -116,20 +117,20 @@ class _Session:
     n_left: int
     events: int = 0
 
-    def attempt(self, jobs: Sequence[Job]) -> list[Job]:
-        """Run jobs, and return those that Dask gave up on because their workers died."""
+    def attempt(self, pieces: Sequence[Piece]) -> list[Piece]:
+        """Run pieces, and return those that Dask gave up on because their workers died."""
         import dask
         from distributed import KilledWorker
 
-        graph, keys = make_graph(jobs, _remote_work)
-        job_of = dict(zip(keys, jobs, strict=True))
-        finished, suspects = SimpleQueue[Any](), list[Job]()
+        graph, keys = make_graph(pieces, _remote_work)
+        piece_of = dict(zip(keys, pieces, strict=True))
+        finished, suspects = SimpleQueue[Any](), list[Piece]()
         # The data travels in the graph, so that the scheduler can give it to a replacement worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             futures = self.client.get(graph, keys, sync=False)
         for future in futures:
             future.add_done_callback(finished.put)
-        while job_of:
+        while piece_of:
             self._check()
             try:
                 future = finished.get(timeout=_TICK)
@@ -142,9 +143,9 @@ class _Session:
                 if not suspects:
                     log.warning("Workers have died under a task, which will be tried again.")
                 self.events += 1
-                suspects.append(job_of.pop(future.key))
+                suspects.append(piece_of.pop(future.key))
             else:
-                self.settle(job_of.pop(future.key), outcome)
+                self.settle(piece_of.pop(future.key), outcome)
             future.release()
         return suspects
 
@@ -165,15 +166,15 @@ class _Session:
             raise ClusterError(_LOST)
         self.watch(self.n_left, self.events)
 
-    def settle(self, job: Job, outcome: Outcome) -> None:
-        self.deliver(job, outcome)
+    def settle(self, piece: Piece, outcome: Outcome) -> None:
+        self.deliver(piece, outcome)
         self.n_left -= 1
         self.events += 1
 
 
-def _fatal(job: Job) -> Outcome:
-    task = job.task
-    cells = blank_cells(task.folds, task.selections, task.classifiers, job.block.study.data.y)
+def _fatal(piece: Piece) -> Outcome:
+    task = piece.task
+    cells = blank_cells(task.folds, task.selections, task.classifiers, piece.block.study.data.y)
     names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
     why = "it keeps killing its worker, most likely for want of memory"
     box = list(range(len(task.selections))), list(range(len(task.classifiers)))
@@ -182,8 +183,8 @@ def _fatal(job: Job) -> Outcome:
     )
 
 
-def _remote_work(job: Job) -> Callable[[Data], Outcome]:
-    return partial(_run, cloudpickle.dumps(job.task), job.task.sandbox.path, _package_digest())
+def _remote_work(piece: Piece) -> Callable[[Data], Outcome]:
+    return partial(_run, cloudpickle.dumps(piece.task), piece.task.sandbox.path, _package_digest())
 
 
 def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Outcome:

@@ -10,7 +10,7 @@ from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
 from gridrun.cluster.batch import Batch, Time
 from gridrun.grid.fingerprint import fingerprint
-from gridrun.grid.plan import Job, Plan
+from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 
 _ENTRY = "gridrun.cli.job"
@@ -23,7 +23,7 @@ class SlurmArray(Batch):
     wait: bool = False  # stay until the cube is there, as `gridrun.run` always does
     report_time: Time = 60  # of the job that assembles the cube and writes the report
 
-    def fitted(self, plan: Plan, sandbox: Sandbox) -> tuple[Self, list[Job]]:
+    def fitted(self, plan: Plan, sandbox: Sandbox) -> tuple[Self, list[Piece]]:
         if (most := sbatch.largest_array()) < 1:
             raise ClusterError("This cluster allows no job arrays: use cluster=slurm.")
         return self.sized(plan, sandbox, most)
@@ -49,9 +49,9 @@ def job_name(plan: Plan) -> str:
     return f"gridrun-{fingerprint(plan.layout(), str(plan.cache.folder.resolve())):016x}"
 
 
-def balance(tasks: Sequence[Job], n_shares: int) -> list[list[Job]]:
+def balance(tasks: Sequence[Piece], n_shares: int) -> list[list[Piece]]:
     """Deal the tasks, longest first, each to the share with the least work so far."""
-    shares: list[list[Job]] = [[] for _ in range(n_shares)]
+    shares: list[list[Piece]] = [[] for _ in range(n_shares)]
     loads = [(0.0, number) for number in range(n_shares)]
     for task in sorted(tasks, key=lambda task: -task.seconds):
         load, number = loads[0]

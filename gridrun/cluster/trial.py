@@ -13,7 +13,7 @@ from time import perf_counter
 import psutil
 from numba.core import event
 
-from gridrun.grid.plan import Job
+from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
 from gridrun.grid.task import Data, Task
 
@@ -23,23 +23,23 @@ _BUDGET = 120  # seconds for all trials, as they run on a login node
 _BRIEF = 5  # a trial shorter than this is run again, without its imports
 
 
-def calibrate(jobs: Sequence[Job]) -> tuple[list[Job], float]:
-    """The jobs with measured seconds, and the most bytes that one worker took.
+def calibrate(pieces: Sequence[Piece]) -> tuple[list[Piece], float]:
+    """The pieces with measured seconds, and the most bytes that one worker took.
 
     One fold of each selector's longest task is tried, in a child that may crash or be cut short.
     This also compiles the kernels once, before many jobs want them at the same moment.
     """
     factors: dict[str, float] = {}
     peak, deadline = 0.0, perf_counter() + _BUDGET
-    for job in jobs:
-        if untried := [name for name in _selectors(job) if name not in factors]:
+    for piece in pieces:
+        if untried := [name for name in _selectors(piece) if name not in factors]:
             if (left := deadline - perf_counter()) <= 0:
                 break
-            start, child = perf_counter(), job.task.sandbox._replace(run=uuid.uuid4().hex)
+            start, child = perf_counter(), piece.task.sandbox._replace(run=uuid.uuid4().hex)
             try:
                 with closing(child):
                     seconds, memory = child._replace(timeout=left).call(
-                        0, _measure, _first_fold(job.task), job.block.study.data
+                        0, _measure, _first_fold(piece.task), piece.block.study.data
                     )
             except SandboxError as error:
                 seconds, memory = perf_counter() - start, 0
@@ -48,17 +48,19 @@ def calibrate(jobs: Sequence[Job]) -> tuple[list[Job], float]:
                     untried[0],
                     "was cut short" if perf_counter() > deadline else f"failed: {error}",
                 )
-            factors |= dict.fromkeys(untried, seconds * len(job.folds) / job.seconds)
+            factors |= dict.fromkeys(untried, seconds * len(piece.folds) / piece.seconds)
             peak = max(peak, memory)
 
     worst = max(factors.values(), default=1)
-    scales = [fmean(factors.get(name, worst) for name in _selectors(job)) for job in jobs]
-    timed = [job._replace(seconds=job.seconds * s) for job, s in zip(jobs, scales, strict=True)]
-    return sorted(timed, key=lambda job: -job.seconds), peak
+    scales = [fmean(factors.get(name, worst) for name in _selectors(piece)) for piece in pieces]
+    timed = [
+        piece._replace(seconds=piece.seconds * s) for piece, s in zip(pieces, scales, strict=True)
+    ]
+    return sorted(timed, key=lambda piece: -piece.seconds), peak
 
 
-def _selectors(job: Job) -> list[str]:
-    return [selection.selector.label for selection in job.task.selections]
+def _selectors(piece: Piece) -> list[str]:
+    return [selection.selector.label for selection in piece.task.selections]
 
 
 def _first_fold(task: Task) -> Task:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Vector
 from gridrun.grid.block import Block
-from gridrun.grid.plan import Job, Plan
+from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid
 from gridrun.grid.task import Task, rankings
@@ -24,7 +24,7 @@ _CALL_SECONDS = 1e-4
 _FOREIGN_CALL_SECONDS = 0.1  # unknown code might be slow, so it is saved often
 
 
-def make_jobs(plan: Plan, workers: int, sandbox: Sandbox) -> list[Job]:
+def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     """The pending cells as tasks, longest first."""
     pending = [(block, block.cells.status == Status.PENDING) for block in plan.blocks]
     pending = [(block, todo) for block, todo in pending if todo.any()]
@@ -35,7 +35,7 @@ def make_jobs(plan: Plan, workers: int, sandbox: Sandbox) -> list[Job]:
     target = min(max(total / (8 * workers), _SHORTEST), _LONGEST)
     target = max(target, total / max(_MOST_TASKS, 4 * workers))
 
-    jobs = []
+    pieces = []
     for (block, todo), cost in zip(pending, costs, strict=True):
         for selections in _bundles(block, cost, target):
             seconds = cost[selections].sum()
@@ -44,8 +44,8 @@ def make_jobs(plan: Plan, workers: int, sandbox: Sandbox) -> list[Job]:
             for start in range(0, len(folds), step):
                 batch = folds[start : start + step]
                 task = _task(block, batch, selections, todo, sandbox)
-                jobs.append(Job(task, block, batch, selections, seconds * len(batch)))
-    return sorted(jobs, key=lambda job: -job.seconds)
+                pieces.append(Piece(task, block, batch, selections, seconds * len(batch)))
+    return sorted(pieces, key=lambda piece: -piece.seconds)
 
 
 def _fold_seconds(block: Block, grid: Grid) -> Vector:

@@ -30,8 +30,8 @@ _INTERPRETER_BYTES = 250e6
 _COPIES_PER_WORKER = 3  # of the largest matrix: a fold's rows, and room for the methods
 
 
-class Job(NamedTuple):
-    """A task, and where in a block its results belong."""
+class Piece(NamedTuple):
+    """A piece of the plan: a task, and where in a block its results belong."""
 
     task: Task
     block: Block
@@ -129,24 +129,24 @@ class Plan:
         scratch = workers * _COPIES_PER_WORKER * max(matrices)
         return _INTERPRETER_BYTES + sum(matrices) + results + scratch
 
-    def record(self, job: Job, outcome: Outcome) -> int:
+    def record(self, piece: Piece, outcome: Outcome) -> int:
         """Keep a task's finished cells, log its failures, and return how many cells it settled."""
-        block, todo = job.block, job.task.todo
+        block, todo = piece.block, piece.task.todo
         if (outcome.cells.status == Status.DONE).any() or outcome.cells.n_selected.any():
             self.cache.save(block.key, outcome.cells)
         with self._lock:
             block.cells.absorb(outcome.cells)
-            for failed in self.locate(job, outcome):
+            for failed in self.locate(piece, outcome):
                 self.fail(failed)
-        return int(todo.sum(axis=(0, 2)) @ block.weights[job.selections])
+        return int(todo.sum(axis=(0, 2)) @ block.weights[piece.selections])
 
-    def locate(self, job: Job, outcome: Outcome) -> list[Failed]:
+    def locate(self, piece: Piece, outcome: Outcome) -> list[Failed]:
         """A task's failures, moved from its own positions to the plan's."""
         return [
             Failed(
-                self.blocks.index(job.block),
-                int(job.folds[fold]),
-                job.selections[selections].tolist(),
+                self.blocks.index(piece.block),
+                int(piece.folds[fold]),
+                piece.selections[selections].tolist(),
                 classifiers,
                 culprit,
                 why,

@@ -15,7 +15,7 @@ from distributed import Client, LocalCluster
 
 from gridrun.cli.sweeper import Sweeper
 from gridrun.cluster.remote import compute_on
-from gridrun.grid.batching import make_jobs
+from gridrun.grid.batching import make_pieces
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.store.cache import Cache
@@ -53,7 +53,7 @@ def main():
     describe_machine()
     with tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else ".") as folder:
         plan = Plan(Sweeper(GRID).request().build(), Cache(Path(folder)))
-        job = make_jobs(plan, 1, Sandbox("benchmark", (), None))[0]
+        job = make_pieces(plan, 1, Sandbox("benchmark", (), None))[0]
         cells = job.task(job.block.study.data).cells
         size = sum(array.nbytes for array in vars(cells).values())
         print(f"A part holds {cells.status.size:,} cells in {size / 1e3:,.0f} kB.\n")
