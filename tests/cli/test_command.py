@@ -43,6 +43,13 @@ def test_only_the_first_run_compiles_and_only_what_it_needs(command, small_csv, 
     assert "Compiling" not in command(*grid, "cache=other", env=env).stderr
 
 
+@pytest.mark.parametrize("axis", ["preprocess", "selector", "classifier"])
+def test_every_kernel_runs_from_disk_in_a_process_that_compiles_none(command, small_csv, axis):
+    grid = [*small_csv, f"{axis}=glob(*)", "k=5", "cv.folds=2", "report=false"]
+    command(*grid)
+    assert "Compiling" not in command(*grid, "cache=other").stderr
+
+
 def test_a_local_run_listens_on_no_port(command, small_csv, plugin):
     selector = plugin("selector", "slow", COUNTING_SELECTOR, "score", pause=0.5)
     process = command.start(*small_csv, *selector, "report=false")
