@@ -39,8 +39,9 @@ class Logistic(Classifier):
             centre = np.zeros(len(X))
         n_classes = len(train.counts)
         model = _fit(_design(X, centre), train.y, 1 if n_classes == 2 else n_classes, 1 / self.C)
+        weights, intercepts = model[:, :-1], model[:, -1]
         logits = np.zeros((len(test), n_classes))
-        logits[:, -len(model) :] = _design(test, centre) @ model.T
+        logits[:, -len(model) :] = test @ weights.T + (intercepts - weights @ centre)
         return from_log_joint(logits)
 
 
@@ -163,7 +164,8 @@ def _loss(logits: Matrix, y: Indices) -> tuple[float, Matrix]:
     """The negative log-likelihood, and the probability behind each logit."""
     n_samples, n_logits = logits.shape
     fitted = np.empty(logits.shape)
-    fixed, loss = 0.0 if n_logits == 1 else -np.inf, 0.0
+    fixed = 0.0 if n_logits == 1 else -np.inf
+    loss, product = 0.0, 1.0  # one logarithm serves many rows
     for row in range(n_samples):
         top = fixed
         for k in range(n_logits):
@@ -175,5 +177,7 @@ def _loss(logits: Matrix, y: Indices) -> tuple[float, Matrix]:
         for k in range(n_logits):
             fitted[row, k] /= total
         own = logits[row, 0] * y[row] if n_logits == 1 else logits[row, y[row]]
-        loss += np.log(total) + (top - own)
-    return loss, fitted
+        loss, product = loss + (top - own), product * total
+        if product > 1e200:
+            loss, product = loss + np.log(product), 1.0
+    return loss + np.log(product), fitted

@@ -37,7 +37,8 @@ def _fit_prior(variances: Vector, degrees: int) -> tuple[float, float]:
 
     if len(variances) < 2:
         return 0.0, 0.0
-    variances = np.maximum(variances, _LEAST_VARIANCE * np.median(variances))
+    if variances.min() < 2 * _LEAST_VARIANCE * variances.mean():  # no median is twice the mean
+        variances = np.maximum(variances, _LEAST_VARIANCE * np.median(variances))
     logs = np.log(variances)
     excess = logs.var(ddof=1) - zeta(2, degrees / 2)  # zeta(2, x) is the trigamma function
     if excess <= 0:

@@ -95,6 +95,21 @@ def test_it_is_a_scikit_learn_transformer(name):
     check_estimator(transformer(name))
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("row", range(7))
+def test_the_transformer_refuses_a_value_that_is_not_finite(value, row):
+    X = planted(7, 5).X
+    X[row, 3] = value
+    with pytest.raises(ValueError, match="Input X contains"):
+        transformer("snr").fit(X, np.array([0, 0, 0, 0, 0, 0, 1]))
+
+
+def test_refitting_on_an_array_forgets_the_column_names():
+    train = planted(30, 20)
+    fitted = transformer("snr", k=30).fit(pd.DataFrame(train.X).add_prefix("g"), train.y)
+    assert fitted.fit(train.X[:, :2], train.y).get_feature_names_out().tolist() == ["x0", "x1"]
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_transformer_keeps_column_names(name):
     train = scaled(planted(30, 20))
