@@ -1,5 +1,6 @@
 """A grid of cells under a header, before anything is known of what they mean."""
 
+import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Strings
 from gridrun.data import scan
-from gridrun.data.decimals import Bytes, views
+from gridrun.data.decimals import Bytes
 from gridrun.data.limits import MAX_LINE, MAX_VALUES, MAX_WORDS, check_size
 from gridrun.data.streams import Text
 from gridrun.errors import InputError
@@ -19,14 +20,17 @@ _SPELLINGS = np.array([""] * scan.MISSING + list(scan.MISSING_SPELLINGS), dtype=
 
 def as_text(value: Any) -> str:
     """A value as a name or a label: 2.0 is "2", and a missing value is empty."""
+    if isinstance(value, (float, np.floating)):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, bytes):
         value = value.decode()
-    if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(value).removesuffix(".0")
     return "" if value is None else str(value).strip()
 
 
 def strings(values: Iterable[Any]) -> Strings:
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "fiu":
+        distinct, places = np.unique(values + 0, return_inverse=True)  # the sum turns -0.0 into 0.0
+        return np.array([as_text(value) for value in distinct], dtype=object)[places]
     return np.array([v.strip() if type(v) is str else as_text(v) for v in values], dtype=object)
 
 
@@ -88,9 +92,10 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
         reader = _Reader(text, len(header), dialect, pool)
         unfinished, block = b"", text.block().encode()
         while block and len(unfinished) < MAX_LINE // 4:
-            following = pool.submit(lambda: text.block().encode())
+            # Starting a thread costs more than it saves once the file has all been read.
+            following = pool.submit(text.block).result if text.share < 1 else text.block
             unfinished = reader.take(unfinished + block)
-            block = following.result()
+            block = following().encode()
     if unfinished:
         raise InputError(f"A quotation mark on line {text.line} is never closed.")
 
@@ -126,7 +131,7 @@ class _Reader:
         marks = np.array([ord(mark) for mark in self.dialect], np.uint8)
         numbers, kinds = self.numbers[first:], self.kinds[first:]
         n_rows, n_words, n_bytes, end, n_lines, misfit = scan.scan(
-            *views(data), marks, numbers, kinds, line, self.spelt, self.place
+            np.frombuffer(data, np.uint8), marks, numbers, kinds, line, self.spelt, self.place
         )
 
         words = self.spelt[:n_bytes].tobytes().decode().split("\0")[:-1]

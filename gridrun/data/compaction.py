@@ -3,12 +3,15 @@
 A second matrix would double the peak, and fresh memory costs as much time as parsing does.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.jit import kernel
 
 _BAND = 64  # rows that are moved together
+_STRIP = 512  # columns that are copied together
 _SMALL = 2_000_000  # values, below which a plain copy is as good
 
 
@@ -16,7 +19,7 @@ def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -
     """`numbers[rows][:, columns]` for ascending indices, or its transpose. Destroys `numbers`."""
     memory = numbers.reshape(-1)[: len(rows) * len(columns)]
     if transpose and (len(memory) < _SMALL or len(rows) < 16 * _BAND):
-        return np.ascontiguousarray(_take(numbers, rows, columns).T)
+        return by_rows(_take(numbers, rows, columns).T)
     if transpose:
         return _transposed(numbers, rows, columns, memory)
     packed = memory.reshape(len(rows), len(columns))
@@ -26,11 +29,19 @@ def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -
     return packed
 
 
+def by_rows(values: Any, out: Matrix | None = None) -> Matrix:
+    """A copy that lies row by row, of values that lie by column, in strips that stay in cache."""
+    out = np.empty(values.shape) if out is None else out
+    for start in range(0, values.shape[1], _STRIP):
+        out[:, start : start + _STRIP] = values[:, start : start + _STRIP]
+    return out
+
+
 def _take(numbers: Matrix, rows: Indices, columns: Indices) -> Matrix:
-    return numbers[_as_slice(rows)][:, _as_slice(columns)]
+    return numbers[as_slice(rows)][:, as_slice(columns)]
 
 
-def _as_slice(indices: Indices) -> Indices | slice:
+def as_slice(indices: Indices) -> Indices | slice:
     unbroken = len(indices) and indices[-1] - indices[0] == len(indices) - 1
     return slice(indices[0], indices[-1] + 1) if unbroken else indices
 

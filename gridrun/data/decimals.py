@@ -3,31 +3,21 @@
 from fractions import Fraction
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import int64, uint64
 from numpy.typing import NDArray
 
 from gridrun.arrays import Vector
-from gridrun.jit import kernel
+from gridrun.jit import inlined, kernel
 
 Bytes = NDArray[np.uint8]
-Octets = NDArray[np.uint64]  # the eight bytes from each position on
 
 _MAX_POWER = 100
 _EXACT_POWERS = [Fraction(10) ** power for power in range(-_MAX_POWER, _MAX_POWER + 1)]
 _POWERS = np.array([float(power) for power in _EXACT_POWERS])
 _POWER_ERRORS = np.array([float(power - Fraction(float(power))) for power in _EXACT_POWERS])
-_WHOLE_POWERS = 10 ** np.arange(9, dtype=np.uint64)
 
 _PLUS, _MINUS, _ZERO, _E = b"+-0e"
-_EACH_BYTE = uint64(0x0101010101010101)
 _ONE, _TEN = uint64(1), uint64(10)  # unsigned positions spare Numba a check for negative ones
-
-
-def views(data: bytes) -> tuple[Bytes, Octets]:
-    padded = data + bytes(32)
-    octets: Octets = np.ndarray(len(data) + 24, "<u8", padded, strides=(1,))
-    return np.frombuffer(padded, np.uint8, len(data)), octets
 
 
 @kernel
@@ -61,6 +51,15 @@ def is_digit(byte: int) -> bool:
     return bool(uint64(byte) - uint64(_ZERO) < _TEN)
 
 
+@inlined
+def _more_digits(data: Bytes, at: uint64, digits: uint64) -> tuple[uint64, uint64]:
+    """Where a run of digits ends, and `digits` with them appended."""
+    while is_digit(data[at]):
+        digits = digits * _TEN + uint64(data[at] & 15)
+        at += _ONE
+    return at, digits
+
+
 @kernel
 def any_number(data: Bytes, at: uint64, point: int) -> tuple[uint64, bool, float]:
     """Read as much as is a number.
@@ -69,10 +68,8 @@ def any_number(data: Bytes, at: uint64, point: int) -> tuple[uint64, bool, float
     """
     negative = data[at] == _MINUS
     at += uint64(negative | (data[at] == _PLUS))
-    first, digits, power, cut_short = at, uint64(0), 0, False
-    while is_digit(data[at]):
-        digits = digits * _TEN + uint64(data[at] & 15)
-        at += _ONE
+    first, power, cut_short = at, 0, False
+    at, digits = _more_digits(data, at, uint64(0))
     n_whole = int64(at - first)
     if data[at] == point:
         at += _ONE
@@ -99,21 +96,8 @@ def any_number(data: Bytes, at: uint64, point: int) -> tuple[uint64, bool, float
 
 
 @kernel
-def _leading_digits(octet: uint64) -> tuple[uint64, uint64]:
-    """How many of eight bytes are digits before any other, and their value, with no branch."""
-    values = octet ^ (_EACH_BYTE * uint64(_ZERO))
-    others = ((values + _EACH_BYTE * uint64(0x76)) | values) & (_EACH_BYTE << uint64(7))
-    count = uint64(trailing_zeros(others)) >> uint64(3)  # type: ignore[call-arg]
-    half = uint64(32) - uint64(4) * count  # one shift of 64 bits is undefined
-    values = values << half << half
-    values = values * uint64(10 * 2**8 + 1) >> uint64(8) & uint64(0x00FF00FF00FF00FF)
-    values = values * uint64(100 * 2**16 + 1) >> uint64(16) & uint64(0x0000FFFF0000FFFF)
-    return count, values * uint64(10_000 * 2**32 + 1) >> uint64(32)
-
-
-@kernel
 def plain_numbers(
-    data: Bytes, octets: Octets, at: uint64, delimiter: int, point: int, values: Vector
+    data: Bytes, at: uint64, delimiter: int, point: int, values: Vector
 ) -> tuple[uint64, int]:
     """Fill `values` for as long as cells are like -12.345, as nearly all are.
 
@@ -121,18 +105,14 @@ def plain_numbers(
     """
     for filled in range(len(values)):
         negative = data[at] == _MINUS
-        end = at + uint64(negative)
-        n_whole, digits = _leading_digits(octets[end])
-        unpadded = (n_whole == _ONE) | ((n_whole > _ONE) & (data[end] != _ZERO))
-        end += n_whole
-        n_decimals = uint64(0)
+        start = at + uint64(negative)
+        end, digits = _more_digits(data, start, uint64(0))
+        n_whole, n_decimals = end - start, uint64(0)
+        unpadded = (n_whole == _ONE) | ((n_whole > _ONE) & (data[start] != _ZERO))
         if data[end] == point:
-            end += _ONE
-            count = uint64(8)
-            while count == 8 and n_decimals < 24:
-                count, more = _leading_digits(octets[end])
-                digits = digits * _WHOLE_POWERS[count] + more
-                end, n_decimals = end + count, n_decimals + count
+            start = end + _ONE
+            end, digits = _more_digits(data, start, digits)
+            n_decimals = end - start
         if not unpadded or data[end] != delimiter or n_whole + n_decimals > 19:
             return at, filled
         if digits < uint64(2**53):

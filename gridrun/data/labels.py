@@ -1,13 +1,14 @@
 """From a table to a data set: choosing the label, and checking the result."""
 
 from collections import Counter
+from itertools import repeat
 from unicodedata import normalize
 
 import numpy as np
 
 from gridrun.arrays import Mask, Strings
 from gridrun.data import vocabulary
-from gridrun.data.cells import as_text, strings
+from gridrun.data.cells import as_text
 from gridrun.data.dataset import Dataset
 from gridrun.data.table import Table, is_categorical
 from gridrun.errors import InputError, some, unknown
@@ -67,12 +68,14 @@ def _field_name(table: Table, role: str, name: str) -> str:
 
 def _blank_absent(values: Strings) -> Strings:
     """Empty text for each value that is missing. Among words, NA may be a name and so stays."""
-    distinct = set(values) - {"", *_ABSENT, *_PERHAPS_ABSENT}
-    if distinct and all(map(vocabulary.is_number, distinct)):
+    distinct = set(values)
+    given = distinct - {"", *_ABSENT, *_PERHAPS_ABSENT}
+    if given and all(map(vocabulary.is_number, given)):
         # 1 and 1.0 are one class, but 01 and 1.10 are names.
-        same = {text: as_text(float(text)) if text.endswith(".0") else text for text in distinct}
-        return strings(same.get(value, "") for value in values)
-    return strings("" if value in _ABSENT else normalize("NFC", value) for value in values)
+        same = {text: as_text(float(text)) if text.endswith(".0") else text for text in given}
+    else:
+        same = {text: normalize("NFC", text).strip() for text in distinct.difference(_ABSENT)}
+    return np.fromiter(map(same.get, values, repeat("")), object, len(values))
 
 
 def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
@@ -104,7 +107,9 @@ def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
 
 
 def _names(given: Strings | None, kind: str, count: int) -> Strings:
-    names = np.full(count, "", object) if given is None else given.copy()
+    if given is None:
+        return np.array([f"{kind}{number}" for number in range(1, count + 1)], object)
+    names = given.copy()
     if len(names) != count:
         raise InputError(f"There are {len(names)} {kind} names for {count} {kind}s.")
     nameless = np.flatnonzero(names == "")

@@ -147,7 +147,7 @@ def gene_ids(facts: Fields, request: Request) -> Strings:
     """The column that best names the genes: the first, unless it describes or counts them."""
 
     def merit(name: str) -> tuple[int, bool, bool]:
-        known = len(request.known_genes.intersection(facts[name]))
+        known = len(request.known_genes.intersection(facts[name])) if request.known_genes else 0
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name)

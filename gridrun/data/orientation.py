@@ -37,8 +37,9 @@ def _evidence(
 ) -> Iterator[tuple[float, float]]:
     """The weight for samples in rows and for genes in rows, from the surest sign to the least."""
     header, first = cells.header, cells.column(0)
-    texts = {index: cells.column(index) for index in text_columns.nonzero()[0][:20]}
-    margins = [first, *texts.values()]
+    columns = text_columns.nonzero()[0][:20]
+    texts = {index: cells.column(index) if index else first for index in columns}
+    margins = list(({0: first} | texts).values())
 
     if genes := request.known_genes:
         yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)

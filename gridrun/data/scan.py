@@ -4,7 +4,7 @@ import numpy as np
 from numpy import int64, uint64
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.data.decimals import Bytes, Octets, any_number, is_digit, plain_numbers
+from gridrun.data.decimals import Bytes, any_number, is_digit, plain_numbers
 from gridrun.jit import kernel
 
 # The kinds of cell. Kind MISSING + i is spelt MISSING_SPELLINGS[i].
@@ -66,7 +66,6 @@ def _kind_of_word(words: Bytes, start: int, end: int) -> int:
 @kernel
 def scan(
     data: Bytes,
-    octets: Octets,
     marks: Bytes,
     numbers: Matrix,
     kinds: Bytes,
@@ -97,7 +96,7 @@ def scan(
         while True:
             if 2 <= column < width - 1:
                 inner = numbers[row, column : width - 1]
-                at, count = plain_numbers(data, octets, at, delimiter, point, inner)
+                at, count = plain_numbers(data, at, delimiter, point, inner)
                 for _ in range(count):
                     kinds[uint64(row), uint64(column)] = NUMBER
                     column = used = column + 1

@@ -27,7 +27,10 @@ _R_PREFIX = re.compile(r"^x(?=\d)")
 
 def loose_id(name: str) -> str:
     """An id without what tools do to it: case, a file's folder and ending, padding, R's edits."""
-    name, is_file = _FILE_ENDING.subn("", name.lower())
+    name = name.lower()
+    if name.isalnum() and name[0].isalpha() and name[0] != "x":  # most need no more
+        return name
+    name, is_file = _FILE_ENDING.subn("", name)
     name = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_file else name
     name = _PUNCTUATION.sub(".", name)
     return core[1] or core[2] if (core := _CORE.fullmatch(name)) else _R_PREFIX.sub("", name)

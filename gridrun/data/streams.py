@@ -87,10 +87,10 @@ class Text:
     share_read: Callable[[], float] = lambda: 1.0
     line: int = 1  # the number of the next line, which whoever takes a block keeps up
     ending: str = ""  # the last few lines that were read
+    share: float = 1.0  # of the file, as far as the last block
     _ahead: str = ""  # read from the stream, and taken as far as `_taken`
     _taken: int = 0
     _characters: int = 0
-    _share: float = 1.0
 
     def block(self) -> str:
         """The next megabyte or so, or nothing at the end."""
@@ -116,12 +116,12 @@ class Text:
     def projected(self, count: int) -> float:
         """What a count so far will come to by the end of the file."""
         # The file is read ahead of the count, so this errs low.
-        return count / self._share
+        return count / self.share
 
     def _read(self) -> str:
         text = self.stream.read(BLOCK) + self.stream.readline(MAX_LINE)
         check_size(len(text) - text.rfind("\n"), MAX_LINE, "characters in a line")
-        self._characters, self._share = self._characters + len(text), self.share_read()
+        self._characters, self.share = self._characters + len(text), self.share_read()
         check_size(self.projected(self._characters), MAX_CHARACTERS, "characters")
         if "\0" in text:
             raise UnicodeError

@@ -8,6 +8,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Strings
 from gridrun.data.cells import as_text
+from gridrun.data.compaction import by_rows
 from gridrun.data.limits import check_size
 from gridrun.errors import InputError
 from gridrun.method import check
@@ -75,7 +76,7 @@ def add_field(fields: Fields, name: str, values: Strings) -> str:
 
 def is_categorical(values: Iterable[str]) -> bool:
     """Whether values sort the samples into a few sets, as labels do."""
-    given = [value for value in values if value]
+    given = list(filter(None, values))
     return 2 <= len(set(given)) <= max(min(0.75 * len(given), 20), min(len(given) / 2, 200))
 
 
@@ -92,6 +93,8 @@ def as_matrix(values: Any) -> Matrix:
     if np.iscomplexobj(dense):
         raise InputError("Expression must be real numbers, not complex ones.")
     try:
+        if isinstance(dense, np.ndarray) and np.isfortran(dense):
+            return by_rows(dense)
         return np.ascontiguousarray(dense, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Expression must be numbers: {error}.") from error

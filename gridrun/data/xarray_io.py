@@ -1,6 +1,7 @@
 """Data sets as xarray objects."""
 
 import logging
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gridrun.data.file import Location, read_file
@@ -27,25 +28,29 @@ def load(
     What was left out or assumed is logged, and kept in the attribute `notes`.
     The options are those of `dataset=file`.
     """
+    import pandas as pd
     import xarray as xr
 
     dataset = read_file(path, label, samples, group, **options)
     for note in dataset.notes:
         logging.getLogger("gridrun").warning("%s: %s", dataset.name, note)
-    variables: dict[str, Any] = {
-        "expression": (("sample", "gene"), dataset.expression),
-        "label": ("sample", dataset.labels),
+    # Told that these are plain objects, xarray does not pass each through pandas and back.
+    along = partial(xr.Variable, fastpath=True)
+    names = partial(pd.Index, dtype=object, copy=False)
+    variables = {
+        "expression": along(("sample", "gene"), dataset.expression),
+        "label": along("sample", dataset.labels),
     }
     if dataset.groups is not None:
-        variables["group"] = ("sample", dataset.groups)
+        variables["group"] = along("sample", dataset.groups)
     if dataset.symbols is not None:
-        variables["symbol"] = ("gene", dataset.symbols)
+        variables["symbol"] = along("gene", dataset.symbols)
     for name, values in dataset.sheet.items():
-        if list(values) != list(dataset.samples):
-            variables[f"sheet_{name}" if name in _RESERVED else name] = ("sample", values)
+        if (values != dataset.samples).any():
+            variables[f"sheet_{name}" if name in _RESERVED else name] = along("sample", values)
     return xr.Dataset(
         variables,
-        coords={"sample": dataset.samples, "gene": dataset.genes},
+        coords={"sample": names(dataset.samples), "gene": names(dataset.genes)},
         attrs={"name": dataset.name, "notes": list(dataset.notes)},
     )
 

@@ -69,10 +69,15 @@ def _frame(node: Any) -> tuple[Strings, Fields]:
 def _column(node: Any) -> Strings:
     if hasattr(node, "dtype"):
         reference = node.attrs.get("categories")  # AnnData 0.7
-        return _decoded(node[()], node.file[reference] if reference else None)
+        return _decoded(_values(node), node.file[reference] if reference else None)
     if "codes" in node:
         return _decoded(node["codes"][()], node["categories"])
-    return np.where(node["mask"][()], "", strings(node["values"][()]))
+    return np.where(node["mask"][()], "", strings(_values(node["values"])))
+
+
+def _values(node: Any) -> Any:
+    values = node[()]
+    return list(map(bytes.decode, values)) if values.dtype == object else values
 
 
 def _decoded(values: Any, categories: Any) -> Strings:
