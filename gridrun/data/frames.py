@@ -1,12 +1,14 @@
 """DataFrames as grids of cells, so that they are understood as files are."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridrun.arrays import Strings
+from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
 from gridrun.data import scan, vocabulary
 from gridrun.data.cells import Cells, strings
+from gridrun.data.compaction import as_slice
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
 from gridrun.data.table import Request, Table
@@ -17,7 +19,7 @@ def texts_of(values: Any) -> Strings:
     import pandas as pd
 
     objects = pd.Series(values, dtype=object)
-    return strings(objects.where(objects.notna(), None))
+    return strings(objects.to_numpy(na_value=None))
 
 
 def has_names(index: Any) -> bool:
@@ -25,34 +27,62 @@ def has_names(index: Any) -> bool:
     return index.name is not None or not np.array_equal(index, np.arange(len(index)))
 
 
-def frame_table(frame: Any, request: Request) -> Table:
-    check_size(frame.size)
-    levels = range(frame.index.nlevels if has_names(frame.index) else 0)
-    first = len(levels)
-    header = texts_of([*frame.index.names[:first], *frame.columns.to_flat_index()])
-    numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes], bool)
+class Columns(NamedTuple):
+    """A DataFrame's columns, with those of numbers set apart."""
 
-    numbers = np.full((len(frame), len(header)), np.nan)
-    numbers[:, first + np.flatnonzero(numeric)] = frame.loc[:, numeric].to_numpy(
-        float, na_value=np.nan
+    names: Iterable[Any]
+    numeric: Mask
+    blocks: Iterable[Matrix]  # the numeric columns, in order
+    rest: Any  # a DataFrame of the others, with the index
+
+
+def frame_columns(frame: Any) -> Columns:
+    check_size(frame.size)
+    numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes.tolist()], bool)
+    values = frame.iloc[:, as_slice(np.flatnonzero(numeric))].to_numpy(float, na_value=np.nan)
+    return Columns(
+        frame.columns.to_flat_index().tolist(), numeric, [values], frame.iloc[:, ~numeric]
     )
-    kinds = np.isnan(numbers) * np.uint8(scan.MISSING)
-    others = {level: frame.index.get_level_values(level) for level in levels}
-    others |= {first + index: frame.iloc[:, index] for index in np.flatnonzero(~numeric).tolist()}
-    words = np.empty((len(others), len(frame)), object)
+
+
+def columns_table(columns: Columns, request: Request) -> Table:
+    names, numeric, blocks, rest = columns
+    levels = range(rest.index.nlevels if has_names(rest.index) else 0)
+    first = len(levels)
+    header = texts_of([*rest.index.names[:first], *names])
+
+    numbers = np.empty((len(rest), len(header)))
+    places = first + np.flatnonzero(numeric)
+    for block in blocks:
+        here, places = np.split(places, [block.shape[1]])
+        numbers[:, as_slice(here)] = block
+    kinds = np.isnan(numbers).view(np.uint8)
+    kinds *= scan.MISSING
+
+    places = first + np.flatnonzero(~numeric)
+    others = {level: rest.index.get_level_values(level) for level in levels}
+    others |= {column: rest.iloc[:, index] for index, column in enumerate(places.tolist())}
+    as_text = [c for c, values in others.items() if c < first or values.dtype == "category"]
+    words = np.empty((len(others), len(rest)), object)
     for texts, (column, values) in zip(words, others.items(), strict=True):
         texts[:] = texts_of(values)
-        kinds[:, column] = np.where(np.isin(texts, scan.MISSING_SPELLINGS), scan.MISSING, scan.WORD)
-        if column >= first and values.dtype != "category":
-            parsed = np.array([bool(vocabulary.is_number(text)) for text in texts], bool)
-            numbers[parsed, column] = texts[parsed].astype(float)
-            kinds[parsed, column] = scan.NUMBER
-        elif column < first:
-            kinds[texts != "", column] = scan.WORD
+        absent = ("",) if column < first else scan.MISSING_SPELLINGS
+        kinds[:, column], numbers[:, column] = _parsed(texts, absent, column not in as_text)
 
-    rows = np.arange(len(frame))
+    rows = np.arange(len(rest))
     word_rows = np.tile(rows, len(others))
-    word_columns = np.repeat(np.array(list(others), np.int64), len(frame))
+    word_columns = np.repeat(np.array(list(others), np.int64), len(rest))
     cells = Cells(header, numbers, kinds, words.ravel(), word_rows, word_columns, rows + 1)
-    categories = [first + i for i, dtype in enumerate(frame.dtypes) if dtype.name == "category"]
-    return arrange(cells, request, also_text=[*levels, *categories])
+    return arrange(cells, request, also_text=as_text)
+
+
+def _parsed(texts: Strings, absent: Sequence[str], numbers_too: bool) -> tuple[Indices, Vector]:
+    """The kind of each cell, and its value."""
+    import pandas as pd
+
+    places, distinct = pd.factorize(texts)
+    is_number = np.array([numbers_too and vocabulary.is_number(text) for text in distinct], bool)
+    kinds = np.select(
+        [is_number, np.isin(distinct, absent)], [scan.NUMBER, scan.MISSING], scan.WORD
+    )
+    return kinds[places], np.where(is_number, distinct, "nan").astype(float)[places]

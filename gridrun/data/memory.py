@@ -6,7 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Strings
 from gridrun.data.dataset import Dataset
-from gridrun.data.frames import frame_table, has_names, texts_of
+from gridrun.data.frames import columns_table, frame_columns, has_names, texts_of
 from gridrun.data.labels import labelled
 from gridrun.data.table import Request, Table, add_field, as_matrix, optional_text, text_list
 from gridrun.data.xarray_io import xarray_table
@@ -48,7 +48,7 @@ def as_dataset(
             group=names["group"],
             orientation="samples_in_rows" if plain else None,
         )
-        table = frame_table(data, request)
+        table = columns_table(frame_columns(data), request)
     else:
         table = Table(expression=as_matrix(data if hasattr(data, "shape") else _array(data)))
         if y is None:

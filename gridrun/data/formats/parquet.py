@@ -1,30 +1,67 @@
-"""Parquet, by way of a DataFrame."""
+"""Parquet, understood as a DataFrame is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gridrun.arrays import Matrix
 from gridrun.data.delimited import Row
-from gridrun.data.frames import frame_table, texts_of
+from gridrun.data.frames import Columns, columns_table, frame_columns, texts_of
 from gridrun.data.limits import check_size
 from gridrun.data.streams import open_binary
 from gridrun.data.table import Request, Table
 
+_AT_ONCE = 512  # columns
 
-def _frame(path: Path) -> Any:
+
+@contextmanager
+def _open(path: Path) -> Iterator[Any]:
     import pyarrow.parquet
 
     with open_binary(path) as stream:
         file = pyarrow.parquet.ParquetFile(stream)
         check_size(file.metadata.num_rows * file.metadata.num_columns)
-        return file.read().to_pandas()
+        yield file
 
 
 def read(path: Path, request: Request) -> Table:
-    return frame_table(_frame(path), request)
+    with _open(path) as file:
+        return columns_table(_in_blocks(file) or frame_columns(file.read().to_pandas()), request)
+
+
+def _in_blocks(file: Any) -> Columns | None:
+    """The columns, unless they are nested or pandas must restore their names.
+
+    Arrow needs far less time and memory for a few columns at once than for thousands.
+    """
+    import pyarrow as pa
+
+    schema = file.schema_arrow
+    if file.metadata.num_columns != len(schema) or not file.metadata.num_rows:
+        return None
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    plain = {kind.id for kind in (pa.float64(), pa.float32(), pa.int64(), pa.int32())}
+    own = np.array([name not in index for name in schema.names])
+    numeric = own & [kind.id in plain for kind in schema.types]
+    rest = file.reader.read_all(np.flatnonzero(~numeric)).to_pandas()
+    if rest.columns.nlevels > 1 or rest.columns.dtype.kind not in "Oi":
+        return None
+
+    def block(places: Any) -> Matrix:
+        (batch,) = file.reader.read_all(places).combine_chunks().to_batches()
+        return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False))
+
+    places = np.flatnonzero(numeric)
+    blocks = (block(places[start : start + _AT_ONCE]) for start in range(0, len(places), _AT_ONCE))
+    return Columns(np.array(schema.names, object)[own], numeric[own], blocks, rest)
 
 
 def read_rows(path: Path) -> list[Row]:
-    frame = _frame(path)
+    with _open(path) as file:
+        frame = file.read().to_pandas()
     frame = frame if frame.index.dtype.kind == "i" and not frame.index.name else frame.reset_index()
     rows = [texts_of(frame.columns), *(texts_of(values) for values in frame.to_numpy(object))]
     return [Row(list(cells), number) for number, cells in enumerate(rows, 1)]

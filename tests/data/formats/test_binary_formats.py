@@ -1,11 +1,16 @@
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 from scipy.io import savemat
 
 from gridrun.data.file import read_file
+from gridrun.data.formats import parquet
+from gridrun.data.frames import columns_table, frame_columns
+from gridrun.data.table import Request
 from gridrun.errors import InputError
 
 X = np.array([[0, 1.5, 2], [3, 0, 5], [6, 7, 0], [0.1, 0, 1e-7]])
@@ -55,6 +60,61 @@ def test_parquet_both_ways_round(tmp_path):
     FRAME.T.to_parquet(table)
     SHEET.to_parquet(sheet)
     assert_is_the_table(read_file(table, samples=sheet))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame,
+        lambda frame: frame.reset_index(drop=True),
+        lambda frame: frame.set_axis(pd.Index([40, 10, 30, 20], name="id")),
+        lambda frame: frame.set_axis(pd.RangeIndex(5, 9)),
+        lambda frame: frame.set_index("007", append=True),
+        lambda frame: frame.set_axis([7157.0, 7.0, 1.5], axis=1),
+        lambda frame: frame.set_axis([7157, 7, 1], axis=1),
+        lambda frame: frame.astype({"TP53": "float16", "007": "float32", "HLA-A": "uint8"}),
+        lambda frame: frame.astype({"007": "float32"}).assign(TP53=np.int32(2**24 + 1)),
+        lambda frame: frame.assign(TP53=pd.array([1, None, 3, 4], "Int64"), text=list("1234")),
+        lambda frame: frame.assign(about=[{"a": 1, "b": 2}] * 4).iloc[:, ::-1],
+    ],
+)
+def test_parquet_is_read_as_its_data_frame_is(tmp_path, monkeypatch, change):
+    monkeypatch.setattr(parquet, "_AT_ONCE", 2)
+    frame, request = change(FRAME), Request(orientation="samples_in_rows")
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=3)
+    table = parquet.read(tmp_path / "a.parquet", request)
+    np.testing.assert_equal(vars(table), vars(columns_table(frame_columns(frame), request)))
+
+
+def test_parquet_that_pandas_did_not_write(tmp_path):
+    pq.write_table(pa.table([*X.T, [0, 1, 0, 1]], ["A", "B", "A", "class"]), tmp_path / "a.pq")
+    dataset = read_file(tmp_path / "a.pq")
+    np.testing.assert_array_equal(dataset.expression, X)
+    assert [list(dataset.genes), list(dataset.labels)] == [list("ABA"), list("0101")]
+
+
+@pytest.mark.parametrize("options", [{}, {"do_compression": True}, {"format": "4"}])
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int64])
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_a_large_matlab_matrix(tmp_path, options, kind, turn):
+    values = (np.random.default_rng(0).random((40, 4000)) * 1000).astype(kind)
+    variables = {"Y": np.arange(40) % 2, "X": turn(values), "age": np.arange(40.0)}
+    savemat(tmp_path / "a.mat", variables, **options)
+    dataset = read_file(tmp_path / "a.mat")
+    np.testing.assert_array_equal(dataset.expression, values)
+    assert dataset.expression.flags.c_contiguous
+    assert [dataset.labels[1], dataset.sheet["age"][39]] == ["1", "39"]
+
+
+def test_a_large_matlab_matrix_that_is_complex_or_cut_short(tmp_path):
+    path, values = tmp_path / "a.mat", np.ones((40, 4000))
+    savemat(path, {"Y": np.arange(40) % 2, "X": values * 1j})
+    with pytest.raises(InputError, match="is a matrix of numbers"):
+        read_file(path)
+    savemat(path, {"Y": np.arange(40) % 2, "X": values})
+    path.write_bytes(path.read_bytes()[:-800])
+    with pytest.raises(InputError, match=r"not a readable \.mat"):
+        read_file(path)
 
 
 @pytest.mark.parametrize("matrix", [X, X.T, sparse.csc_array(X)])
