@@ -1,16 +1,22 @@
-"""One matrix written in each format that gridrun reads, with the plain way to read it."""
+"""One matrix written in each format that gridrun reads, with the plain way to read it.
+
+Each plain way ends with what `gridrun.load` gives: named samples × genes, and their labels.
+"""
 
 import gzip
 import shutil
 from functools import partial
+from itertools import takewhile
 
-import h5py
+import anndata
 import numpy as np
 import pandas as pd
 import scipy.io
 
 _MOST_WORKBOOK_VALUES = 1_000_000  # writing a larger workbook takes minutes
 _LEVELS = 10_000
+
+_read_tabs = partial(pd.read_csv, sep="\t")
 
 
 def write_all(folder, X, y):
@@ -39,7 +45,6 @@ def write_all(folder, X, y):
     def by_gene(*blank):
         return (tabs(gene, *blank, line) for gene, line in zip(genes, tall, strict=True))
 
-    read_tabs = partial(pd.read_csv, sep="\t")
     csv = text("wide.csv", [",".join([*genes, "class"])], wide)
     yield "CSV", csv, {}, pd.read_csv
     with csv.open("rb") as source, gzip.open(folder / "wide.csv.gz", "wb", 1) as target:
@@ -48,25 +53,16 @@ def write_all(folder, X, y):
 
     attributes = [f"@attribute {gene} numeric" for gene in genes]
     head = ["@relation r", *attributes, "@attribute class {normal,tumour}", "@data"]
-    yield (
-        "ARFF",
-        text("a.arff", head, wide),
-        {},
-        partial(pd.read_csv, skiprows=len(head), header=None),
-    )
+    yield "ARFF", text("a.arff", head, wide), {}, _read_arff
     head = [tabs(*genes, "class"), "c\t" * len(genes) + "d", "\t" * len(genes) + "class"]
     orange = text("a.tab", head, (line.replace(",", "\t") for line in wide))
-    yield "Orange", orange, {}, partial(read_tabs, skiprows=[1, 2])
+    yield "Orange", orange, {}, partial(_read_tabs, skiprows=[1, 2])
 
     sheet = {"samples": text("sheet.tsv", ["sample\tclass"], map(tabs, samples, labels))}
-    yield (
-        "TSV, genes in rows",
-        text("tall.tsv", [tabs("gene", *samples)], by_gene()),
-        sheet,
-        read_tabs,
-    )
+    tsv = text("tall.tsv", [tabs("gene", *samples)], by_gene())
+    yield "TSV, genes in rows", tsv, sheet, partial(_read_tsv, **sheet)
     head = ["#1.2", tabs(len(genes), len(samples)), tabs("Name", "Description", *samples)]
-    yield "GCT", text("a.gct", head, by_gene("na")), sheet, partial(read_tabs, skiprows=2)
+    yield "GCT", text("a.gct", head, by_gene("na")), sheet, partial(_read_gct, **sheet)
     head = [
         '!Series_title\t"made up"',
         tabs("!Sample_geo_accession", *samples),
@@ -75,28 +71,57 @@ def write_all(folder, X, y):
         tabs("ID_REF", *samples),
     ]
     geo = text("a_series_matrix.txt", head, by_gene(), ["!series_matrix_table_end"])
-    yield "GEO", geo, {}, partial(read_tabs, comment="!")
+    yield "GEO", geo, {}, _read_geo
 
     frame = pd.DataFrame(X, columns=genes).join(pd.Series(labels, name="class"))
     frame.to_parquet(folder / "a.parquet")
     yield "Parquet", folder / "a.parquet", {}, pd.read_parquet
     scipy.io.savemat(folder / "a.mat", {"X": X, "Y": y[:, None]})
-    yield "MATLAB", folder / "a.mat", {}, scipy.io.loadmat
+    yield "MATLAB", folder / "a.mat", {}, _read_matlab
     _write_anndata(folder / "a.h5ad", X, samples, genes, labels)
-    yield "AnnData", folder / "a.h5ad", {}, lambda path: h5py.File(path)["X"][...]
+    yield "AnnData", folder / "a.h5ad", {}, _read_anndata
     if X.size <= _MOST_WORKBOOK_VALUES:
         frame.to_excel(folder / "a.xlsx", index=False)
         yield "Excel", folder / "a.xlsx", {}, pd.read_excel
 
 
 def _write_anndata(path, X, samples, genes, labels):
-    with h5py.File(path, "w") as file:
-        file["X"] = X
-        for name, columns in {
-            "obs": {"_index": samples, "class": labels},
-            "var": {"_index": genes},
-        }.items():
-            group = file.create_group(name)
-            group.attrs.update({"_index": "_index", "column-order": list(columns)[1:]})
-            for column, values in columns.items():
-                group.create_dataset(column, data=values, dtype=h5py.string_dtype())
+    with pd.option_context("future.infer_string", False):  # anndata writes plain strings only
+        obs = pd.DataFrame({"class": labels}, samples)
+        anndata.AnnData(X, obs, pd.DataFrame(index=genes)).write_h5ad(path)
+
+
+def _read_arff(path):
+    with path.open() as file:
+        head = takewhile(lambda line: not line.startswith("@data"), file)
+        names = [line.split()[1] for line in head if line.startswith("@attribute")]
+        return pd.read_csv(file, header=None).set_axis(names, axis=1)
+
+
+def _with_sheet(by_gene, samples):
+    return by_gene.T, _read_tabs(samples, index_col=0)["class"].reindex(by_gene.columns)
+
+
+def _read_tsv(path, samples):
+    return _with_sheet(_read_tabs(path, index_col=0), samples)
+
+
+def _read_gct(path, samples):
+    return _with_sheet(_read_tabs(path, skiprows=2, index_col=0).iloc[:, 1:], samples)
+
+
+def _read_geo(path):
+    with path.open() as file:
+        line = next(line for line in file if line.startswith("!Sample_characteristics"))
+    labels = [cell.strip('"\n').partition(": ")[2] for cell in line.split("\t")[1:]]
+    return _read_tabs(path, comment="!", index_col=0).T, labels
+
+
+def _read_matlab(path):
+    variables = scipy.io.loadmat(path)
+    return pd.DataFrame(variables["X"], copy=False), variables["Y"].ravel()
+
+
+def _read_anndata(path):
+    data = anndata.read_h5ad(path)
+    return data.to_df(), data.obs["class"]
