@@ -116,13 +116,13 @@ def _surprising(left_out: Mask, text: Mask) -> Mask:
 
 def _set_aside(kind: str, names: Strings, request: Request) -> list[str]:
     """A note of what was not read as expression, other than what plainly is not."""
-    tests = (vocabulary.is_phenotype, vocabulary.is_index, vocabulary.is_sample_id)
+    tests = (vocabulary.is_label, vocabulary.is_index, vocabulary.is_sample_id)
     worth_saying = [
         name
         for name in dict.fromkeys(names)
         if name not in (request.label, request.group) and not any(test(name) for test in tests)
     ]
-    note = f"These {kind} are not read as expression: {some(worth_saying)}."
+    note = f"These {kind} are not read as expression: {some(worth_saying, 30)}."
     return [note] if worth_saying else []
 
 

@@ -11,7 +11,7 @@ from gridrun.data.decimals import Bytes
 from gridrun.data.sheets import loose_id
 from gridrun.data.table import Fields, Request, is_categorical, is_counter
 
-_DIGIT = re.compile(r"\d")
+_DIGIT = re.compile(r"\d(?!.*[)\]])")  # but for one in a unit, such as (kg/m2)
 _MARGIN = 100  # facts about the samples come within so many lines of either end of the genes
 
 

@@ -26,9 +26,17 @@ _COVARIATE = (
     r"|(os|pfs|dfs|rfs)_(time|months|days|status|event)|days_to_.*"
 )
 _CLINICAL = (
-    rf".*{_BREAK}(age|status|stage|grade|months|days|years)|age_at_.*|(tumou?r_)?purity"
-    r"|tumou?r_size|(class|label|target)_(id|num|code|encoded)"
+    rf".*{_BREAK}(age|status|stage|grade|purity|time|hours|days|weeks|months|years)"
+    r"|age_at_.*|(tumou?r_)?(purity|cellularity|content|size|volume)|ploidy|height|braak"
+    r"|gleason|(gleason|immune|stromal|estimate|rin)_score"
+    r"|(overall|(progression|disease|relapse|recurrence)_free)_survival|follow_up(_time)?"
+    r"|(?-i:RIN|RQN|pH|PMI)|rna_integrity(_number)?|(brain|tissue)_ph|post_mortem_(interval|delay)"
+    r"|lib(rary)?_size|(size|norm)_factors?|(total|mapped)_(reads|counts)|n_(counts|genes)"
+    r"|n(count|feature)_rna|(percent|pct)(_counts)?_(mt|mito|ribo)"
+    r"|(class|label|target)_(id|num|code|encoded)"
 )
+_PERHAPS_CLINICAL = r"rin|ph|pmi|os|pfs|dfs|rfs"  # the fruit fly has rin and Pmi, the mouse Os
+_UNIT = r"( ?[(\[].*[)\]])?"
 # What HTSeq and STAR add to their counts.
 _UNCOUNTED = (
     *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
@@ -47,9 +55,10 @@ is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
 is_id = _named(_SAMPLE, _PATIENT, "id|names?")
 is_summary = _named(_SUMMARY)
-is_measurement = _named(_COVARIATE, _CLINICAL, _SUMMARY)
+_MEASUREMENT = rf"({_COVARIATE}|{_CLINICAL}){_UNIT}|{_SUMMARY}"
+is_measurement = _named(_MEASUREMENT)
 describes_samples = _named(
-    _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _COVARIATE, _CLINICAL, _SUMMARY, "id"
+    _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _MEASUREMENT, _PERHAPS_CLINICAL, "id"
 )
 
 _GENE_ID = (

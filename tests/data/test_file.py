@@ -128,10 +128,30 @@ def test_a_pandas_index_does_not_hide_the_ids(write):
 
 
 def test_covariates_are_not_genes_and_the_user_is_told(write):
-    path = write("age,AGER,rin,class\n50,1,7,a\n61,2,8,b\n47,3,7,a\n")
-    dataset = read_file(path, ignore="rin")
+    path = write("age,AGER,qc,class\n50,1,7,a\n61,2,8,b\n47,3,7,a\n")
+    dataset = read_file(path, ignore="qc")
     assert list(dataset.genes) == ["AGER"]
-    assert "age, rin" in dataset.notes[0]
+    assert "age, qc" in dataset.notes[0]
+
+
+COVARIATES = [
+    *("RIN", "rin", "pH", "brain.pH", "PMI", "PMI (hours)", "BMI (kg/m2)", "Age at diagnosis"),
+    *("tumour_purity", "Overall Survival", "OS", "OS.time", "lib.size", "percent.mt", "grade"),
+]
+
+
+@pytest.mark.parametrize("names", [[*COVARIATES, "A", "B"], ["A", "B", *COVARIATES]])
+def test_every_familiar_covariate_is_set_aside_and_named(write, names):
+    rows = [[*names, "class"], *([f"{i}.5"] * len(names) + ["ab"[i % 2]] for i in range(4))]
+    dataset = read_file(write("".join(",".join(row) + "\n" for row in rows)))
+    assert list(dataset.genes) == ["A", "B"]
+    assert dataset.notes == (f"These columns are not read as expression: {', '.join(COVARIATES)}.",)
+
+
+def test_genes_that_resemble_covariates_stay_genes(write):
+    genes = ["RIN1", "BMI1", "PHB", "rin", "Pmi", "Os", "TIMELESS", "OSM", "PMIS2", "Rinl"]
+    rows = [[*genes, "class"], *([f"{i}.5"] * len(genes) + ["ab"[i % 2]] for i in range(4))]
+    assert list(read_file(write("".join(",".join(row) + "\n" for row in rows))).genes) == genes
 
 
 def test_a_column_of_text_among_the_genes_is_not_dropped_silently(write):
