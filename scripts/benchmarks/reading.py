@@ -1,20 +1,39 @@
 """Reading a large table both ways round, against pandas.read_csv: time and peak memory.
 
-python scripts/benchmarks/reading.py [--samples 1000] [--genes 60000] [--values decimals]
+python -m scripts.benchmarks.reading [--samples 1000] [--genes 60000] [--values decimals]
 """
 
 import argparse
 import json
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from scripts.benchmarks import process
+
 SPELLINGS = {"counts": "{:.0f}", "decimals": "{:.4f}", "full": "{!r}"}
+READERS = {
+    "gridrun": ("from gridrun.data.file import read_file", "read_file(path).expression"),
+    # pandas is spared the row of labels, which would make it read every column as text.
+    "pandas": (
+        "import pandas as pd",
+        "pd.read_csv(path, index_col=0, skiprows=[1] if genes_in_rows else None)",
+    ),
+}
+# For a fresh process: imports and compilation happen on the small table, outside the clock.
+PROGRAM = """
+import json, pathlib, time
+{0}
+genes_in_rows = {genes_in_rows}
+for path in ("small.csv", "large.csv"):
+    wall, cpu = time.perf_counter(), time.process_time()
+    table = {1}
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+total = table.sum(numeric_only=True).sum() if hasattr(table, "columns") else table.sum()
+pathlib.Path("result.json").write_text(json.dumps([wall, cpu, float(total)]))
+"""
 
 
 def write_table(path, n_samples, n_genes, genes_in_rows, values):
@@ -40,50 +59,26 @@ def write_table(path, n_samples, n_genes, genes_in_rows, values):
     return total
 
 
-def read_with_gridrun(path, genes_in_rows):
-    from gridrun.data.file import read_file
-
-    return read_file(path).expression
-
-
-def read_with_pandas(path, genes_in_rows):
-    import pandas as pd
-
-    # pandas is spared the row of labels, which would make it read every column as text.
-    return pd.read_csv(path, index_col=0, skiprows=[1] if genes_in_rows else None)
-
-
-READERS = {"gridrun": read_with_gridrun, "pandas": read_with_pandas}
-
-
-def measure(reader, small, large, genes_in_rows):
-    """In a fresh process: imports and compilation happen on the small table, outside the clock."""
-    READERS[reader](small, genes_in_rows)
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = READERS[reader](large, genes_in_rows)
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    matrix = result if reader == "gridrun" else result.select_dtypes("number").to_numpy()
-    print(json.dumps([wall, cpu, peak, float(matrix.sum())]))
-
-
 def compare(folder, n_samples, n_genes, genes_in_rows, values):
-    small, large = folder / "small.csv", folder / "large.csv"
-    write_table(small, 10, 20, genes_in_rows, values)
-    total = write_table(large, n_samples, n_genes, genes_in_rows, values)
+    write_table(folder / "small.csv", 10, 20, genes_in_rows, values)
+    total = write_table(folder / "large.csv", n_samples, n_genes, genes_in_rows, values)
     results = {}
-    for reader in READERS:
-        job = json.dumps([reader, str(small), str(large), genes_in_rows])
-        output = subprocess.check_output([sys.executable, __file__, "--measure", job])
-        *results[reader], total_read = json.loads(output)
+    for reader, code in READERS.items():
+        program = PROGRAM.format(*code, genes_in_rows=genes_in_rows)
+        peak = process.measure("-c", program, folder=folder).megabytes
+        wall, cpu, total_read = json.loads((folder / "result.json").read_text())
         if not np.isclose(total_read, total, rtol=1e-10):
             sys.exit(f"{reader} read other values than were written.")
+        results[reader] = wall, cpu, peak
     for reader, (wall, cpu, peak) in results.items():
-        print(
-            f"| {'genes' if genes_in_rows else 'samples'} | {reader} | {wall:.2f} | {cpu:.2f} "
-            f"| {results['pandas'][0] / wall:.1f}× | {peak / 1e6:.0f} "
-            f"| {peak / (8 * n_samples * n_genes):.2f}× |"
+        process.row(
+            "genes" if genes_in_rows else "samples",
+            reader,
+            f"{wall:.2f}",
+            f"{cpu:.2f}",
+            f"{results['pandas'][0] / wall:.1f}×",
+            f"{peak:.0f}",
+            f"{peak * 1e6 / (8 * n_samples * n_genes):.2f}×",
         )
 
 
@@ -92,14 +87,12 @@ def main():
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--genes", type=int, default=60_000)
     parser.add_argument("--values", choices=SPELLINGS, default="decimals")
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.measure:
-        measure(*json.loads(options.measure))
-        return
-    print(f"{options.samples} samples × {options.genes} genes, written as {options.values}\n")
-    print("| Rows | Reader | Seconds | CPU seconds | Speed-up | Process peak, MB | Peak ÷ matrix |")
-    print("|---" * 7 + "|")
+    process.describe_machine("pandas")
+    print(f"{options.samples} samples × {options.genes} genes, written as {options.values}")
+    process.header(
+        "Rows", "Reader", "Seconds", "CPU seconds", "Speed-up", "Process peak, MB", "Peak ÷ matrix"
+    )
     with tempfile.TemporaryDirectory() as folder:
         for genes_in_rows in (False, True):
             compare(Path(folder), options.samples, options.genes, genes_in_rows, options.values)
