@@ -104,7 +104,7 @@ def best_first(values: Vector, size: int) -> Indices:
     bar = sample[max(len(sample) - int(1.2 * size / _SAMPLE_STEP) - 6, 0)]
     contenders = np.flatnonzero(values >= bar)
     if len(contenders) < size:
-        contenders = np.arange(len(values))
+        contenders = np.flatnonzero(values >= np.sort(values)[-size:][0])
     return contenders[np.argsort(-values[contenders], kind="stable")[:size]]
 
 
