@@ -93,9 +93,9 @@ def _write_anndata(path, X, samples, genes, labels):
 
 def _read_arff(path):
     with path.open() as file:
-        head = takewhile(lambda line: not line.startswith("@data"), file)
-        names = [line.split()[1] for line in head if line.startswith("@attribute")]
-        return pd.read_csv(file, header=None).set_axis(names, axis=1)
+        head = list(takewhile(lambda line: not line.startswith("@data"), file))
+    names = [line.split()[1] for line in head if line.startswith("@attribute")]
+    return pd.read_csv(path, skiprows=len(head) + 1, header=None).set_axis(names, axis=1)
 
 
 def _with_sheet(by_gene, samples):
@@ -107,7 +107,8 @@ def _read_tsv(path, samples):
 
 
 def _read_gct(path, samples):
-    return _with_sheet(_read_tabs(path, skiprows=2, index_col=0).iloc[:, 1:], samples)
+    by_gene = _read_tabs(path, skiprows=2, index_col=0, usecols=lambda name: name != "Description")
+    return _with_sheet(by_gene, samples)
 
 
 def _read_geo(path):
