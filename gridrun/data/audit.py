@@ -38,8 +38,11 @@ def identical_rows(expression: Matrix) -> list[list[int]]:
             by_values[values.tobytes()].append(row)
         return [equal for equal in by_values.values() if len(equal) > 1]
 
-    # A few genes tell nearly all samples apart.
-    alike = split(list(range(len(expression))), expression.shape[1] // 256 + 1)
+    # A few genes tell nearly all samples apart, and a few hundred nearly all the rest.
+    glimpse = np.nan_to_num(expression[:, :: expression.shape[1] // 8 + 1]) + 0.0
+    prints = glimpse.view(np.uint64).sum(axis=1)
+    _, kinds, counts = np.unique(prints, return_inverse=True, return_counts=True)
+    alike = split(np.flatnonzero(counts[kinds] > 1).tolist(), expression.shape[1] // 256 + 1)
     return sorted(equal for rows in alike for equal in split(rows, 1))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -24,11 +25,11 @@ class Dataset:
     # Simulated data: the expression for each repeat, drawn afresh for the same labels.
     redraw: Callable[[int], Matrix] | None = None
 
-    @property
+    @cached_property
     def classes(self) -> Strings:
-        return np.unique(self.labels)
+        return np.array(sorted(set(self.labels)), self.labels.dtype)
 
-    @property
+    @cached_property
     def y(self) -> Indices:
         """Each sample's position in `classes`."""
-        return np.unique(self.labels, return_inverse=True)[1]
+        return np.searchsorted(self.classes, self.labels)

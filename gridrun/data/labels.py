@@ -10,6 +10,7 @@ from gridrun.arrays import Mask, Strings
 from gridrun.data import vocabulary
 from gridrun.data.cells import as_text
 from gridrun.data.dataset import Dataset
+from gridrun.data.limits import check_magnitudes
 from gridrun.data.table import Table, is_categorical
 from gridrun.errors import InputError, some, unknown
 
@@ -87,12 +88,7 @@ def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
         _names(table.samples, "sample", n_samples),
         _names(table.genes, "gene", n_genes),
     )
-    if np.isinf(table.expression).any():
-        sample, gene = np.argwhere(np.isinf(table.expression))[0]
-        raise InputError(
-            f"The value of gene {genes[gene]!r} in sample {samples[sample]!r} is infinite. "
-            "Correct it, or leave it empty."
-        )
+    check_magnitudes(table.expression, samples, genes)
     symbols = table.symbols
     return Dataset(
         name=name,

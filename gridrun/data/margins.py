@@ -105,7 +105,7 @@ def starts_with_sample_ids(cells: Cells, request: Request) -> bool:
         return False
     if len(np.unique(values)) < len(values):
         return False
-    if request.sheet_ids.issuperset(map(loose_id, cells.column(0))):
+    if request.sheet_ids and request.sheet_ids.issuperset(map(loose_id, cells.column(0))):
         return True
     if len(values) < 5 or (values % 1).any():
         return False

@@ -55,6 +55,7 @@ def test_the_callers_data_is_left_alone():
         (X[0], [0, 1, 0], "must be a matrix"),
         (X, [0.1, 0.2, 0.3, 0.4], "a measurement"),
         (np.where(X == 2, np.inf, X), Y, "'gene2' in sample 'sample2' is infinite"),
+        (np.where(X == 2, -1e30, X), Y, r"'gene2' in sample 'sample2' is -1e\+30, and the limit"),
         (FRAME.replace(2, "low"), Y, r"'low' in row 2 \(s2\), column 'B'"),
         (FRAME, Y.set_axis(list("wxyz")), "index of y"),
         (pd.DataFrame(X, [0, 2, 4, 6]), Y.reset_index(drop=True), "to_numpy"),

@@ -1,24 +1,18 @@
 """MATLAB files, up to and including version 7.3: a matrix, with vectors that describe it."""
 
 import math
-import struct
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from gridrun.arrays import Matrix, Strings
+from gridrun.arrays import Strings
 from gridrun.data import vocabulary
 from gridrun.data.cells import strings
 from gridrun.data.limits import check_size
 from gridrun.data.streams import open_binary
 from gridrun.data.table import Orientation, Request, Table, as_matrix, is_categorical
 from gridrun.errors import InputError, some, unknown
-
-_DOUBLES, _UNCOMPRESSED = 9, 14  # tags of data elements
-_LARGE = 1 << 20  # bytes
-_MOST_HEADER = 256  # bytes of a variable's flags, shape and name
 
 
 def read(path: Path, request: Request) -> Table:
@@ -95,33 +89,15 @@ def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], request: Reque
 def _classic_variables(stream: IO[bytes]) -> dict[str, Any]:
     from scipy.io import loadmat, whosmat
 
-    listing = whosmat(stream)
-    check_size(sum(math.prod(shape) for _, shape, _ in listing))
-    variables = dict(_uncompressed_matrices(stream, listing))
-    others = [name for name, _, _ in listing if name not in variables]
-    pending = list(loadmat(stream, variable_names=others, simplify_cells=True).items())
+    check_size(sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
+    variables = {}
+    pending = list(loadmat(stream, simplify_cells=True).items())
     for name, value in pending:
         if isinstance(value, dict):  # a struct
             pending += [(f"{name}.{field}", member) for field, member in value.items()]
         elif hasattr(value, "shape"):
             variables[name] = value
     return variables
-
-
-def _uncompressed_matrices(stream: IO[bytes], listing: list[Any]) -> Iterator[tuple[str, Matrix]]:
-    """Large matrices of plain doubles, which NumPy reads several times faster than SciPy does."""
-    stream.seek(124)
-    if stream.read(4) != b"\0\1IM":  # version 5, little-endian
-        return
-    for name, shape, kind in listing:
-        tag, size = struct.unpack("<2I", stream.read(8))
-        end, n_bytes = stream.tell() + size, 8 * math.prod(shape)
-        is_matrix = tag == _UNCOMPRESSED and kind == "double" and len(shape) == 2 and min(shape) > 1
-        if is_matrix and n_bytes > _LARGE and 0 < size - n_bytes < _MOST_HEADER:
-            stream.seek(end - n_bytes - 8)  # the values come last, after their own tag
-            if struct.unpack("<2I", stream.read(8)) == (_DOUBLES, n_bytes):
-                yield name, np.fromfile(stream, "<f8", n_bytes // 8).reshape(shape, order="F")
-        stream.seek(end)
 
 
 def _hdf5_variables(stream: IO[bytes]) -> dict[str, Any]:
