@@ -19,9 +19,9 @@ K = 50
 
 
 def seconds(work, budget=0.1):
-    """Wall time: the best of as many calls as fit the budget."""
+    """Wall time: the best of as many calls as fit the budget, and of three unless they are slow."""
     times = []
-    while sum(times) < budget:
+    while sum(times) < (budget if len(times) >= 3 else 3):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
