@@ -4,7 +4,9 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from copy import deepcopy
+from functools import cache, partial
+from io import StringIO
 from pathlib import Path
 from typing import Any, cast
 
@@ -42,13 +44,18 @@ def option_file(group: str, name: str) -> Path:
 def read_option(group: str, name: str) -> dict[str, Any]:
     path = option_file(group, name)
     try:
-        # Read as Hydra reads it: to plain YAML, 1e-3 is text.
-        spec = OmegaConf.to_container(OmegaConf.load(path))
+        spec = deepcopy(_parse(path.read_text(encoding="utf-8")))
     except (YAMLError, OSError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     if not isinstance(spec, dict) or not spec.keys() & {"_target_", "defaults"}:
         raise InputError(f"{path} needs a _target_: the dotted name of a class or function.")
     return cast(dict[str, Any], spec)
+
+
+@cache
+def _parse(text: str) -> Any:
+    """As Hydra reads it: to plain YAML, 1e-3 is text."""
+    return OmegaConf.to_container(OmegaConf.load(StringIO(text)))
 
 
 def as_spec(group: str, option: str | Spec) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.jit import kernel
+from gridrun.scaled import Scaled, scale
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -18,26 +19,44 @@ Result = TypeVar("Result")
 class Training:
     """Preprocessed training rows. Methods share them and must not write to them."""
 
-    X: Matrix  # finite
+    source: Matrix | Scaled  # finite
     y: Indices  # class numbers from 0, each of which occurs
     seed: int = 0  # the source of all of a method's randomness; below 2**32
     groups: Indices | None = None  # rows with the same number stay together in an inner split
     classes: tuple[str, ...] = ()  # their names, where they have any
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
+    @cached_property
+    def X(self) -> Matrix:
+        """Samples × genes."""
+        return self.source.whole() if isinstance(self.source, Scaled) else self.source
+
     @property
+    def unscaled(self) -> tuple[Matrix, Indices]:
+        """A matrix, and its rows that equal `X` but for each gene's origin and unit."""
+        if isinstance(self.source, Scaled):
+            return self.source.values, self.source.rows
+        return self.source, np.arange(len(self.y))
+
+    @property
+    def n_genes(self) -> int:
+        return (self.source.room if isinstance(self.source, Scaled) else self.source).shape[1]
+
+    @cached_property
     def counts(self) -> Indices:
         """The number of rows in each class."""
         return np.bincount(self.y)
 
     def genes(self, columns: Indices) -> "Training":
         """The same rows with only these genes, in this order."""
-        return replace(self, X=self.X.take(columns, axis=1))
+        source = self.source
+        taken = source.take(columns) if isinstance(source, Scaled) else source.take(columns, axis=1)
+        return Training(taken, self.y, self.seed, self.groups, self.classes)
 
     def rows(self, rows: Indices) -> "Training":
         """Only these rows, which must hold every class."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups)
+        return replace(self, source=self.X[rows], y=self.y[rows], groups=groups)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Training, (self.X, self.y, self.seed, self.groups, self.classes)
@@ -69,7 +88,9 @@ class Moments(NamedTuple):
 @shared
 def moments(train: Training) -> Moments:
     """Each class's means and spreads, in one pass over the rows."""
-    return Moments(*_moments(train.X, train.y, len(train.counts)))
+    source = train.source
+    origin, factor = (source.origin, source.factor) if isinstance(source, Scaled) else (None, None)
+    return Moments(*_moments(*train.unscaled, origin, factor, train.y, len(train.counts)))
 
 
 class Between(NamedTuple):
@@ -104,33 +125,45 @@ def _between(means: Matrix, counts: Indices) -> tuple[Vector, Vector]:
 
 
 @kernel
-def _moments(X: Matrix, y: Indices, n_classes: int) -> tuple[Matrix, Matrix, Mask]:
-    n_samples, n_genes = X.shape
+def _moments(
+    X: Matrix,
+    rows: Indices,
+    origin: Vector | None,
+    factor: Vector | None,
+    y: Indices,
+    n_classes: int,
+) -> tuple[Matrix, Matrix, Mask]:
+    n_genes = X.shape[1]
     means = np.zeros((n_classes, n_genes))
     squares = np.zeros((n_classes, n_genes))
     varies = np.zeros(n_genes, np.bool_)
-    rows = np.zeros(n_samples + 4, np.int64)
+    own, base = np.zeros(len(rows) + 4, np.int64), np.empty(n_genes)
     for label in range(n_classes):
         total, square = means[label], squares[label]
         count = 0
-        for row in range(n_samples):
-            rows[count] = row
-            count += y[row] == label
+        for place in range(len(rows)):
+            own[count] = rows[place]
+            count += y[place] == label
         # Deviations from the class's first row avoid cancellation without a second pass.
-        origin = X[rows[0]]
-        rows[count:].fill(rows[0])  # which adds nothing to the last four
+        a = X[own[0]]
+        for gene in range(n_genes):
+            base[gene] = scale(a[gene], gene, origin, factor)
+        own[count:].fill(own[0])  # which adds nothing to the last four
         for i in range(1, count, 4):  # four rows at a time quarter the writes
-            a, b, c, d = X[rows[i]], X[rows[i + 1]], X[rows[i + 2]], X[rows[i + 3]]
+            a, b, c, d = X[own[i]], X[own[i + 1]], X[own[i + 2]], X[own[i + 3]]
             for gene in range(n_genes):
-                zero = origin[gene]
-                p, q, r, s = a[gene] - zero, b[gene] - zero, c[gene] - zero, d[gene] - zero
+                p = scale(a[gene], gene, origin, factor) - base[gene]
+                q = scale(b[gene], gene, origin, factor) - base[gene]
+                r = scale(c[gene], gene, origin, factor) - base[gene]
+                s = scale(d[gene], gene, origin, factor) - base[gene]
                 total[gene] += (p + q) + (r + s)
                 square[gene] += (p * p + q * q) + (r * r + s * s)
-        first = X[0]
+        first = X[rows[0]]
         for gene in range(n_genes):
-            varies[gene] |= (square[gene] > 0) | (origin[gene] != first[gene])
+            differs = base[gene] != scale(first[gene], gene, origin, factor)
+            varies[gene] |= (square[gene] > 0) | differs
         for gene in range(n_genes):
             shift = total[gene] / count
             square[gene] = max(square[gene] - total[gene] * shift, 0.0)
-            total[gene] = origin[gene] + shift
+            total[gene] = base[gene] + shift
     return means, squares, varies

@@ -17,7 +17,7 @@ def prefix_gram(genes: Matrix, running: Matrix, done: int, size: int) -> Matrix:
     whole blocks of genes, so that rounding does not depend on the sizes passed on the way.
     """
     n_samples = genes.shape[1]
-    block = _BLOCK * (1 + n_samples // 100)
+    block = _BLOCK * (1 + n_samples // 180)
     whole = size - size % block
     for start in range(done - done % block, whole, block):
         part = genes[start : start + block]

@@ -139,11 +139,12 @@ class _FoldRun:
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
         expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
-        rows = self.call(Pipeline.fit_into, self.task.pipeline, expression, order, n_train, rows)
+        source, test = self.call(
+            Pipeline.split, self.task.pipeline, expression, order, n_train, rows
+        )
         trained = order[:n_train]
         groups = None if data.groups is None else data.groups[trained]
-        train = Training(rows[:n_train], data.y[trained], fold.seed, groups, data.classes)
-        return train, rows[n_train:]
+        return Training(source, data.y[trained], fold.seed, groups, data.classes), test
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""

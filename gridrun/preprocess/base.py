@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Matrix
 from gridrun.method import Method
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
@@ -29,11 +29,6 @@ class Step(Method):
     def apply(self, X: Matrix, state: State) -> None:
         """Change `X` in place."""
         raise NotImplementedError
-
-    def fit_into(self, X: Matrix, order: Indices, n_train: int, out: Matrix) -> None:
-        """Fill `out` with `X[order]`, changed by what is learnt from its first `n_train` rows."""
-        X.take(order, axis=0, out=out, mode="clip")  # "raise" would copy twice
-        self.apply(out, self.fit(out[:n_train]))
 
     def lowest(self, lowest_input: float) -> float:
         """A bound below every training value that comes out, given one on those that go in."""

@@ -10,6 +10,8 @@ from gridrun.method import Method
 from gridrun.options import Spec, as_spec, instantiate
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.imputation import ImputeMean
+from gridrun.preprocess.scaling import MinMax, unit_range
+from gridrun.scaled import Scaled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,14 +36,18 @@ class Pipeline(Method):
             step.apply(X, states[-1])
         return states
 
-    def fit_into(self, X: Matrix, order: Indices, n_train: int, out: Matrix) -> Matrix:
-        """As `Step.fit_into`. Returns `out`."""
-        if not self.steps:
-            return X.take(order, axis=0, out=out, mode="clip")
-        self.steps[0].fit_into(X, order, n_train, out)
-        for step in self.steps[1:]:
-            step.apply(out, step.fit(out[:n_train]))
-        return out
+    def split(
+        self, X: Matrix, order: Indices, n_train: int, out: Matrix
+    ) -> tuple[Matrix | Scaled, Matrix]:
+        """`X[order]` preprocessed, as its first `n_train` rows and the rest. They lie in `out`."""
+        if [type(step) for step in self.steps] == [MinMax]:  # the default earns a shortcut
+            train, test = order[:n_train], order[n_train:]
+            state = unit_range(X, train, 0, X.shape[1])
+            tested = Scaled(X, test, *state, out[n_train:]).whole()
+            return Scaled(X, train, *state, out[:n_train]), tested
+        X.take(order, axis=0, out=out, mode="clip")  # "raise" would copy twice
+        self.fit_apply(out, n_train)
+        return out[:n_train], out[n_train:]
 
     def apply(self, X: Matrix, states: Sequence[State]) -> None:
         for step, state in zip(self.steps, states, strict=True):

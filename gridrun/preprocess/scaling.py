@@ -10,8 +10,6 @@ from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
 
-_STRIPE = 512  # genes that are measured and then scaled while they are in the processor's cache
-
 
 @dataclass(frozen=True, kw_only=True)
 class MinMax(Step):
@@ -22,10 +20,6 @@ class MinMax(Step):
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
-
-    def fit_into(self, X: Matrix, order: Indices, n_train: int, out: Matrix) -> None:
-        # The default step earns a shortcut: the rows are copied as they are scaled.
-        _scale_rows(X, order, n_train, out)
 
     def lowest(self, lowest_input: float) -> float:
         return 0.0
@@ -80,14 +74,3 @@ def _shift_and_scale(X: Matrix, origin: Vector, factor: Vector) -> None:
         values = X[row]
         for gene in range(len(values)):
             values[gene] = (values[gene] - origin[gene]) * factor[gene]
-
-
-@kernel
-def _scale_rows(X: Matrix, rows: Indices, n_train: int, out: Matrix) -> None:
-    """Not for use in place: a loop that may overwrite its input is not vectorised."""
-    for start in range(0, X.shape[1], _STRIPE):
-        origin, factor = unit_range(X, rows[:n_train], start, start + _STRIPE)
-        for place in range(len(rows)):
-            values, scaled = X[rows[place], start:], out[place, start:]
-            for gene in range(len(origin)):
-                scaled[gene] = (values[gene] - origin[gene]) * factor[gene]

@@ -80,7 +80,7 @@ class AllGenes(Selector):
     """No selection: every gene, whatever size is asked for."""
 
     def select(self, train: Training, size: int) -> Indices:
-        return np.arange(train.X.shape[1])
+        return np.arange(train.n_genes)
 
 
 @shared
@@ -88,8 +88,8 @@ def scores(train: Training, method: Filter) -> Vector:
     """A filter's scores, with an undefined score below all others and constant genes below that."""
     with np.errstate(divide="ignore", invalid="ignore"):
         values = np.asarray(method.score(train), dtype=float)
-    if values.shape != train.X.shape[1:]:
-        raise ValueError(f"gave scores of shape {values.shape} for {train.X.shape[1]} genes")
+    if values.shape != (train.n_genes,):
+        raise ValueError(f"gave scores of shape {values.shape} for {train.n_genes} genes")
     varies = moments(train).varies
     if np.isnan(values).all() and varies.any():
         raise ValueError("gave no gene a score")
@@ -111,7 +111,7 @@ def best_first(values: Vector, size: int) -> Indices:
 def select(selector: Selector, train: Training, size: int) -> Indices:
     """Run a selector, and refuse an answer that breaks the contract."""
     genes = np.asarray(selector.select(train, size))
-    n_genes = train.X.shape[1]
+    n_genes = train.n_genes
     if genes.size == 0:
         raise ValueError("selected no genes")
     if genes.ndim != 1 or genes.dtype.kind not in "iu" or genes.min() < 0 or genes.max() >= n_genes:

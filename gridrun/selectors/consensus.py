@@ -40,14 +40,14 @@ class Consensus(Selector):
         depth = _LEAST_DEPTH
         while depth < size:
             depth *= 4
-        points = _points(train, self, min(depth, train.X.shape[1]))
+        points = _points(train, self, min(depth, train.n_genes))
         ranked = best_first(np.where(moments(train).varies, points, -1.0), size)
         return ranked[points[ranked] > 0] if points[ranked].any() else ranked
 
 
 @shared
 def _points(train: Training, method: Consensus, depth: int) -> Vector:
-    points = np.zeros(train.X.shape[1])
+    points = np.zeros(train.n_genes)
     for resample in islice(_resamples(train), method.resamples):
         for member in method.members:
             genes = select(member, resample, depth)

@@ -17,15 +17,15 @@ _ROWS = 128  # compared at once, so that no samples × samples matrix is held
 _CACHE_LINE = 64
 
 
-def unit_tiles(X: Matrix) -> Tiles:
-    """`X` with each gene scaled to 0 to 1."""
+def unit_tiles(X: Matrix, rows: Indices) -> Tiles:
+    """`X[rows]` with each gene scaled to 0 to 1."""
     n_tiles = -(-X.shape[1] // _GENES)
-    shape = (n_tiles, _round_up(len(X), 4), _round_up(-(-X.shape[1] // n_tiles), 64))
+    shape = (n_tiles, _round_up(len(rows), 4), _round_up(-(-X.shape[1] // n_tiles), 64))
     n_bytes = 4 * shape[0] * shape[1] * shape[2]
     memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE  # a load across two lines takes twice as long
     tiles = memory[start : start + n_bytes].view(np.float32).reshape(shape)
-    _fill(X, np.arange(len(X)), tiles)
+    _fill(X, rows, tiles)
     return tiles
 
 
@@ -39,8 +39,8 @@ def _fill(X: Matrix, rows: Indices, tiles: Tiles) -> None:
     for tile in range(n_tiles):
         origin, factor = unit_range(X, rows, tile * width, (tile + 1) * width)
         for row in range(n_rows):
-            out, n_filled = tiles[tile, row], len(origin) if row < len(X) else 0
-            values = X[min(row, len(X) - 1), tile * width :]
+            out, n_filled = tiles[tile, row], len(origin) if row < len(rows) else 0
+            values = X[rows[min(row, len(rows) - 1)], tile * width :]
             for gene in range(n_filled):
                 out[gene] = (values[gene] - origin[gene]) * factor[gene]
             out[n_filled:].fill(0)

@@ -16,4 +16,4 @@ class RandomGenes(Filter):
     cost = 0.1
 
     def score(self, train: Training) -> Vector:
-        return np.random.default_rng(train.seed).random((train.X.shape[1],))
+        return np.random.default_rng(train.seed).random(train.n_genes)

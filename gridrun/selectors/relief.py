@@ -24,13 +24,13 @@ class ReliefF(Filter):
     n_neighbors: Count = 10
 
     def score(self, train: Training) -> Vector:
-        tiles = unit_tiles(train.X)
+        tiles = unit_tiles(*train.unscaled)
         k = min(self.n_neighbors, len(train.y))
         rows, _ = nearest_by_class(tiles, train.y, k)
         counts = train.counts
         weights = counts / (len(train.y) - counts[:, None])  # own class × neighbour's class
         np.fill_diagonal(weights, -1)
-        return _weighted_differences(tiles, rows, weights[train.y])[: train.X.shape[1]]
+        return _weighted_differences(tiles, rows, weights[train.y])[: train.n_genes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +40,12 @@ class Relief(Filter):
     cost = 2.0
 
     def score(self, train: Training) -> Vector:
-        tiles = unit_tiles(train.X)
+        tiles = unit_tiles(*train.unscaled)
         rows, distances = nearest_by_class(tiles, train.y, 1)
         own = np.eye(len(train.counts), dtype=bool)[train.y]
         miss = np.where(own, np.inf, distances[..., 0]).argmin(axis=1)
         weights = np.eye(len(train.counts))[miss] - own
-        return _weighted_differences(tiles, rows, weights)[: train.X.shape[1]]
+        return _weighted_differences(tiles, rows, weights)[: train.n_genes]
 
 
 @summing_kernel

@@ -38,6 +38,10 @@ from scripts.benchmarks import plain, process, tables
 from scripts.benchmarks.plain import K, seconds
 
 SHAPES = [(60, 2000), (250, 25_000), (1000, 60_000), (20_000, 500)]
+METRICS = [
+    *("accuracy", "balanced_accuracy", "matthews_corrcoef", "roc_auc"),
+    *("precision_macro", "recall_macro", "f1_macro"),
+]
 WARM_UP = (40, 100)  # compiles and imports
 
 
@@ -151,8 +155,12 @@ def rest(shapes, _):
             pipeline = make_pipeline(MinMaxScaler(), SelectKBest(k=K), plain.CLASSIFIERS["gnb"][0])
             splits = StratifiedKFold(shuffle=True, random_state=0)
             one = seconds(partial(run, k=K, classifier="gnb"))
-            theirs = seconds(partial(cross_validate, pipeline, X, y, cv=splits))
-            yield "one configuration", entry(one, command(shape, "cv.folds=5"), theirs)
+            whole = command(shape, "cv.folds=5")
+            for name, scoring in {"the same metrics": METRICS, "accuracy alone": None}.items():
+                theirs = seconds(
+                    partial(cross_validate, pipeline, X, y, cv=splits, scoring=scoring)
+                )
+                yield f"one configuration, against {name}", entry(one, whole, theirs)
 
             default = ["k=[10,20,30,40,50]", "classifier=svm,gnb,lda,knn", "cv.folds=5"]
             grid = {"k": [10, 20, 30, 40, 50]}
