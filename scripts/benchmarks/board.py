@@ -243,21 +243,29 @@ def _metrics(y, predicted, scores):
 def growth(_, only):
     """What ten times the genes costs each filter, on 100 samples."""
 
-    def cost(name, n_genes):
-        work = partial(transformer(name).fit, *data((100, n_genes)))
-        work()
+    X, y = data((100, 50_000))
+    tenths = [np.ascontiguousarray(part) for part in np.hsplit(X, 10)]
+
+    def time(name, tables):
+        return seconds(lambda: [transformer(name).fit(t, y) for t in tables], 0.3) / len(tables)
+
+    def memory(name, table):
         tracemalloc.start()
-        work()
+        transformer(name).fit(table, y)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return np.array([seconds(work, 0.3), peak])
+        return peak
 
-    filters = [
-        name for name in only or option_names("selector") if isinstance(as_selector(name), Filter)
-    ]
-    ratios = pd.DataFrame(
-        {name: cost(name, 50_000) / cost(name, 5000) for name in filters}, ["time", "memory"]
-    )
+    def growths(name):
+        large = time(name, [X])
+        return {
+            "time, against ten small tables in turn": large / time(name, tenths),
+            "time, against one that stays in cache": large / time(name, tenths[:1]),
+            "memory": memory(name, X) / memory(name, tenths[0]),
+        }
+
+    names = only or option_names("selector")
+    ratios = pd.DataFrame({n: growths(n) for n in names if isinstance(as_selector(n), Filter)})
     process.header("5,000 to 50,000 genes", "Median", "Most", "Over twelve")
     for name, row in ratios.iterrows():
         over = ", ".join(f"{key} {value:.1f}×" for key, value in row[row > 12].items()) or "none"
