@@ -26,10 +26,10 @@ class Training:
     classes: tuple[str, ...] = ()  # their names, where they have any
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
+    @property  # on Python 3.11, a cached one would make all threads queue for one lock
     def X(self) -> Matrix:
         """Samples × genes."""
-        return self.source.whole() if isinstance(self.source, Scaled) else self.source
+        return _whole(self) if isinstance(self.source, Scaled) else self.source
 
     @property
     def unscaled(self) -> tuple[Matrix, Indices]:
@@ -77,6 +77,12 @@ def shared(
         return train._shared[key]
 
     return recall
+
+
+@shared
+def _whole(train: Training) -> Matrix:
+    assert isinstance(train.source, Scaled)
+    return train.source.whole()
 
 
 class Moments(NamedTuple):
