@@ -29,9 +29,9 @@ def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -
     return packed
 
 
-def by_rows(values: Any, out: Matrix | None = None) -> Matrix:
+def by_rows(values: Any) -> Matrix:
     """A copy that lies row by row, of values that lie by column, in strips that stay in cache."""
-    out = np.empty(values.shape) if out is None else out
+    out = np.empty(values.shape)
     for start in range(0, values.shape[1], _STRIP):
         out[:, start : start + _STRIP] = values[:, start : start + _STRIP]
     return out

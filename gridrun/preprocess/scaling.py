@@ -9,6 +9,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
+from gridrun.scaled import scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,4 +74,4 @@ def _shift_and_scale(X: Matrix, origin: Vector, factor: Vector) -> None:
     for row in range(len(X)):
         values = X[row]
         for gene in range(len(values)):
-            values[gene] = (values[gene] - origin[gene]) * factor[gene]
+            values[gene] = scale(values[gene], gene, origin, factor)

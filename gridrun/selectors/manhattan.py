@@ -7,6 +7,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.jit import kernel, summing_kernel
 from gridrun.nearest import offer
 from gridrun.preprocess.scaling import unit_range
+from gridrun.scaled import scale
 
 # Tiles × samples × genes, padded with zeros. Single precision doubles the speed, and its error of
 # 1e-7 is far below that of any measurement. Sums over tiles are kept in double precision.
@@ -42,7 +43,7 @@ def _fill(X: Matrix, rows: Indices, tiles: Tiles) -> None:
             out, n_filled = tiles[tile, row], len(origin) if row < len(rows) else 0
             values = X[rows[min(row, len(rows) - 1)], tile * width :]
             for gene in range(n_filled):
-                out[gene] = (values[gene] - origin[gene]) * factor[gene]
+                out[gene] = scale(values[gene], gene, origin, factor)
             out[n_filled:].fill(0)
 
 
