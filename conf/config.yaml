@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - dataset: khan
-  - preprocess: minmax
+  - preprocess: auto
   - selector: anova
   - classifier: null  # svm, gnb, lda and knn
   - cv: stratified

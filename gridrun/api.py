@@ -35,7 +35,7 @@ def run(
     label: Any = None,
     samples: str | os.PathLike[str] | None = None,
     group: Any = None,
-    preprocess: Any = "minmax",
+    preprocess: Any = "auto",
     selector: Any = "anova",
     ratio: Any = None,
     k: Any = None,

@@ -53,6 +53,8 @@ def make_plan(request: Request, settings: Settings) -> Plan:
     for study in plan.studies:
         for note in study.notes:
             log.warning("%s: %s", study.label, note)
+        for caution in [*study.cautions, *study.confounders[:3]]:
+            log.warning("%s: Caution: %s", study.label, caution)
     for why in plan.skips:
         log.warning("Skipping cells: %s", why)
     return plan

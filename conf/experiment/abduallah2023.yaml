@@ -2,6 +2,7 @@
 # Abduallah (2023): all genes, and three filters at 1 to 5%, on ten microarray sets
 defaults:
   - override /cv: kfold
+  - override /preprocess: minmax
 
 # The paper leaves its settings unstated. These reproduce its Table 2.
 seed: 42

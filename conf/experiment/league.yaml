@@ -1,5 +1,8 @@
 # @package _global_
 # Every selector, on every catalogue set that is at hand
+defaults:
+  - override /preprocess: minmax
+
 cv:
   repeats: 4
 hydra:

@@ -2,6 +2,7 @@
 # Sree Devi et al. (2022): a forest on Colon, with all genes, grey wolves or forest importance
 defaults:
   - override /dataset: colon
+  - override /preprocess: minmax
   - override /classifier: rf
 
 cv:

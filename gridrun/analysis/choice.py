@@ -25,10 +25,10 @@ class Recommendation(NamedTuple):
 _MOST_TIES = 100
 
 
-def estimate(source: Source, dataset: str | None = None, *, recommended: bool = False) -> Estimate:
-    """The balanced accuracy to expect on new samples from choosing the best configuration.
+def estimate(source: Source, dataset: str | None = None, *, recommended: bool = True) -> Estimate:
+    """The balanced accuracy to expect on new samples from the recommended configuration.
 
-    With `recommended`, that of choosing as `recommend` does.
+    Without `recommended`, that of taking the configuration with the top score.
     """
     results = results_of(source, dataset)
     at, slack = results.candidates, _standard_error(results) if recommended else 0.0

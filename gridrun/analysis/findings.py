@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from gridrun.analysis.bootstrap import METRIC
-from gridrun.analysis.choice import Choice, best_cell, estimate, recommend
+from gridrun.analysis.cautions import cautions, confounders, tested_units
+from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
 from gridrun.analysis.results import Results
+from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
 
 Findings = dict[str, Any]
@@ -14,27 +16,31 @@ Findings = dict[str, Any]
 
 def findings(results: Results, controls: dict[str, Any]) -> Findings:
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
-    tested = results.test_fold.max(axis=0) >= 0
+    number = shown_number(results)
+    auto = results.data.attrs.get("auto")
     counts = np.bincount(results.status.ravel(), minlength=len(Status))
     found: Findings = {
         "n_samples": len(results.y),
-        "n_tested": int(tested.sum()),
+        "n_tested": int(results.tested.sum()),
         "n_groups": None if results.groups is None else len(np.unique(results.groups)),
         "n_genes": results.data.sizes["gene"],
         "n_folds": results.n_folds,
         "redrawn": results.redrawn,
         "classes": dict(zip(results.classes, np.bincount(results.y).tolist(), strict=True)),
-        "tested": _tested_units(results, tested),
+        "tested": tested_units(results),
         "chance": results.trials.chance,
         "cells": {status.name.lower(): int(counts[status]) for status in Status},
         "notes": results.data.attrs["notes"],
+        "cautions": cautions(results, number),
+        "confounders": confounders(results, number),
+        "auto": as_typed(auto) if auto else None,
         "n_configurations": 0,
         "best_cell": None,
         "estimate": None,
         "recommendation": None,
         "controls": {"majority_class": _majority_class(results)} | controls,
     }
-    if not results.complete.any():
+    if number is None:
         return found
     found["n_configurations"] = len(results.candidates)
     found["best_cell"] = _cell(best_cell(results)) | {"optimistic": len(results.candidates) > 1}
@@ -42,7 +48,7 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     if not results.is_control[results.best]:
         advice = recommend(results)
         found["recommendation"] = _cell(Choice(*advice[:3])) | {
-            "estimate": estimate(results, recommended=True)._asdict(),
+            "estimate": found["estimate"],
             "standard_error": advice.standard_error,
             "n_ties": advice.n_ties,
             "ties": [_cell(tie) for tie in advice.ties],
@@ -58,13 +64,11 @@ def _cell(choice: Choice) -> dict[str, Any]:
     }
 
 
-def _tested_units(results: Results, tested: np.ndarray) -> dict[str, int]:
-    """How many samples, or groups, of each class were tested."""
-    units = np.arange(len(results.y)) if results.groups is None else results.groups
-    return {
-        name: len(np.unique(units[tested & (results.y == label)]))
-        for label, name in enumerate(results.classes)
-    }
+def shown_number(results: Results) -> int | None:
+    """The recommended configuration, or the best where none is. None if none finished."""
+    if not results.complete.any():
+        return None
+    return results.best if results.is_control[results.best] else chosen_number(results, None)
 
 
 def _majority_class(results: Results) -> dict[str, Any]:

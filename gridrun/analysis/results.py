@@ -11,13 +11,16 @@ import xarray as xr
 
 from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.data.confounders import Confounder
 from gridrun.errors import InputError, some, unknown
+from gridrun.options import as_spec
 from gridrun.store.cells import Status
 from gridrun.store.cube import open_cube, output_of
 
 Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 
+_AUTO = "gridrun.preprocess.auto.Auto"
 _RANDOM_GENES = ("gridrun.selectors.random.RandomGenes", "RandomGenes()")  # named, or an object
 
 
@@ -92,6 +95,7 @@ class Results:
         self.y: Indices = np.unique(self.data["label"].values, return_inverse=True)[1]
         self.groups = self.data["group"].values if "group" in self.data else None
         self.test_fold: Indices = self.data["test_fold"].values
+        self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1
         self.redrawn: bool = self.data.attrs["redrawn"]
         self.trials = Trials(self.y, self.groups, self.test_fold, self.redrawn)
@@ -197,6 +201,15 @@ class Results:
         symbols = self.data["symbol"].values if "symbol" in self.data else genes
         return np.where(symbols == "", genes, symbols)
 
+    @cached_property
+    def confounders(self) -> list[Confounder]:
+        if "confounder" not in self.data:
+            return []
+        fields, levels, accuracies = (
+            self.data[name].values for name in ("confounder", "level", "level_accuracy")
+        )
+        return list(map(Confounder, fields.tolist(), levels, accuracies.tolist()))
+
     @property
     def training_rows(self) -> Mask:
         """All samples but an external cohort's."""
@@ -210,7 +223,11 @@ class Results:
     def spec(self, axis: str, configuration: Configuration) -> Any:
         """What a configuration's label stands for, also on an axis that is not swept."""
         specs = self.attrs["config"][axis]
-        return specs[configuration.get(axis, next(iter(specs)))]
+        spec = specs[configuration.get(axis, next(iter(specs)))]
+        first, *rest = spec if isinstance(spec, list) else [spec]
+        if first.get("_target_") != _AUTO:
+            return spec
+        return [*(as_spec("preprocess", step) for step in self.data.attrs["auto"]), *rest]
 
     @property
     def scheme(self) -> str:

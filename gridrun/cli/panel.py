@@ -1,7 +1,6 @@
 """`gridrun panel DIR`: refit a configuration on all samples, and write its genes and model."""
 
 import re
-import textwrap
 import zlib
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from gridrun.cli.arguments import Parser
 from gridrun.errors import InputError, some
 from gridrun.model import Model, fit_panel
 from gridrun.report.spreadsheet import write_csv
+from gridrun.report.words import interval
 from gridrun.store.cube import open_cube, output_of
 
 
@@ -78,12 +78,14 @@ def _write(model: Model, folder: Path) -> None:
 
     chosen = ", ".join(f"{axis}={label}" for axis, label in configuration.items())
     estimate = model.about["estimate"]
-    caveat = (
-        f"The estimated {estimate['metric'].replace('_', ' ')}, {estimate['value']:.3f} "
-        f"(95% interval {estimate['low']:.3f} to {estimate['high']:.3f}), describes the procedure "
-        "of choosing among these configurations, not this exact list of genes. "
-        "Other samples would give another list; only new samples can test this one."
+    claim = (
+        f"Expect a {estimate['metric'].replace('_', ' ')} of {estimate['value']:.1%} on new "
+        f"samples ({interval(estimate)})."
     )
     print(f"{name}: {chosen}, refitted on {len(model.y)} samples")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
-    print(f"{textwrap.fill(caveat, 100)}\nGenes: {genes_file}\nModel: {model_file}\n")
+    print(claim, *(f"Caution: {caution}" for caution in model.about["cautions"]), sep="\n")
+    print(
+        "That describes the procedure, not this exact list: other samples would give other genes."
+    )
+    print(f"Genes: {genes_file}\nModel: {model_file}\n")

@@ -50,6 +50,8 @@ def main(argv: list[str]) -> int:
 
     for note in result.attrs["notes"]:
         print(note, file=sys.stderr)
+    for caution in result.attrs["cautions"]:
+        print(f"Caution, from the model's training: {caution}", file=sys.stderr)
     counts = sorted(Counter(result.predicted.values).items())
     print(f"{result.sizes['sample']} samples: {', '.join(f'{n} {name}' for name, n in counts)}")
     if metrics := result.attrs.get("metrics"):

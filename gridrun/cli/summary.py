@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gridrun.arrays import Matrix
 from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.plan import Plan
 from gridrun.runner import Settings
-from gridrun.store.cells import METRICS, Status
+from gridrun.store.cells import Status
 from gridrun.store.cube import CUBE
 
 _MOST_ROWS = 20  # in one data set's table, before it shows only each selector's best size
@@ -66,9 +65,8 @@ def _describe_study(study: Study) -> str:
 
 def _accuracy_table(plan: Plan, block: Block) -> str:
     grid, cells = plan.grid, block.cells
-    done = (cells.status == Status.DONE).all(axis=0)
     failed = (cells.status == Status.FAILED).any(axis=0)
-    means: Matrix = np.where(done, cells.metrics[..., METRICS.index("accuracy")].mean(axis=0), -1)
+    means = np.nan_to_num([block.balanced_accuracy(at) for at in range(len(failed))], nan=-1)
     abridged = len(block.selections) > _MOST_ROWS
 
     rows = [["selector", grid.sizes.axis, "genes", *grid.classifiers]]
@@ -87,8 +85,9 @@ def _accuracy_table(plan: Plan, block: Block) -> str:
             rows.append([name, size, _genes_kept(block, at), *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
-    over = f"mean accuracy over {len(cells.folds):,} folds" if len(cells.folds) > 1 else "accuracy"
-    title = f"{name}: {over}"
+    title = f"{name}: balanced accuracy" + f" over {len(cells.folds):,} folds" * (
+        len(cells.folds) > 1
+    )
     return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"
 
 

@@ -32,7 +32,12 @@ def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str
     yield "", Group(layout.root(), _root_attrs(plan) | dict(provenance))
     yield "datasets", Group({}, {})
     for study in plan.studies:
-        attrs = {"notes": study.notes, "redrawn": study.dataset.redraw is not None}
+        attrs = {
+            "notes": [*study.notes, *study.cautions],
+            "cautions": study.cautions,
+            "auto": study.auto,
+            "redrawn": study.dataset.redraw is not None,
+        }
         yield f"datasets/{study.label}", Group(layout.study(study), attrs)
 
 
@@ -151,6 +156,11 @@ class _Layout:
         }
         if study.data.groups is not None:
             variables["group"] = Variable(("sample",), study.data.groups)
+        if study.confounders:
+            fields, levels, accuracies = zip(*study.confounders, strict=True)
+            variables["confounder"] = Variable(("confounder",), np.array(fields, object))
+            variables["level"] = Variable(("confounder", "sample"), np.array(levels))
+            variables["level_accuracy"] = Variable(("confounder",), np.array(accuracies))
         if dataset.symbols is not None:
             variables["symbol"] = Variable(("gene",), dataset.symbols)
         if dataset.informative is not None:

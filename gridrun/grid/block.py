@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask
+from gridrun.arrays import Indices, Mask, Vector
 from gridrun.data.audit import audit, inseparable
+from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.dataset import Dataset
 from gridrun.folds import Fold
 from gridrun.grid.fingerprint import fingerprint
@@ -16,6 +17,7 @@ from gridrun.grid.spec import Grid
 from gridrun.grid.splits import make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
 from gridrun.method import Method
+from gridrun.preprocess.auto import Steps, apparent_scale, as_typed, steps_for
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
 from gridrun.store.cells import Cells, Status
@@ -32,7 +34,10 @@ class Study:
     data: Data
     digest: int  # of the values, labels and groups: samples' and genes' names change nothing
     folds: list[Fold]
+    auto: Steps  # what `preprocess=auto` stands for here, if the grid has it
     notes: list[str]
+    cautions: list[str]  # what casts doubt on the results
+    confounders: list[Confounder]
 
     @classmethod
     def of(cls, label: str, grid: Grid) -> "Study":
@@ -40,9 +45,17 @@ class Study:
         groups = inseparable(dataset)
         folds = make_folds(grid.cv, dataset, groups, grid.seed)
         data = Data(dataset.expression, dataset.y, groups, tuple(dataset.classes), dataset.redraw)
-        notes = [*dataset.notes, *audit(dataset), small_class_note(grid.cv, dataset, groups)]
         digest = fingerprint(*data[:4], dataset.redraw is not None)
-        return cls(label, dataset, data, digest, folds, [note for note in notes if note])
+        auto, notes = Steps(), list(dataset.notes)
+        if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
+            values = dataset.expression
+            values = values if dataset.external is None else values[~dataset.external]
+            auto = steps_for(values)
+            notes.append(f"Scale: {apparent_scale(values)}. Steps: {as_typed(auto)}")
+        if small_class := small_class_note(grid.cv, dataset, groups):
+            notes.append(small_class)
+        confounders = find_confounders(dataset, groups)
+        return cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
@@ -68,6 +81,8 @@ class Block:
         self.skips: dict[str, None] = {}  # why cells do not apply, each reason once
         expression = study.data.expression
         self.pipeline: Pipeline = grid.preprocess[preprocess]
+        if self.pipeline.is_auto:
+            self.pipeline = self.pipeline.with_auto(study.auto)
         self._lowest = float(expression.min())
         if np.isnan(self._lowest):
             self.pipeline = self.pipeline.filling_gaps()
@@ -160,6 +175,16 @@ class Block:
         values = getattr(self.cells, name)[*cell, rows]
         values[(self.cells.status[cell] != Status.DONE) | (folds < 0)] = fill
         return values
+
+    def balanced_accuracy(self, selection: int) -> Vector:
+        """By classifier, over the pooled predictions. NaN where a fold is not done."""
+        y, n_tests = self.study.data.y, (self.study.places[0] >= 0).sum(axis=0)
+        tested = n_tests > 0
+        (predicted,) = self.out_of_fold("predicted", np.array([selection]), slice(None), -1)
+        right = (predicted == y).sum(axis=1)[:, tested] / n_tests[tested]
+        weights = 1 / np.bincount(y[tested])[y[tested]]
+        done = (self.cells.status[:, selection] == Status.DONE).all(axis=0)
+        return np.where(done, right @ weights / weights.sum(), np.nan).round(12)
 
     def result_bytes(self) -> int:
         """The memory that `cells` takes when it is full."""

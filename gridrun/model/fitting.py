@@ -7,6 +7,8 @@ import numpy as np
 
 import gridrun
 from gridrun.analysis import estimate, recommend
+from gridrun.analysis.cautions import cautions
+from gridrun.analysis.findings import shown_number
 from gridrun.analysis.results import Cube
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
@@ -30,7 +32,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     among the configurations that are left.
     """
     results = Cube(output).results(dataset)
-    whole_grid = estimate(results, recommended=True)
+    headline = estimate(results)
     chosen = results.among(choice)  # after the estimate, so as to reuse what that has read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
@@ -55,14 +57,19 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
         seed, select, selector, Training(X, y, seed, groups, tuple(results.classes)), size
     )
 
-    # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
-    own = estimate(chosen, recommended=True) if choice else whole_grid
-    headline = min(whole_grid, own, key=lambda e: e.value)
+    number = results.number(configuration)
+    if number != shown_number(results):
+        # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
+        headline = min(headline, estimate(chosen), key=lambda claim: claim.value)
+    doubts = cautions(results, number)
+    if headline.low <= results.trials.chance:
+        doubts.insert(0, "This model is not shown to beat guessing.")
     return Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
             "estimate": headline._asdict(),
+            "cautions": doubts,
             "gridrun": gridrun.__version__,
         },
         genes=results.data["gene"].values.tolist(),
@@ -71,7 +78,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
         seed=seed,
-        scale_free=_is_scale_free(pipeline, states, raw[:5], X[:5]),
+        scale_free=_is_scale_free(pipeline, states, raw[:5]),
         states=states,
         panel=panel,
         raw=raw.take(panel, axis=1),
@@ -86,8 +93,9 @@ def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
     return X, pipeline.fit_apply(X, len(X))
 
 
-def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix, prepared: Matrix) -> bool:
-    scaled = 4 * raw
+def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix) -> bool:
+    prepared, scaled = raw.copy(), 4 * raw
+    pipeline.apply(prepared, states)
     pipeline.apply(scaled, states)
     varies = np.ptp(prepared, axis=0) > 0
     return bool(varies.any() and np.isclose(scaled, prepared)[:, varies].mean() > 0.9)

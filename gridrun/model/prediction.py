@@ -60,7 +60,7 @@ def predict(model: Model | str | Path, data: Any, **reading: Any) -> xr.Dataset:
             "score": (("sample", "class_name"), scores),
         },
         {"sample": dataset.samples, "class_name": model.classes},
-        {"notes": [*dataset.notes, *notes]},
+        {"notes": [*dataset.notes, *notes], "cautions": model.about.get("cautions", [])},
     )
     return _with_metrics(result, dataset, model, Prediction(labels, scores))
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from gridrun.arrays import Indices
 from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.depth import MedianRatio, Thin
 from gridrun.preprocess.filters import GeneFilter
 from gridrun.preprocess.imputation import ImputeMean
 from gridrun.preprocess.impute_knn import ImputeKnn
@@ -18,6 +19,8 @@ _VARYING, _THEIR_VALUES = (np.int64, "varying"), (np.float64, "varying")
 _LAYOUTS: dict[type[Step], list[tuple[type, *tuple[str, ...]]]] = {
     Log2: [],
     LogCpm: [_MASK],
+    Thin: [],
+    MedianRatio: [_VARYING, _THEIR_VALUES, _MASK],
     GeneFilter: [_MASK],
     ImputeMean: [_VALUES],
     MinMax: [_VALUES, _VALUES],

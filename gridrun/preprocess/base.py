@@ -16,7 +16,8 @@ class Step(Method):
     """Learns from the training rows in `fit`, then changes any rows in `apply`.
 
     `apply` treats each row on its own, so no test row affects another. Genes keep their columns:
-    a filter sets a gene to zero, and a constant gene ranks last.
+    a filter sets a gene to zero, and a constant gene ranks last. `fit` may write to its rows only
+    to hide something from the methods, as `thin` hides depth.
     """
 
     imputes: ClassVar[bool] = False

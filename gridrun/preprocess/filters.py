@@ -39,7 +39,7 @@ class FilterExpression(GeneFilter):
     share: Ratio = 0.1
 
     def passes(self, X: Matrix) -> Mask:
-        passes = _count_reaching(X, float(self.minimum)) / len(X) >= self.share
+        passes = count_reaching(X, float(self.minimum)) / len(X) >= self.share
         if not passes.any():
             raise InputError(
                 f"No gene reaches {self.minimum:g} in {self.share:.0%} of the training samples: "
@@ -64,7 +64,7 @@ class FilterVariance(GeneFilter):
 
 
 @kernel
-def _count_reaching(X: Matrix, minimum: float) -> Vector:
+def count_reaching(X: Matrix, minimum: float) -> Vector:
     counts = np.zeros(X.shape[1])
     for row in range(len(X)):
         values = X[row]

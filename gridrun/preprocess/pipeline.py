@@ -8,6 +8,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.errors import InputError
 from gridrun.method import Method
 from gridrun.options import Spec, as_spec, instantiate
+from gridrun.preprocess.auto import Auto, Steps
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.imputation import ImputeMean
 from gridrun.preprocess.scaling import MinMax, unit_range
@@ -17,6 +18,18 @@ from gridrun.scaled import Scaled
 @dataclass(frozen=True, kw_only=True)
 class Pipeline(Method):
     steps: tuple[Step, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any(isinstance(step, Auto) for step in self.steps[1:]):
+            raise InputError("auto judges the values as they were read, so it must come first.")
+
+    @property
+    def is_auto(self) -> bool:
+        return any(isinstance(step, Auto) for step in self.steps)
+
+    def with_auto(self, steps: Steps) -> "Pipeline":
+        """This pipeline with `steps` in the place of `auto`."""
+        return as_pipeline([*steps, *self.steps[1:]])
 
     def filling_gaps(self) -> "Pipeline":
         """This pipeline for data with missing values: gene means fill them unless a step does."""
@@ -40,7 +53,7 @@ class Pipeline(Method):
         self, X: Matrix, order: Indices, n_train: int, out: Matrix
     ) -> tuple[Matrix | Scaled, Matrix]:
         """`X[order]` preprocessed, as its first `n_train` rows and the rest. They lie in `out`."""
-        if [type(step) for step in self.steps] == [MinMax]:  # the default earns a shortcut
+        if [type(step) for step in self.steps] == [MinMax]:  # the commonest earns a shortcut
             train, test = order[:n_train], order[n_train:]
             state = unit_range(X, train, 0, X.shape[1])
             tested = Scaled(X, test, *state, out[n_train:]).whole()

@@ -34,8 +34,8 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
     table = Table(
         "estimates",
         "What to use, and what to expect",
-        "The estimate is the balanced accuracy to expect on new samples, corrected for choosing "
-        "the best configuration. Low and high bound its 95% interval.",
+        "The estimate is the balanced accuracy to expect on new samples from the recommendation, "
+        "corrected for the choice. Low and high bound its 95% interval.",
         {"Data set": "", "Genes": "", "Classifier": ""} | shares,
         rows,
         len(rows),

@@ -7,9 +7,6 @@ from gridrun.analysis.bootstrap import N_DRAWS
 from gridrun.analysis.findings import Findings
 from gridrun.errors import some
 
-_FEW = 5  # tested samples or groups in a class
-_NOTABLE = 0.005  # a loss of balanced accuracy
-
 
 class Answer(NamedTuple):
     advice: str
@@ -61,16 +58,11 @@ def answer(found: Findings) -> Answer:
 
 
 def _claim(found: Findings) -> str:
-    estimate, cell = found["estimate"], found["recommendation"]
-    claim = f"a balanced accuracy of {estimate['value']:.1%} on new samples ({interval(estimate)})"
-    if cell and cell["n_genes"] < found["best_cell"]["n_genes"]:
-        small = cell["estimate"]
-        if estimate["value"] - small["value"] >= _NOTABLE:
-            claim += (
-                f" from going by the top score, and {small['value']:.1%} ({small['low']:.1%} to "
-                f"{small['high']:.1%}) from preferring a small panel, as here"
-            )
-    return f"Expect {claim}. Guessing gives {found['chance']:.1%}."
+    estimate = found["estimate"]
+    return (
+        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples "
+        f"({interval(estimate)}). Guessing gives {found['chance']:.1%}."
+    )
 
 
 def _choosing(found: Findings) -> Iterator[str]:
@@ -96,7 +88,7 @@ def _controls(found: Findings) -> Iterator[str]:
         scores = " and ".join(f"{controls[key]['score']:.1%} with {names[key]}" for key in ran)
         own, n_folds = (controls[ran[0]][key] for key in ("recommended_score", "n_folds"))
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        yield f"On {where} the classifier scored {own:.1%} with the panel, {scores}."
+        yield f"Uncorrected, on {where}, the classifier scored {own:.1%} with the panel, {scores}."
     random = controls.get("random_genes")
     if random and beats_chance(found) and random["score"] >= found["estimate"]["low"]:
         yield "Random genes score within the interval or above, so many other panels may serve."
@@ -111,14 +103,7 @@ def _controls(found: Findings) -> Iterator[str]:
 
 
 def _cautions(found: Findings) -> Iterator[str]:
-    units = "groups" if found["n_groups"] else "samples"
-    if untested := [name for name, n in found["tested"].items() if n == 0]:
-        yield f"Class {some(untested)} was never tested, so the accuracy says nothing of it."
-    few = [name for name, n in found["tested"].items() if 0 < n < _FEW]
-    if few and not found["redrawn"]:
-        yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: too few to judge."
-    if found["n_folds"] == 1:
-        yield f"All this rests on one split, which tested {count(found['n_tested'], 'sample')}."
+    yield from found["cautions"]
     if lost := [
         f"{n:,} {status}" for status, n in found["cells"].items() if n and status != "done"
     ]:
@@ -131,7 +116,8 @@ def in_terminal(by_dataset: Mapping[str, Findings]) -> str:
     parts = []
     for name, found in by_dataset.items():
         advice, claim, details, cautions = answer(found)
-        lines = [claim, *(details if len(by_dataset) <= 3 else details[:1]), *cautions]
+        lines = [claim, *(f"Caution: {caution}" for caution in cautions)]
+        lines += details if len(by_dataset) <= 3 else details[:1]
         parts.append("\n  ".join([f"{name}: {advice}", *lines]))
     return "\n\n".join(parts)
 
@@ -153,6 +139,11 @@ def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str
         f"Preprocessing ({_listed(config['preprocess'])}), gene selection "
         f"({_listed(config['selector'])}; {sizes}) and classification "
         f"({_listed(config['classifier'])}) were fitted on the training samples of each fold only.",
+        *(
+            f"For {name}, auto chose {found['auto']}, from the values and without the labels."
+            for name, found in by_dataset.items()
+            if found["auto"] and len(by_dataset) <= 3
+        ),
         "We report balanced accuracy, the mean of the classes’ sensitivities, over the pooled "
         "out-of-fold predictions. The optimism of choosing the best configuration was removed by "
         "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "

@@ -82,11 +82,7 @@ def _page_files(
         chapters=chapters,
         opening=opening,
         across=across,
-        flagged=[
-            name
-            for name, found in by_dataset.items()
-            if found["notes"] or words.answer(found).cautions
-        ],
+        flagged=[name for name, found in by_dataset.items() if words.answer(found).cautions],
         words=words,
         methods=words.methods(attrs, by_dataset),
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),

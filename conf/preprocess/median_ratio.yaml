@@ -1,0 +1,2 @@
+# Divide each sample by its size factor, as DESeq2 does
+_target_: gridrun.preprocess.depth.MedianRatio
