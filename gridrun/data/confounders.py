@@ -70,9 +70,9 @@ def _codings(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
 
 
 def _is_id(name: str, values: Strings, dataset: Dataset) -> bool:
-    same = [ids for ids in (dataset.samples, dataset.groups) if np.array_equal(ids, values)]
-    unique = len(set(values)) == len(values)
-    return bool(same) or (unique and (vocabulary.is_id(name) or vocabulary.is_index(name)))
+    if len(set(values)) < len(values):
+        return np.array_equal(values, dataset.groups)  # type: ignore[arg-type]
+    return vocabulary.is_id(name) or vocabulary.is_index(name)
 
 
 def _spells_the_label(values: Strings, labels: Strings) -> bool:

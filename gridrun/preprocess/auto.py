@@ -39,8 +39,7 @@ def apparent_scale(X: Matrix) -> Scale:
         lopsided = np.quantile(values, 0.99) > -2 * np.quantile(values, 0.01)
         return "linear" if large and skewed and lopsided else "logarithmic"
     # Intensities may be whole too. They stop at a floor, or leap from 0 to their detection limit.
-    at_lowest = np.mean(values == low)
-    cut_off = (low > 1 and at_lowest > 0.02) or (low == 0 and positive.min() > 100)
+    cut_off = (low > 1 and _has_floor(values)) or (low == 0 and positive.min() > 100)
     # Estimated counts are whole for genes with unique reads, and have totals that no TPM has.
     totals = np.nansum(rows, axis=1)
     uneven = low == 0 and np.median(totals) > 2e6 and totals.std() > 0.1 * totals.mean()
@@ -84,18 +83,26 @@ def _for_counts(rows: Matrix) -> Steps:
 
 def _for_linear(rows: Matrix, has_negatives: bool) -> Steps:
     """The logarithm's offset is the level of the noise, whatever the unit."""
-    steps: Steps = [{"option": "median_ratio"}] if rows.shape[1] >= _FEWEST_LINEAR_GENES else []
+    # A floor is set after normalising. Divided again, it would mirror each sample's factor.
+    normalise = rows.shape[1] >= _FEWEST_LINEAR_GENES and not _has_floor(rows)
+    steps: Steps = [{"option": "median_ratio"}] if normalise else []
     positive = rows[rows > 0]
     noise = np.quantile(positive, 0.9) / 50
     if has_negatives:
         noise = max(noise, np.median(-rows[rows < 0]) if (rows < 0).any() else 0)
         return [*steps, {"option": "log2", "floor": 0, "offset": _rounded(noise)}]
     if steps and np.mean(rows == 0) > 0.01:
-        # In CPM and the like, a sample's least value is one read, and so shows its depth.
-        one_read = np.quantile(np.where(rows > 0, rows, np.inf).min(axis=1), 0.9, method="lower")
+        # In TPM and the like, a sample's lowest values are single reads, and so show its depth.
+        lowest = [np.quantile(row[row > 0], 0.1) for row in rows if (row > 0).any()]
+        one_read = np.quantile(lowest, 0.9)
         noise = min(max(noise, _READS * one_read), np.quantile(positive, 0.75))
         steps.append({"option": "filter_expression", "minimum": _rounded(noise)})
     return [*steps, {"option": "log2", "offset": _rounded(noise)}]
+
+
+def _has_floor(values: np.ndarray) -> bool:
+    low = np.nanmin(values)
+    return bool(low > 0 and np.mean(values == low) > 0.02)
 
 
 def _some_rows(X: Matrix) -> Matrix:

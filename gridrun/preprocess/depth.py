@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.blocks import row_blocks
@@ -28,7 +28,7 @@ class MedianRatio(Step):
     across_genes = True
 
     def fit(self, X: Matrix) -> State:
-        return *_reference(X), np.fmax.reduce(X) > np.fmin.reduce(X)
+        return *_reference(X), _varies(X)
 
     def apply(self, X: Matrix, state: State) -> None:
         genes, means, varies = state
@@ -55,7 +55,7 @@ class Thin(Step):
     def fit(self, X: Matrix) -> State:
         depths = size_factors(X)
         target = max(depths.min(), float(np.median(depths)) / _MOST_THINNING)
-        _thin(X, target / depths, np.random.default_rng(0))
+        _thin(X, target / depths, _varies(X), np.random.default_rng(0))
         return ()
 
     def apply(self, X: Matrix, state: State) -> None:
@@ -68,6 +68,11 @@ class Thin(Step):
 def size_factors(X: Matrix) -> Vector:
     """Each sample's depth relative to the others of `X`, as `MedianRatio` measures it."""
     return _size_factors(X, *_reference(X))
+
+
+def _varies(X: Matrix) -> Mask:
+    """A constant gene must stay so, or it would mirror the depths."""
+    return np.fmax.reduce(X) > np.fmin.reduce(X)
 
 
 def _reference(X: Matrix) -> tuple[Indices, Vector]:
@@ -95,14 +100,14 @@ def _size_factors(X: Matrix, genes: Indices, means: Vector) -> Vector:
 
 
 @kernel
-def _thin(X: Matrix, shares: Vector, random: np.random.Generator) -> None:
+def _thin(X: Matrix, shares: Vector, varies: Mask, random: np.random.Generator) -> None:
     # A rounded normal draw has the binomial's mean and spread, in a tenth of the time.
     for row in range(len(X)):
         values, share = X[row], shares[row]
         if share >= 1:
             continue
         for gene in range(len(values)):
-            if values[gene] > 0:
+            if values[gene] > 0 and varies[gene]:
                 mean = share * values[gene]
                 drawn = mean + np.sqrt(mean * (1 - share)) * random.standard_normal()
                 values[gene] = max(np.rint(drawn), 0.0)

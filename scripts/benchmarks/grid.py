@@ -18,7 +18,7 @@ from scripts.benchmarks.process import DATA, describe_machine, gridrun, header, 
 from tests.helpers import SHARED, real_data
 
 BASELINE = SHARED / "baseline.py"
-GRID = ["-m", "selector=anova,chi2,relieff", "report=false"]
+GRID = ["-m", "selector=anova,chi2,relieff", "preprocess=minmax", "report=false"]
 
 
 def compare(names, repeats, times):

@@ -65,6 +65,7 @@ def main():
         same,
         selector=["relieff", relieff_package, "random"],
         classifier={name: cube.attrs["config"]["classifier"][name] for name in classifiers},
+        preprocess="minmax",
         cv="kfold",
         seed=42,
         report=False,

@@ -26,7 +26,12 @@ def selecting_first(name, k):
         str(seed): (TRANSFORMERS[name](k=k, random_state=seed).fit_transform(X, colon.y), colon.y)
         for seed in range(REPEATS)
     }
-    where = {"output": page.new_output(), "cache": page.CACHE, "report": False}
+    where = {
+        "output": page.new_output(),
+        "cache": page.CACHE,
+        "report": False,
+        "preprocess": "minmax",
+    }
     cube = gridrun.run(
         panels, selector="none", k=1, classifier="rf", folds=10, repeats=REPEATS, **where
     )

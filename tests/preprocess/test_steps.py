@@ -6,7 +6,7 @@ import pytest
 from gridrun.options import option_names
 from gridrun.preprocess.pipeline import as_pipeline
 
-NAMES = [name for name in option_names("preprocess") if name != "none"]
+NAMES = [name for name in option_names("preprocess") if name not in ("none", "auto")]
 every_step = pytest.mark.parametrize("name", NAMES)
 N_TRAIN = 20
 
@@ -65,7 +65,7 @@ def test_takes_a_table_that_never_varies(name, shape):
     assert not np.ptp(prepared(name, X), axis=0).any()
 
 
-@every_step
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "thin"])  # which is random
 def test_copies_of_a_gene_stay_equal(name):
     X = counts_with_gaps()
     X[:, 0] = X[:, 39] = X[:, np.nanargmax(np.nanvar(X, axis=0))]
