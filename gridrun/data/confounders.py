@@ -86,7 +86,7 @@ def _as_numbers(values: Strings) -> Vector | None:
     numbers = pd.to_numeric(values, errors="coerce").astype(float)
     half = np.count_nonzero(values != "") / 2
     if np.isfinite(numbers).sum() <= half:
-        dated = pd.Series(values).str.contains(r"\d[-/. ]\w+[-/., ]+\d|[a-z]{3} \d+,? \d{4}")
+        dated = pd.Series(values).str.contains(r"\d[-/. ]\w+[-/., ]+\d|\w{3} +\d+,? \d{4}")
         dates = pd.to_datetime(pd.Series(values)[dated], errors="coerce", format="mixed", utc=True)
         numbers = dates.rank().reindex(range(len(values))).to_numpy(float)
     return numbers if np.isfinite(numbers).sum() > half else None
