@@ -1,9 +1,11 @@
 """Running other people's estimators and functions reproducibly."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from gridrun.errors import unknown
 from gridrun.method import Method
@@ -41,6 +43,27 @@ def seeded_clone(estimator: Any, train: Training) -> Any:
                 raise unknown("class", label, train.classes)
             changes[path] = {train.classes.index(str(label)): value[label] for label in value}
     return copy.set_params(**changes) if changes else copy
+
+
+def by_position(answer: Any) -> np.ndarray:
+    """A plug-in's answer as a plain array, in the order of its index or keys, NaN where masked.
+
+    A DataFrame's columns are put in order too if they are numbers from 0.
+    """
+    if isinstance(answer, Mapping) or hasattr(answer, "sort_index"):
+        import pandas as pd
+
+        table = pd.DataFrame(pd.Series(answer) if isinstance(answer, Mapping) else answer)
+        if not are_positions(table.index):
+            raise ValueError("gave an index that is not the positions from 0, each once")
+        table = table.sort_index(axis="columns") if are_positions(table.columns) else table
+        answer = table.sort_index().squeeze(axis="columns").to_numpy()
+    return np.where(answer.mask, np.nan, answer) if np.ma.is_masked(answer) else np.asarray(answer)
+
+
+def are_positions(labels: Any) -> bool:
+    """Whether these are the numbers from 0, each once, in any order."""
+    return set(labels) == set(range(len(labels)))
 
 
 def seeded_call(function: Callable[..., Any], train: Training) -> Any:

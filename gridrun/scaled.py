@@ -11,6 +11,10 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import inlined, kernel
 
+# A gene with no more spread than this counts as constant. Its squares could underflow to zero, and
+# dividing a test value by its spread could overflow single precision.
+NEGLIGIBLE = 1e-20
+
 
 class Scaled(NamedTuple):
     """Stands for `(values[rows] - origin) * factor`, where every factor is positive."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.jit import kernel
-from gridrun.scaled import Scaled, scale
+from gridrun.scaled import NEGLIGIBLE, Scaled, scale
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -166,8 +166,8 @@ def _moments(
                 square[gene] += (p * p + q * q) + (r * r + s * s)
         first = X[rows[0]]
         for gene in range(n_genes):
-            differs = base[gene] != scale(first[gene], gene, origin, factor)
-            varies[gene] |= (square[gene] > 0) | differs
+            differs = abs(base[gene] - scale(first[gene], gene, origin, factor)) > NEGLIGIBLE
+            varies[gene] |= (square[gene] > NEGLIGIBLE**2) | differs
         for gene in range(n_genes):
             shift = total[gene] / count
             square[gene] = max(square[gene] - total[gene] * shift, 0.0)

@@ -1,11 +1,13 @@
 """Methods against each other, within a data set and across data sets."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gridrun.analysis.bootstrap import shared_luck
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Cube, Results, Source, results_of
 from gridrun.analysis.statistics import (
@@ -15,6 +17,7 @@ from gridrun.analysis.statistics import (
     holm,
     win_tie_loss,
 )
+from gridrun.arrays import Vector
 from gridrun.errors import InputError, unknown
 
 Axis = Literal["selector", "classifier"]
@@ -34,8 +37,18 @@ def compare(
 ) -> TTest:
     """The corrected resampled t-test of two configurations' balanced accuracy."""
     results = results_of(source, dataset)
-    ours, theirs = (results.fold_scores[results.number(side)] for side in (first, second))
-    return corrected_t_test(ours, theirs, results.test_share)
+    ours, theirs = (_fold_scores(results, results.number(side)) for side in (first, second))
+    return corrected_t_test(ours, theirs, corrected_share(results))
+
+
+def corrected_share(results: Results) -> float:
+    """The `test_share` for the t-test. Folds of a sample or two share more luck than it implies."""
+    n_units = results.trials.units.max() + 1
+    return max(results.test_share, (1 + shared_luck(results.trials)) / n_units)
+
+
+def _fold_scores(results: Results, number: int) -> Vector:
+    return results.trials.fold_scores(results.out_of_fold("predicted", number))
 
 
 def rivals(
@@ -43,17 +56,23 @@ def rivals(
 ) -> pd.DataFrame:
     """Every selector, best first, tested in the place of the configuration's own.
 
-    Indexed by configuration number. `p` is adjusted by Holm's method.
+    Indexed by configuration number. `p` is adjusted by Holm's method over all pairs of selectors,
+    since any could have come out on top. Random genes stay out of that, and have their own `p`.
     """
     results = results_of(source, dataset)
     own = chosen_number(results, configuration)
     _, size, classifier = results.position(own)
     numbers = np.arange(results.complete.size).reshape(results.shape)[:, size, classifier]
     numbers = numbers[results.complete[numbers]]
-    folds, share = results.fold_scores, results.test_share
-    p = np.array([corrected_t_test(folds[number], folds[own], share).p for number in numbers])
-    p[numbers == own] = np.nan
-    p[numbers != own] = holm(p[numbers != own])
+    folds = {number: _fold_scores(results, number) for number in numbers.tolist()}
+    share = corrected_share(results)
+
+    def test(first: int, second: int) -> float:
+        return corrected_t_test(folds[first], folds[second], share).p
+
+    pairs = list(combinations(numbers[~results.is_control[numbers]].tolist(), 2))
+    adjusted = dict(zip(map(frozenset, pairs), holm([test(*pair) for pair in pairs]), strict=True))
+    p = [np.nan if n == own else adjusted.get(frozenset([n, own]), test(n, own)) for n in folds]
     table = {
         "selector": [results.arms[results.position(number)[0]] for number in numbers],
         "n_genes": results.n_genes[numbers],
@@ -75,20 +94,23 @@ def rank(source: Source, axis: Axis = "selector") -> Ranking:
 def mean_scores(studies: Iterable[Results], axis: Axis) -> pd.DataFrame:
     """Data sets × methods: the mean over the other axes, so that nothing is picked for its score.
 
-    The mean covers the settings in which every method that ran at all finished.
+    The mean covers the settings in which every method that ran at all finished. Random genes
+    are left out: that they lose would make the other methods seem to differ.
     """
     if axis not in ("selector", "classifier"):
         raise unknown("axis to rank", axis, ["selector", "classifier"])
     rows = {}
     for results in studies:
         labels = results.arms if axis == "selector" else results.classifiers
-        scores = np.where(results.is_control & (axis != "selector"), np.nan, results.scores)
+        scores = np.where(results.is_control, np.nan, results.scores)
         scores = scores.reshape(results.shape).swapaxes(0, 0 if axis == "selector" else 2)
         scores = scores.reshape(len(labels), -1)
         ran = ~np.isnan(scores).all(axis=1)
         common = ~np.isnan(scores[ran]).any(axis=0)
         means = scores[:, common].mean(axis=1) if common.any() else np.nan
-        rows[results.name] = pd.Series(means, labels)
+        controls = results.is_control.reshape(results.shape)[:, 0, 0]
+        row = pd.Series(means, labels)
+        rows[results.name] = row[~controls] if axis == "selector" else row
     return pd.DataFrame(rows).T
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gridrun.analysis.bootstrap import TIE, bias_corrected
 from gridrun.analysis.choice import recommend
+from gridrun.analysis.comparisons import corrected_share
 from gridrun.analysis.results import Results
 from gridrun.analysis.statistics import corrected_t_test
 from gridrun.analysis.trials import Trials
@@ -24,7 +25,7 @@ from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Stratified, make_folds
 from gridrun.selectors.base import AllGenes
 from gridrun.selectors.random import RandomGenes
-from gridrun.store.cells import METRICS, Status
+from gridrun.store.cells import Status
 
 RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
 
@@ -62,20 +63,22 @@ class Controls:
             cv=replace(grid.cv, **repeats),
         )
         plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
-        scores, cells = _scores(plan, plan.studies[0]), plan.blocks[0].cells
+        scores, (block,) = _scores(plan, plan.studies[0]), plan.blocks
 
         number = results.number(chosen.configuration)
         own = results.out_of_fold("predicted", number)[: self.n_repeats]
         own_score = float(self.trials.score(self.trials.hits(own)))
-        own_folds = results.fold_scores[number, : len(self.folds)]
+        own_folds = self.trials.fold_scores(own)
         found: dict[str, Any] = {}
-        for name, score, (at,) in zip(selectors, scores, plan.blocks[0].positions, strict=True):
+        for name, score, at in zip(selectors, scores, block.positions, strict=True):
             if not np.isnan(score):
-                folds = cells.metrics[:, at, 0, METRICS.index("balanced_accuracy")]
+                folds = self.trials.fold_scores(
+                    block.out_of_fold("predicted", at, slice(None), -1)[0, 0]
+                )
                 found[name] = {
                     "score": float(score),
                     "recommended_score": own_score,
-                    "p": corrected_t_test(own_folds, folds, results.test_share).p,
+                    "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
                     "n_folds": len(self.folds),
                 }
             else:

@@ -1,21 +1,25 @@
 """Where one configuration goes right and wrong, from its out-of-fold predictions."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Source, results_of
-from gridrun.analysis.statistics import Roc, roc_curve
+from gridrun.analysis.statistics import Roc, mean_curve, roc_curve
 
 
 def confusion(
     source: Source, dataset: str | None = None, configuration: Configuration | None = None
 ) -> pd.DataFrame:
-    """True × predicted classes. A sample counts once for each time that it was tested."""
+    """True × predicted classes, in samples. Repeats share a sample out among their predictions."""
     results = results_of(source, dataset)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
-    n, names = len(results.classes), results.classes
-    counts = np.bincount((results.y * n + predicted)[predicted >= 0], minlength=n * n)
+    n, names, tested = len(results.classes), results.classes, predicted >= 0
+    # In redrawn data every repeat has samples of its own.
+    shares = None if results.redrawn else 1 / tested.sum(axis=0)[tested.nonzero()[1]]
+    counts = np.bincount((results.y * n + predicted)[tested], shares, n * n).round(10)
     return pd.DataFrame(
         counts.reshape(n, n), pd.Index(names, name="true"), pd.Index(names, name="predicted")
     )
@@ -39,17 +43,24 @@ def class_rates(
 def roc(
     source: Source, dataset: str | None = None, configuration: Configuration | None = None
 ) -> dict[str, Roc]:
-    """Each class against the rest, pooled over the folds; of two classes, only the second.
+    """Each class against the rest; of two classes, only the second.
 
-    Empty for a classifier that gives no scores.
+    Two folds' models score on different scales, so each fold gets its own curve, and these are
+    averaged by their numbers of pairs. A class has none if the classifier gives no scores, or if
+    most samples have no other class beside them in their fold, as under leave-one-out.
     """
     results = results_of(source, dataset)
     repeats, samples = np.nonzero(results.test_fold >= 0)
     scores = results.out_of_fold("score", chosen_number(results, configuration))[repeats, samples]
-    y, curves = results.y[samples], {}
+    folds = pd.Series(samples).groupby(results.test_fold[repeats, samples]).indices.values()
+    curves = {}
     for label in [1] if len(results.classes) == 2 else range(len(results.classes)):
-        if 0 < np.count_nonzero(y == label) < len(y) and not np.isnan(scores[:, label]).any():
-            curves[results.classes[label]] = roc_curve(y == label, scores[:, label])
+        positive, own = results.y[samples] == label, scores[:, label]
+        sides = np.array([np.bincount(positive[rows], minlength=2) for rows in folds])
+        pairs = sides.prod(axis=1)
+        if (2 * sides[pairs > 0].sum(axis=0) > sides.sum(axis=0)).any() and not np.isnan(own).any():
+            by_fold = [roc_curve(positive[rows], own[rows]) for rows in compress(folds, pairs)]
+            curves[results.classes[label]] = mean_curve(by_fold, pairs[pairs > 0])
     return curves
 
 

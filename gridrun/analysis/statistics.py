@@ -1,12 +1,13 @@
 """Tests and indices on plain arrays. Higher scores are better throughout."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, ndtr, stdtr
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.errors import InputError
 
 
@@ -113,10 +114,22 @@ def jaccard(selections: Indices, n_genes: int) -> Matrix:
     return total / n_folds
 
 
-def roc_curve(positive: np.ndarray, scores: Vector) -> Roc:
+def roc_curve(positive: Mask, scores: Vector) -> Roc:
     order = np.argsort(-scores)
     last_of_ties = np.append(scores[order][1:] != scores[order][:-1], True)
     false, true = (
         np.append(0, hit[order].cumsum()[last_of_ties]) / hit.sum() for hit in (~positive, positive)
     )
+    return Roc(false, true, float(np.trapezoid(true, false)))
+
+
+def mean_curve(curves: Sequence[Roc], weights: ArrayLike) -> Roc:
+    """The weighted mean height of the curves at each false positive rate, and their mean area."""
+    at = np.unique(np.concatenate([curve.false_positive_rate for curve in curves]))
+    # Where a curve rises straight up, np.interp gives the top, and from the other end the foot.
+    heights = [
+        np.column_stack([np.interp(-at, -false[::-1], true[::-1]), np.interp(at, false, true)])
+        for false, true, _ in curves
+    ]
+    false, true = at.repeat(2), np.average(heights, 0, weights).ravel()
     return Roc(false, true, float(np.trapezoid(true, false)))

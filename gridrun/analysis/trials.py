@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Mask, Matrix, Vector
 
 N_DRAWS = 1000
 _ENOUGH_REDRAWS = 20  # to resample whole data sets
@@ -38,6 +38,7 @@ class Trials:
         _, self._starts, self._counts = np.unique(
             trial[self._order], return_index=True, return_counts=True
         )
+        self._folds = test_fold[tested][self._order]
         first = self._order[self._starts]
         # Classes that are never tested are left out.
         self.labels: Indices = np.unique(y[sample[first]], return_inverse=True)[1]
@@ -64,8 +65,21 @@ class Trials:
 
     def hits(self, predicted: np.ndarray) -> Matrix:
         """... × trials, the share of each that is right, from ... × repeats × samples."""
-        right = (predicted == self._y)[..., self._tested][..., self._order]
+        right = self._right(predicted)
         return np.add.reduceat(right, self._starts, axis=-1, dtype=np.int32) / self._counts
+
+    def fold_scores(self, predicted: np.ndarray) -> Vector:
+        """Each fold's part in the score of repeats × samples, scaled so that the mean is the score.
+
+        A fold's own balanced accuracy would not do: it weights only the classes in that fold.
+        """
+        weights = np.repeat(self.weights / self._counts, self._counts)
+        parts = np.bincount(self._folds, self._right(predicted) * weights)
+        return parts * len(parts)
+
+    def _right(self, predicted: np.ndarray) -> Mask:
+        """... × tests, in the order of their trials."""
+        return (predicted == self._y)[..., self._tested][..., self._order]
 
     def score(self, hits: Matrix) -> Vector:
         """Balanced accuracy, rounded so that equal scores compare equal."""

@@ -8,6 +8,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import NestedClassifier, Prediction, from_log_joint
 from gridrun.jit import kernel, summing_kernel
 from gridrun.method import Positive
+from gridrun.scaled import NEGLIGIBLE
 from gridrun.training import Training, between_classes, moments
 
 
@@ -50,7 +51,7 @@ def _log_joint(
             widest = max(widest, total / n_train)
         done = size
         # The smoothing grows with the panel, so one size's sums cannot be carried to the next.
-        added = smoothing * widest if widest > 0 else 1.0
+        added = smoothing * widest if widest > NEGLIGIBLE**2 else 1.0
         for label in range(n_classes):
             for gene in range(size):
                 precisions[gene] = 1 / (squares[label, gene] / counts[label] + added)

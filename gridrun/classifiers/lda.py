@@ -13,6 +13,7 @@ from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene, from
 from gridrun.classifiers.gram import prefix_gram
 from gridrun.classifiers.pseudo_inverse import solve_symmetric
 from gridrun.jit import kernel
+from gridrun.scaled import NEGLIGIBLE
 from gridrun.training import Training, moments
 
 _LEAST_EIGENVALUE = 1e-8  # scikit-learn drops singular values below 1e-4
@@ -86,7 +87,7 @@ def _standardise(
             class_means[label] = means[label, gene]
             within += squares[label, gene]
             grand_mean += counts[label] * means[label, gene] / n_train
-        unit = 1 / np.sqrt(within) if within > 0 else 0.0
+        unit = 1 / np.sqrt(within) if within > NEGLIGIBLE**2 else 0.0
         scale = unit * np.sqrt(n_train)
         for row in range(n_train):
             deviations[gene, row] = (train[gene, row] - class_means[np.uint64(y[row])]) * unit

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.estimators import Plugin, seeded_clone
+from gridrun.estimators import Plugin, are_positions, by_position, seeded_clone
 from gridrun.training import Training
 
 
@@ -23,15 +23,21 @@ class Estimator(Plugin, Classifier):
 
 def predict(model: Any, test: Matrix, n_classes: int) -> Prediction:
     """A fitted estimator's prediction. Its scores are NaN if it offers none for each class."""
-    labels = np.asarray(model.predict(test))
-    scores = np.empty(0)
+    import pandas as pd
+
+    labels, answer = by_position(model.predict(test)), ()
     if hasattr(model, "predict_proba"):
-        scores = np.asarray(model.predict_proba(test), dtype=float)
+        answer = model.predict_proba(test)
     elif hasattr(model, "decision_function"):
-        scores = np.asarray(model.decision_function(test), dtype=float)
-        if scores.ndim == 1:
-            scores = np.column_stack([-scores, scores])
+        answer = model.decision_function(test)
+    scores = by_position(answer).astype(float)
+    if scores.ndim == 1 and not hasattr(model, "predict_proba"):
+        scores = np.column_stack([-scores, scores])
     one_versus_one = getattr(model, "decision_function_shape", None) == "ovo" and n_classes > 2
     if scores.shape != (len(test), n_classes) or one_versus_one:
-        scores = np.full((len(test), n_classes), np.nan)
+        return Prediction(labels, np.full((len(test), n_classes), np.nan))
+    # The scores follow `classes_`, unless the plug-in headed a DataFrame with the classes.
+    columns = getattr(answer, "columns", pd.RangeIndex(0))
+    if isinstance(columns, pd.RangeIndex) or not are_positions(columns):
+        scores = scores[:, np.argsort(getattr(model, "classes_", range(n_classes)))]
     return Prediction(labels, scores)

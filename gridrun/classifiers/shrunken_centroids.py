@@ -7,6 +7,7 @@ import numpy as np
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
 from gridrun.method import NonNegative
+from gridrun.scaled import NEGLIGIBLE
 from gridrun.training import Training, between_classes, moments
 
 
@@ -32,6 +33,6 @@ class ShrunkenCentroids(Classifier):
         errors = np.outer(np.sqrt(1 / counts - 1 / n_samples), deviations + np.median(deviations))
         shifts = means - centre
         shifts = np.copysign(np.maximum(np.abs(shifts) - self.threshold * errors, 0), shifts)
-        weights = shifts / np.where(deviations > 0, deviations, 1) ** 2
+        weights = shifts / np.where(deviations > NEGLIGIBLE, deviations, 1) ** 2
         offsets = np.log(counts / n_samples) - (weights * (centre + shifts / 2)).sum(axis=1)
         return from_log_joint(test @ weights.T + offsets)

@@ -12,6 +12,7 @@ from gridrun.classifiers.decomposition import expand, fit_pairs_in_blocks
 from gridrun.classifiers.gram import MAX_SAMPLES
 from gridrun.classifiers.svm import fit_pairs, vote
 from gridrun.method import Positive
+from gridrun.scaled import NEGLIGIBLE
 from gridrun.training import Training
 
 
@@ -33,7 +34,8 @@ class RbfSvm(Classifier):
         X, n_classes = train.X - centre, len(train.counts)
         gamma = self.gamma
         if isinstance(gamma, str):
-            gamma = 1 / (np.vdot(X, X) / len(X) + centre.var() * len(centre) or 1)
+            spread = np.vdot(X, X) / len(X) + centre.var() * len(centre)
+            gamma = 1 / spread if spread > NEGLIGIBLE**2 else 1.0
         kernel = partial(_gaussian, gamma)
 
         if len(X) <= MAX_SAMPLES:

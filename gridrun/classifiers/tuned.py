@@ -28,9 +28,9 @@ class Tuned(Classifier):
     """The `estimator` with the combination from `grid` that wins an inner cross-validation.
 
     `estimator` is a classifier's name or spec, gridrun's or scikit-learn's. dask-ml's
-    `GridSearchCV` pools the accuracy over stratified folds that keep groups whole, and a tie goes
-    to the earlier values. A class too small to be split stays in every inner training set; if all
-    are, the first combination is used.
+    `GridSearchCV` pools the balanced accuracy over stratified folds that keep groups whole, and a
+    tie goes to the earlier values. A class too small to be split stays in every inner training set;
+    if all are, the first combination is used.
     """
 
     cost = 20_000.0
@@ -63,6 +63,8 @@ class Tuned(Classifier):
         search = GridSearchCV(
             Candidate(candidates[0], train.seed, train.classes),
             {"classifier": candidates},
+            # The search weights folds by their size, so this adds up to the classes' recalls.
+            scoring=lambda model, X, y: np.mean((model.predict(X) == y) / train.counts[y]),
             cv=splits,
             refit=False,
             scheduler="synchronous",  # the grid around it already keeps the cores busy

@@ -96,4 +96,4 @@ def _genes_kept(block: Block, selection: int) -> str:
     if block.selections[selection].size is None:
         return str(len(block.study.dataset.genes))
     counts = block.cells.n_selected[:, selection]
-    return f"{counts[counts > 0].mean():.0f}" if counts.any() else "-"
+    return f"{counts[counts >= 0].mean():.0f}" if (counts >= 0).any() else "-"

@@ -15,7 +15,7 @@ from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.output import contents
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
-from gridrun.store.cells import METRICS, Status
+from gridrun.store.cells import METRICS, UNLISTED, Status
 from gridrun.store.cube import FORMAT_VERSION
 from gridrun.store.groups import CHUNK_VALUES, Group, Tiles, Variable, even_step
 
@@ -202,7 +202,7 @@ def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarr
 
 def _n_genes(block: Block) -> np.ndarray:
     n_selected = block.cells.n_selected[..., None]
-    return np.where(n_selected > 0, n_selected, len(block.study.dataset.genes))
+    return np.where(n_selected != UNLISTED, n_selected, len(block.study.dataset.genes))
 
 
 def _seconds(block: Block) -> np.ndarray:
@@ -215,7 +215,7 @@ def _n_recovered(block: Block) -> np.ndarray:
         return np.array(np.nan)
     found = np.pad(np.isin(cells.genes, informative).cumsum(axis=1), [(0, 0), (1, 0)])
     within = np.take_along_axis(found, cells.starts + cells.n_selected, 1) - found[:, cells.starts]
-    return np.where(cells.n_selected > 0, within, len(informative))[..., None]
+    return np.where(cells.n_selected != UNLISTED, within, len(informative))[..., None]
 
 
 def _strings(labels: Mapping[str, Any]) -> np.ndarray:

@@ -16,7 +16,7 @@ from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid
 from gridrun.grid.task import Task, rankings
 from gridrun.method import Method
-from gridrun.store.cells import Status
+from gridrun.store.cells import UNLISTED, Status
 
 _SHORTEST, _LONGEST = 0.02, 0.5  # seconds
 _MOST_TASKS = 1000  # each leaves one file, so a long run takes longer tasks and not more
@@ -82,7 +82,7 @@ def _bundles(block: Block, cost: Vector, target: float) -> Iterator[Indices]:
 
 def _task(block: Block, folds: Indices, selections: Indices, todo: Mask, sandbox: Sandbox) -> Task:
     box = np.ix_(folds, selections)
-    cached = np.argwhere(todo[box].any(axis=2) & (block.cells.n_selected[box] > 0)).tolist()
+    cached = np.argwhere(todo[box].any(axis=2) & (block.cells.n_selected[box] != UNLISTED)).tolist()
     return Task(
         block.sent_pipeline,
         [block.study.folds[fold] for fold in folds],

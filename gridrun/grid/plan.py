@@ -132,7 +132,7 @@ class Plan:
     def record(self, piece: Piece, outcome: Outcome) -> int:
         """Keep a task's finished cells, log its failures, and return how many cells it settled."""
         block, todo = piece.block, piece.task.todo
-        if (outcome.cells.status == Status.DONE).any() or outcome.cells.n_selected.any():
+        if (outcome.cells.status == Status.DONE).any() or (outcome.cells.n_selected >= 0).any():
             self.cache.save(block.key, outcome.cells)
         with self._lock:
             block.cells.absorb(outcome.cells)

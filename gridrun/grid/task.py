@@ -10,6 +10,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Classifier, NestedClassifier, Prediction
+from gridrun.estimators import by_position
 from gridrun.folds import Fold
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import Sandbox, Sealed, reason
@@ -167,6 +168,9 @@ class _FoldRun:
             self.cells.n_selected[self.number, at] = sizes
         todo = self.todo[at]
         self.seconds[at] = self.lap() / np.count_nonzero(todo)
+        if test.shape[1] == 0:  # with no genes, all that is known is each class's share
+            self.predicted[at], self.scores[at] = train.counts.argmax(), train.counts / len(train.y)
+            return
         for c, classifier in enumerate(self.task.classifiers):
             wanted = todo[:, c]
             if classifier.nested and self.classify(c, train, test, at[wanted], sizes[wanted]):
@@ -212,9 +216,9 @@ class _FoldRun:
 def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indices) -> Prediction:
     """Run a classifier, and refuse an answer that breaks the contract."""
     if isinstance(classifier, NestedClassifier):
-        labels, scores = classifier.classify_prefixes(train, test, sizes)
+        labels, scores = map(by_position, classifier.classify_prefixes(train, test, sizes))
     else:
-        labels, scores = classifier.classify(train, test)
+        labels, scores = map(by_position, classifier.classify(train, test))
         labels, scores = np.array([labels]), np.array([scores])
     if classifier.foreign:
         n_classes = len(train.counts)

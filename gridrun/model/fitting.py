@@ -54,6 +54,10 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     panel = call_once(
         seed, select, selector, Training(X, y, seed, groups, tuple(results.classes)), size
     )
+    if len(panel) == 0:
+        raise InputError(
+            f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
+        )
 
     # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
     own = estimate(chosen, recommended=True) if choice else whole_grid

@@ -15,6 +15,7 @@ from gridrun.data.cohorts import match_genes
 from gridrun.data.dataset import Dataset
 from gridrun.data.file import read_new_samples
 from gridrun.errors import InputError, some
+from gridrun.estimators import by_position
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import call_once
 from gridrun.model.model import Model
@@ -194,9 +195,8 @@ def _classify(model: Model, prepared: Matrix) -> Prediction:
 
     def labels_and_scores(rows: Matrix) -> Matrix:
         test = np.array(rows, order="C")
-        return np.column_stack(
-            call_once(model.seed, type(method).classify, method, model.training(), test)
-        )
+        answer = call_once(model.seed, type(method).classify, method, model.training(), test)
+        return np.column_stack([by_position(part) for part in answer])
 
     large = len(prepared) > LARGE_COHORT
     result = (

@@ -9,7 +9,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
-from gridrun.scaled import scale
+from gridrun.scaled import NEGLIGIBLE, scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +31,9 @@ class ZScore(Step):
     """Give each gene a training mean of 0 and a population standard deviation of 1."""
 
     def fit(self, X: Matrix) -> State:
-        mean, variance = summarise(X)
-        return mean, 1 / np.sqrt(np.where(variance > 0, variance * (1 - 1 / len(X)), 1.0))
+        genes = summarise(X)
+        variance = np.where(genes.varies, genes.variance * (1 - 1 / len(X)), 1.0)
+        return genes.mean, 1 / np.sqrt(variance)
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
@@ -52,7 +53,8 @@ def unit_range(X: Matrix, rows: Indices, start: int, stop: int) -> tuple[Vector,
     low, high = _extremes(X, rows, start, stop)
     factor = np.empty(len(low))
     for gene in range(len(low)):
-        factor[gene] = 1 / (high[gene] - low[gene]) if high[gene] > low[gene] else 1.0
+        width = high[gene] - low[gene]
+        factor[gene] = 1 / width if width > NEGLIGIBLE else 1.0
     return low, factor
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
 from gridrun.jit import kernel
+from gridrun.scaled import NEGLIGIBLE
 
 
 class Summary(NamedTuple):
@@ -14,7 +15,7 @@ class Summary(NamedTuple):
 
     @property
     def varies(self) -> Mask:
-        return self.variance > 0
+        return self.variance > NEGLIGIBLE**2
 
 
 def summarise(X: Matrix) -> Summary:

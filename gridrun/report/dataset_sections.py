@@ -85,9 +85,9 @@ class _View:
         results = self.results
         X, y = standardised(results, self.number)
         table = gene_table(results, self.number, X, y)
-        if table.empty:
-            return
         panel = table[table["in_panel"]]
+        if panel.empty:
+            return
         shown = panel.head(_MOST_GENES).sort_values(["in_class", "direction"], kind="stable")
         samples = np.argsort(y, kind="stable")[:: -(-len(y) // _MOST_SAMPLES)]
         z = X[np.ix_(samples, shown.index)]
@@ -129,7 +129,7 @@ class _View:
             panel = {}
             for classifier in classifiers:
                 at = self.numbers[arm, :, classifier]
-                at = at[results.distinct[at]]
+                at = at[results.distinct[at] & (results.n_genes[at] > 0)]  # for a log axis
                 at = at[np.argsort(results.n_genes[at])][:: len(at) // _MOST_POINTS + 1]
                 if len(at):
                     errors = results.trials.standard_error(results.hits[at])
@@ -213,8 +213,10 @@ class _View:
                 {name: results.trials.standard_error(results.hits[n]) for name, n in at.items()},
             ),
         )
-        # A fold of one sample scores 0 or 1, which makes no box.
-        if results.n_folds > 1 and results.scheme != "LeaveOneOut":
+        # A fold that lacks a class has no balanced accuracy to compare with the others'.
+        tested = np.nonzero(results.test_fold >= 0)
+        n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
+        if results.n_folds > 1 and n_present == results.n_folds * len(results.classes):
             folds = dict(zip(shown["selector"], results.fold_scores[shown.index], strict=True))
             yield Figure(
                 "folds",
@@ -228,8 +230,9 @@ class _View:
                 "selectors",
                 f"Each selector against {results.arms[self.arm]}",
                 f"At {self.at_size}, with {own}: the corrected resampled t-test, with Holm’s "
-                "adjustment. The test does not allow for the reference having been picked for its "
-                "score, so doubt a p-value near 0.05.",
+                "adjustment over all pairs of selectors, since any could have been the reference."
+                + " Random genes are a control, and their p is not adjusted."
+                * bool(results.is_control[table.index].any()),
                 {"Selector": "", "Genes": ",.0f", "Score": ".1%", "SE": ".1%", "p": ".2g"},
                 _rows(table),
             )
@@ -266,20 +269,22 @@ class _View:
         results, chosen = self.results, {"configuration": self.configuration}
         counts, classes = confusion(results, None, **chosen).to_numpy(), results.classes
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        texts = np.char.mod("%g", counts.round(1))
         if len(classes) <= _MOST_ROWS:
             yield Figure(
                 "confusion",
                 "Confusion matrix",
-                "Rows are true classes and columns are predictions, counted over all repeats. "
-                "This section is about the chosen configuration, so it shares its optimism.",
-                figures.heat_map(classes, classes, shares, "of the true class", (0, 1), counts),
+                "Rows are true classes and columns are predictions, in samples. "
+                + "One that the repeats call differently is shared out. " * bool((counts % 1).any())
+                + "This section is about the chosen configuration, so it shares its optimism.",
+                figures.heat_map(classes, classes, shares, "of the true class", (0, 1), texts),
             )
         if curves := roc(results, None, **chosen):
             worst = sorted(curves, key=lambda name: curves[name].auc)[: len(COLOURS)]
             yield Figure(
                 "roc",
                 "ROC curve",
-                "A class against the rest, with the scores of all folds pooled."
+                "A class against the rest, within each fold, averaged over the folds."
                 + f" Shown: the {len(worst)} hardest classes." * (len(worst) < len(curves)),
                 figures.roc_curves({name: curves[name] for name in curves if name in worst}),
             )
@@ -287,7 +292,9 @@ class _View:
             "classes",
             "Sensitivity and specificity",
             "Of a class’s samples, the share found; of the other samples, the share not mistaken "
-            "for it.",
+            "for it."
+            + " There is no ROC curve: that takes a classifier with scores, and folds that test "
+            "several classes together, since two folds’ scores cannot be compared." * (not curves),
             {"Class": "", "Sensitivity": ".1%", "Specificity": ".1%"},
             _rows(class_rates(results, None, **chosen).reset_index()),
         )

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from gridrun.arrays import Indices, Vector
+from gridrun.estimators import by_position
 from gridrun.method import Method
 from gridrun.training import Training, moments, shared
 
@@ -21,7 +22,7 @@ class Selector(Method):
     nested: ClassVar[bool] = False
 
     def select(self, train: Training, size: int) -> Indices:
-        """At most `size` column numbers, best first."""
+        """At most `size` column numbers, best first. Unless `nested`, there may be none."""
         raise NotImplementedError
 
 
@@ -64,7 +65,7 @@ class SubsetSelector(Selector):
     pool: Ranker
 
     def choose(self, candidates: Training) -> Indices:
-        """One or more columns, best first. The candidates are in the pool's order and all vary."""
+        """Any columns or none, best first. The candidates are in the pool's order and all vary."""
         raise NotImplementedError
 
     def select(self, train: Training, size: int) -> Indices:
@@ -87,7 +88,7 @@ class AllGenes(Selector):
 def scores(train: Training, method: Filter) -> Vector:
     """A filter's scores, with an undefined score below all others and constant genes below that."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = np.asarray(method.score(train), dtype=float)
+        values = by_position(method.score(train)).astype(float, copy=False)
     if values.shape != (train.n_genes,):
         raise ValueError(f"gave scores of shape {values.shape} for {train.n_genes} genes")
     varies = moments(train).varies
@@ -110,10 +111,14 @@ def best_first(values: Vector, size: int) -> Indices:
 
 def select(selector: Selector, train: Training, size: int) -> Indices:
     """Run a selector, and refuse an answer that breaks the contract."""
-    genes = np.asarray(selector.select(train, size))
+    genes = np.asarray(answer := selector.select(train, size))
     n_genes = train.n_genes
+    if np.ma.is_masked(answer):
+        raise ValueError("returned masked column numbers")
     if genes.size == 0:
-        raise ValueError("selected no genes")
+        if selector.nested:
+            raise ValueError("selected no genes")
+        return np.empty(0, np.int64)
     if genes.ndim != 1 or genes.dtype.kind not in "iu" or genes.min() < 0 or genes.max() >= n_genes:
         raise ValueError(f"did not return column numbers from 0 to {n_genes - 1}")
     if np.bincount(genes).max() > 1:

@@ -42,7 +42,7 @@ class Consensus(Selector):
             depth *= 4
         points = _points(train, self, min(depth, train.n_genes))
         ranked = best_first(np.where(moments(train).varies, points, -1.0), size)
-        return ranked[points[ranked] > 0] if points[ranked].any() else ranked
+        return ranked[points[ranked] > 0]
 
 
 @shared

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Vector
+from gridrun.scaled import NEGLIGIBLE
 from gridrun.selectors.base import Filter
 from gridrun.selectors.contrast import noiseless
 from gridrun.training import Training, between_classes, moments
@@ -24,7 +25,7 @@ class ModeratedT(Filter):
         n_classes = len(train.counts)
         degrees = max(len(train.y) - n_classes, 1)
         variances = moments(train).squares.sum(axis=0) / degrees
-        prior, prior_degrees = _fit_prior(variances[variances > 0], degrees)
+        prior, prior_degrees = _fit_prior(variances[variances > NEGLIGIBLE**2], degrees)
         weight = degrees / (degrees + prior_degrees)
         between = between_classes(train).squares / (n_classes - 1)
         moderated = np.sqrt(between / (weight * variances + (1 - weight) * prior))

@@ -7,12 +7,12 @@ import numpy as np
 
 from gridrun.arrays import Indices, Vector
 from gridrun.errors import InputError
-from gridrun.estimators import Plugin, seeded_call, seeded_clone
+from gridrun.estimators import Plugin, by_position, seeded_call, seeded_clone
 from gridrun.selectors.anova import Anova
-from gridrun.selectors.base import Filter, Selector, SubsetSelector, best_first
+from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
 from gridrun.training import Training, moments
 
-_SIZE_PARAMETERS = ("k", "n_features_to_select", "max_features")
+_SIZE_PARAMETERS = ("k", "n_features_to_select")
 
 
 def adapt(plugin: Any) -> Selector:
@@ -27,7 +27,16 @@ def adapt(plugin: Any) -> Selector:
         for name in _SIZE_PARAMETERS:
             if name in parameters:
                 return SizedEstimator(plugin=plugin, size_parameter=name)
-        return SubsetEstimator(plugin=plugin, pool=Anova())
+        if "cv" in parameters:
+            return PooledEstimator(plugin=plugin, pool=Anova())
+        return SubsetEstimator(plugin=plugin)
+    if any(hasattr(step, "get_support") for step in _steps(plugin)):
+        from sklearn.base import OneToOneFeatureMixin
+
+        for step in _steps(plugin):
+            if not (hasattr(step, "get_support") or isinstance(step, OneToOneFeatureMixin)):
+                raise InputError(f"A selector's steps must select or scale genes, unlike {step!r}.")
+        return SubsetEstimator(plugin=plugin)
     if callable(plugin):
         return ScoreFunction(plugin=plugin)
     raise InputError(f"{plugin!r} is neither a score function nor a scikit-learn selector.")
@@ -60,18 +69,54 @@ class SizedEstimator(Plugin, Selector):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SubsetEstimator(Plugin, SubsetSelector):
-    """A selector that decides how many genes to keep, such as `RFECV` or `SelectFdr`."""
+class SubsetEstimator(Plugin, Selector):
+    """A selector that decides how many genes to keep, such as `SelectFdr`, or a pipeline.
+
+    It sees every gene: in a pool that was chosen with the labels, noise looks significant.
+    """
+
+    def select(self, train: Training, size: int) -> Indices:
+        estimator = seeded_clone(self.plugin, train)
+        if "max_features" in estimator.get_params(deep=False):
+            estimator.set_params(max_features=size)
+        return _support(estimator, train)[:size]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PooledEstimator(Plugin, SubsetSelector):
+    """A search by cross-validation, such as `RFECV`, which on every gene could take days."""
 
     def choose(self, candidates: Training) -> Indices:
         return _support(seeded_clone(self.plugin, candidates), candidates)
 
 
+def _steps(estimator: Any) -> list[Any]:
+    """A pipeline's steps, or else the estimator alone."""
+    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    return [step for step in steps if step not in (None, "passthrough")]
+
+
 def _support(estimator: Any, train: Training) -> Indices:
-    """The genes that a selector keeps, in the order of its scores where it has any."""
-    estimator.fit(train.X, train.y)
-    kept = np.asarray(estimator.get_support())
-    kept = np.flatnonzero(kept) if kept.dtype == bool else kept.astype(np.int64)
-    if len(kept) and np.shape(getattr(estimator, "scores_", ())) == train.X.shape[1:]:
-        return kept[best_first(np.fmax(np.asarray(estimator.scores_)[kept], -np.inf), len(kept))]
-    return kept
+    """The genes that a selector keeps, best first by its own measure, or else by ANOVA."""
+    try:
+        estimator.fit(train.X, train.y)
+    except ValueError as error:
+        if "meets the variance threshold" not in str(error):  # VarianceThreshold keeps nothing
+            raise
+        return np.empty(0, np.int64)
+    genes, merits = np.arange(train.n_genes), scores(train, Anova())
+    for step in _steps(estimator):
+        if hasattr(step, "get_support"):
+            own, kept = _merits(step), np.asarray(step.get_support())
+            kept = kept if kept.dtype == bool else kept.astype(np.int64)
+            genes, merits = genes[kept], (own if own.shape == genes.shape else merits)[kept]
+    return genes[np.argsort(-merits, kind="stable")]
+
+
+def _merits(selector: Any) -> Vector:
+    """What a fitted selector judged the genes by. Empty if it does not say."""
+    model = getattr(selector, "estimator_", None)
+    if hasattr(model, "coef_"):
+        return np.linalg.norm(np.atleast_2d(model.coef_), getattr(selector, "norm_order", 1), 0)
+    own = getattr(selector, "scores_", getattr(selector, "variances_", ()))
+    return by_position(getattr(model, "feature_importances_", own)).astype(float)

@@ -13,6 +13,7 @@ from gridrun.arrays import Indices
 METRICS = ("accuracy", "balanced_accuracy", "error", "precision", "recall", "f1", "mcc", "auc")
 
 Keys = NDArray[np.uint64]
+UNLISTED = -1  # the length of a selection that is not made yet, or that keeps all genes
 
 
 class Status(IntEnum):
@@ -35,7 +36,7 @@ class Cells:
     # Where each selection's genes start in a row of `genes`. A ranking's sizes share one start.
     starts: Indices
     genes: NDArray[np.int32]  # folds × columns
-    n_selected: NDArray[np.int32]  # folds × selections; 0 until it is known, and for all genes
+    n_selected: NDArray[np.int32]  # folds × selections; 0 for an empty one, or UNLISTED
     status: NDArray[np.int8]  # this and the rest: folds × selections × classifiers
     seconds: NDArray[np.float32]
     metrics: NDArray[np.float64]  # × METRICS
@@ -55,7 +56,7 @@ class Cells:
             classifiers,
             starts=np.array(starts, np.int64),
             genes=np.zeros((len(folds), n_columns), np.int32),
-            n_selected=np.zeros(shape[:2], np.int32),
+            n_selected=np.full(shape[:2], UNLISTED, np.int32),
             status=np.zeros(shape, np.int8),
             seconds=np.zeros(shape, np.float32),
             metrics=np.zeros((*shape, len(METRICS))),
@@ -81,10 +82,11 @@ class Cells:
 
         for ours, theirs in zip(selections, their_selections, strict=True):
             counts = other.n_selected[their_folds, theirs]
-            to, source, width = folds[counts > 0], their_folds[counts > 0], counts.max(initial=0)
+            listed = counts != UNLISTED
+            to, source, width = folds[listed], their_folds[listed], counts.max(initial=0)
             start, their_start = self.starts[ours], other.starts[theirs]
             self.genes[to, start : start + width] = other.genes[source, their_start:][:, :width]
-            self.n_selected[to, ours] = counts[counts > 0]
+            self.n_selected[to, ours] = counts[listed]
 
         box = other.status[np.ix_(their_folds, their_selections, their_classifiers)]
         f, s, c = np.nonzero(box == Status.DONE)

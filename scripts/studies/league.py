@@ -36,7 +36,7 @@ def scores(cube, axis="selector"):
 
 def choose_members(cube, families):
     """The best few rankers on these families, as many as give the best mean rank there."""
-    singles = scores(cube).loc[families].drop(columns="consensus")
+    singles = scores(cube).loc[families].drop(columns=["consensus", "random"])
     rankers = [name for name in rank_scores(singles).mean_ranks.index if as_selector(name).nested]
     datasets = [name for name in cube.dataset.values if FAMILY_OF.get(name, name) in families]
     ranks = {}
@@ -69,6 +69,7 @@ def milliseconds(selectors):
 def main():
     cube = page.run("+experiment=league")
     table = scores(cube)
+    control = table.pop("random")  # it would make the others seem to differ
     choosing, judging = list(table.index[::2]), list(table.index[1::2])
     members = choose_members(cube, choosing)
     if members != read_option("selector", "consensus")["members"]:
@@ -125,6 +126,7 @@ methods and so few sets, mean ranks must differ by {overall.critical_difference:
 and {len(close)} selectors are that close to the first. Over the supervised selectors, mean balanced
 accuracy is {", ".join(f"{value:.1f}% for `{name}`" for name, value in classifiers.items())}, and
 {" against ".join(f"{value:.1f}% at {k} genes" for k, value in sizes.items())}.
+The `random` control, which is not ranked, has {100 * control.mean():.1f}%.
 
 ## Does `consensus` beat every single method?
 

@@ -77,6 +77,13 @@ def test_the_choice_is_the_best_of_the_smallest_within_reach():
     assert [choose(scores, n_genes, slack)[0] for slack in (0, 0.05, 0.3)] == [3, 2, 0]
 
 
+def test_under_leave_one_out_the_headline_needs_the_correction_for_shared_luck(monkeypatch):
+    monkeypatch.setattr(calibrate, "GRID", calibrate.GRID | {"classifier": ["gnb", "knn"]})
+    design = calibrate.Design("small", {"n_genes": 300, "n_samples": 20}, {"cv": "loo"})
+    (_, _, headline, _), _ = calibrate.noise_row(design, range(40))
+    assert float(headline.split()[0]) == pytest.approx(0.5, abs=0.05)
+
+
 def test_on_noise_the_best_cell_flatters_and_the_headline_does_not():
     design = calibrate.Design("small", {"n_genes": 200, "n_samples": 40}, {"repeats": 2})
     (_, best, headline, _), _ = calibrate.noise_row(design, range(25))

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 import gridrun
 from gridrun import analysis
+from gridrun.analysis.statistics import holm
 from gridrun.errors import InputError
 from tests.cubes import opened
 from tests.helpers import planted
@@ -112,11 +113,14 @@ def test_random_genes_are_never_recommended(cube):
 def test_errors_match_scikit_learn(cube, group, data):
     y, cell = np.tile(data[1], 3), group.sel(CHOSEN)
     predicted, part = cell.predicted.values, cube.sel(CHOSEN).gridrun
-    assert (part.confusion() == metrics.confusion_matrix(y, predicted.ravel())).all(axis=None)
+    np.testing.assert_allclose(part.confusion(), metrics.confusion_matrix(y, predicted.ravel()) / 3)
     recall = metrics.recall_score(y, predicted.ravel(), average=None)
     np.testing.assert_allclose(part.class_rates().T, [recall, recall[::-1]])
     (curve,) = part.roc().values()
-    assert curve.auc == pytest.approx(metrics.roc_auc_score(y, cell.score.values[..., 1].ravel()))
+    folds, scores = group.test_fold.values.ravel(), cell.score.values[..., 1].ravel()
+    areas = [metrics.roc_auc_score(y[folds == f], scores[folds == f]) for f in range(15)]
+    pairs = [np.bincount(y[folds == f]).prod() for f in range(15)]
+    assert curve.auc == pytest.approx(np.average(areas, weights=pairs))
     always = group["sample"].values[(predicted != data[1]).all(axis=0)]
     assert len(always) and set(part.misclassified()["sample"]) == set(always)
 
@@ -151,26 +155,40 @@ def test_direction_is_taken_after_normalising_counts(run):
     assert table.loc[0, "direction"] == "lower"
 
 
-def test_stability_overlap_and_rivals_cover_the_selectors(cube):
+def test_stability_and_overlap_cover_the_selectors(cube):
     stability = cube.gridrun.stability(configuration=CHOSEN)
     assert list(stability.index) == ["random", "anova", "chi2"]
     assert abs(stability["random"]) < 0.1 < 0.5 < stability["anova"]
     assert cube.gridrun.overlap(configuration=CHOSEN).loc["anova", "random"] < 0.15
 
-    other = CHOSEN | {"selector": "random"}
-    folds = [cube.balanced_accuracy.sel(c).values[0] for c in (CHOSEN, other)]
-    test = cube.gridrun.compare(CHOSEN, other)
-    assert test == pytest.approx(analysis.corrected_t_test(*folds, 1 / 4))
-    rivals = cube.gridrun.rivals(configuration=CHOSEN).set_index("selector")
-    assert rivals.loc["random", "p"] == pytest.approx(3 * test.p)
+
+def test_rivals_are_adjusted_for_every_pair_but_not_for_the_control(run, data):
+    cube = run(*data, selector=["anova", "random", "laplacian", "none"], k=5, classifier="gnb")
+
+    def p(first, second):
+        return cube.gridrun.compare(CHOSEN | {"selector": first}, CHOSEN | {"selector": second}).p
+
+    rivals = cube.gridrun.rivals(configuration=CHOSEN).set_index("selector")["p"]
+    expected = holm([p("anova", "none"), p("anova", "laplacian"), p("none", "laplacian")])
+    assert expected.min() < 1
+    assert rivals[["none", "laplacian"]].tolist() == pytest.approx(expected[:2])
+    assert rivals["random"] == pytest.approx(p("anova", "random"))
 
 
-def test_ranking_across_data_sets(run):
+def test_on_equal_folds_the_test_is_that_of_their_balanced_accuracies(run, data):
+    cube = run(*data, selector=["anova", "random"], k=5, classifier="gnb", folds=4, repeats=2)
+    sides = CHOSEN, CHOSEN | {"selector": "random"}
+    folds = [cube.balanced_accuracy.sel(side).values[0] for side in sides]
+    assert cube.gridrun.compare(*sides) == pytest.approx(analysis.corrected_t_test(*folds, 1 / 3))
+
+
+def test_ranking_across_data_sets_leaves_out_the_control(run):
     sets = {f"d{seed}": (d.X, d.y) for seed in range(3) for d in [planted(40, 100, seed=seed)]}
-    cube = run(sets, selector=["random", "anova"], k=5, classifier="gnb")
+    cube = run(sets, selector=["random", "anova", "laplacian"], k=5, classifier="gnb")
     ranking = cube.gridrun.rank()
-    assert ranking.mean_ranks.to_dict() == {"anova": 1, "random": 2}
-    assert ranking.record.loc["anova", "random"].tolist() == [3, 0, 0]
+    assert ranking.mean_ranks.to_dict() == {"anova": 1, "laplacian": 2}
+    assert ranking.record.loc["anova"].values.tolist() == [[3, 0, 0]]
+    assert ranking[2:5] == cube.drop_sel(selector="random").gridrun.rank()[2:5]
     with pytest.raises(InputError, match="d0, d1, d2"):
         cube.gridrun.estimate()
     assert cube.gridrun.estimate("d1") == cube.sel(dataset="d1").gridrun.estimate()

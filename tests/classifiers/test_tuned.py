@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
@@ -17,8 +18,9 @@ def test_the_winner_is_that_of_scikit_learns_cross_validation(seed):
     train = planted(47, 30, n_classes=3, shift=1.5, seed=seed)
     models = [SVC(kernel=k, C=C) for k in ("linear", "rbf") for C in (0.1, 1, 10, 100)]
     splits = inner_splits(train, 5)
-    hits = [(cross_val_predict(m, train.X, train.y, cv=splits) == train.y).sum() for m in models]
-    expected = models[np.argmax(hits)].fit(train.X, train.y)
+    predictions = [cross_val_predict(m, train.X, train.y, cv=splits) for m in models]
+    scores = [round(balanced_accuracy_score(train.y, p), 9) for p in predictions]
+    expected = models[np.argmax(scores)].fit(train.X, train.y)
     test = planted(20, 30, n_classes=3, seed=9).X
     actual = as_classifier(
         "svm_tuned",
@@ -26,6 +28,16 @@ def test_the_winner_is_that_of_scikit_learns_cross_validation(seed):
         grid={"kernel": ["linear", "rbf"], "C": [0.1, 1, 10, 100]},
     ).classify(train, test)
     np.testing.assert_allclose(actual.scores, expected.decision_function(test))
+
+
+def test_tuning_does_not_reward_ignoring_a_rare_class():
+    y = (np.arange(100) < 10).astype(int)
+    X = np.random.default_rng(0).normal(size=(100, 1)) + 1.5 * y[:, None]
+    estimator = {"_target_": "sklearn.naive_bayes.GaussianNB"}
+    tuned = as_classifier(
+        "svm_tuned", estimator=estimator, grid={"priors": [[0.999, 0.001], None, [0.5, 0.5]]}
+    )
+    assert tuned.best(Training(X, y)).plugin.priors == [0.5, 0.5]
 
 
 def test_a_native_classifier_is_tuned_by_name():

@@ -36,6 +36,32 @@ def test_selectors_that_size_themselves_or_take_a_size(run):
     assert 3 <= cube.n_genes.sel(selector="SelectFpr", k=50).max() < 25
 
 
+def test_a_selector_that_keeps_nothing_predicts_the_classes_shares(run):
+    data = planted(40, 100, shift=0.0)
+    grid = {"selector": [SelectFpr(alpha=0.0), "none"], "k": [3, 50], "classifier": "gnb"}
+    cube = run({"d": (data.X, data.y)}, **grid, report=True)
+    assert (cube.status == DONE).all()
+    assert cube.n_genes.max(["dataset", "k", "classifier", "fold"]).values.tolist() == [0, 100]
+    group = opened(cube, "d").sel(selector="SelectFpr", k=3, classifier="gnb", repeat=0)
+    for fold, scores in zip(group.test_fold.values, group.score.values, strict=True):
+        trained = data.y[group.test_fold.values != fold]
+        np.testing.assert_allclose(scores, np.bincount(trained) / len(trained))
+    assert (group.predicted == 0).all()
+    assert_same_results(cube, run({"d": (data.X, data.y)}, **grid))  # from the cache
+
+
+def test_no_genes_are_reported_but_make_no_panel(command, small_csv, folder):
+    (folder / "conf/selector").mkdir(parents=True)
+    (folder / "conf/selector/strict.yaml").write_text(
+        "_target_: sklearn.feature_selection.SelectFpr\nalpha: 0.0"
+    )
+    grid = ["--config-dir", "conf", "selector=strict", "k=5", "classifier=gnb", "output=out"]
+    out = command(*small_csv, *grid).stdout
+    assert ["strict", "5", "0"] in [line.split()[:3] for line in out.splitlines()]
+    assert (folder / "out/report.html").exists()
+    assert "strict keeps no gene" in command("panel", "out", status=2).stderr
+
+
 def test_random_plugins_follow_the_seed(run):
     grid = {
         "selector": [mutual_info_classif, lambda X, y: np.random.rand(X.shape[1])],
@@ -62,7 +88,7 @@ def test_broken_selectors_fail_their_own_cells_with_a_reason(run, caplog):
         "gave no gene a score": lambda X, y: np.full(X.shape[1], np.nan),
         "gave scores of shape (2,)": lambda X, y: [1, 2],
         "the same gene more than once": Repeats(),
-        "selected no genes": SelectFpr(alpha=0.0),
+        "gave scores of shape (0,)": lambda X, y: [],
         "ZeroDivisionError": lambda X, y: 1 / 0,
         "crashed its process (exit status 3)": lambda X, y: os._exit(3),
         "within timeout=2 seconds": lambda X, y: time.sleep(600),
