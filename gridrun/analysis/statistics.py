@@ -123,7 +123,7 @@ def roc_curve(positive: Mask, scores: Vector) -> Roc:
     return Roc(false, true, float(np.trapezoid(true, false)))
 
 
-def mean_curve(curves: Sequence[Roc], weights: ArrayLike) -> Roc:
+def mean_curve(curves: Sequence[Roc], weights: Indices) -> Roc:
     """The weighted mean height of the curves at each false positive rate, and their mean area."""
     at = np.unique(np.concatenate([curve.false_positive_rate for curve in curves]))
     # Where a curve rises straight up, np.interp gives the top, and from the other end the foot.

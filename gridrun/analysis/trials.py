@@ -75,7 +75,7 @@ class Trials:
         """
         weights = np.repeat(self.weights / self._counts, self._counts)
         parts = np.bincount(self._folds, self._right(predicted) * weights)
-        return parts * len(parts)
+        return parts.astype(float) * len(parts)
 
     def _right(self, predicted: np.ndarray) -> Mask:
         """... × tests, in the order of their trials."""

@@ -293,7 +293,7 @@ class _View:
             "Sensitivity and specificity",
             "Of a class’s samples, the share found; of the other samples, the share not mistaken "
             "for it."
-            + " There is no ROC curve: that takes a classifier with scores, and folds that test "
+            + " No ROC is drawn: that takes a classifier with scores, and folds that test "
             "several classes together, since two folds’ scores cannot be compared." * (not curves),
             {"Class": "", "Sensitivity": ".1%", "Specificity": ".1%"},
             _rows(class_rates(results, None, **chosen).reset_index()),

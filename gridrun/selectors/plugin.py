@@ -115,7 +115,7 @@ def _support(estimator: Any, train: Training) -> Indices:
 
 def _merits(selector: Any) -> Vector:
     """What a fitted selector judged the genes by. Empty if it does not say."""
-    model = getattr(selector, "estimator_", None)
+    model = getattr(selector, "estimator_", selector)
     if hasattr(model, "coef_"):
         return np.linalg.norm(np.atleast_2d(model.coef_), getattr(selector, "norm_order", 1), 0)
     own = getattr(selector, "scores_", getattr(selector, "variances_", ()))

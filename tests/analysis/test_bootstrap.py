@@ -78,8 +78,9 @@ def test_the_choice_is_the_best_of_the_smallest_within_reach():
 
 
 def test_under_leave_one_out_the_headline_needs_the_correction_for_shared_luck(monkeypatch):
-    monkeypatch.setattr(calibrate, "GRID", calibrate.GRID | {"classifier": ["gnb", "knn"]})
-    design = calibrate.Design("small", {"n_genes": 300, "n_samples": 20}, {"cv": "loo"})
+    methods = {"selector": ["anova", "chi2"], "classifier": ["gnb", "knn"]}
+    monkeypatch.setattr(calibrate, "GRID", calibrate.GRID | methods)
+    design = calibrate.Design("leave one out of 30", {"n_samples": 30}, {"cv": "loo"})
     (_, _, headline, _), _ = calibrate.noise_row(design, range(40))
     assert float(headline.split()[0]) == pytest.approx(0.5, abs=0.05)
 

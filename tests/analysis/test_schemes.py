@@ -51,7 +51,7 @@ def test_tests_and_counts_agree_with_the_pooled_score(run, scheme):
 
     drawn = "loo" not in grid.values()
     assert bool(cube.gridrun.roc()) == drawn
-    assert ("no ROC curve" in (cube.encoding["output"] / "report.html").read_text()) != drawn
+    assert ("No ROC is drawn" in (cube.encoding["output"] / "report.html").read_text()) != drawn
 
 
 def test_on_noise_leave_one_out_finds_few_differences(run):
