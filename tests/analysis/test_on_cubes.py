@@ -162,8 +162,10 @@ def test_stability_and_overlap_cover_the_selectors(cube):
     assert cube.gridrun.overlap(configuration=CHOSEN).loc["anova", "random"] < 0.15
 
 
-def test_rivals_are_adjusted_for_every_pair_but_not_for_the_control(run, data):
-    cube = run(*data, selector=["anova", "random", "laplacian", "none"], k=5, classifier="gnb")
+def test_rivals_are_adjusted_for_every_pair_but_not_for_the_control(run):
+    data = planted(n_informative=1, shift=2.5)  # one gene, which laplacian cannot find unlabelled
+    selectors = ["anova", "random", "laplacian", "none"]
+    cube = run(data.X, data.y, selector=selectors, k=5, classifier="gnb")
 
     def p(first, second):
         return cube.gridrun.compare(CHOSEN | {"selector": first}, CHOSEN | {"selector": second}).p
