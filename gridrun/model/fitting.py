@@ -56,6 +56,10 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     panel = call_once(
         seed, select, selector, Training(X, y, seed, groups, tuple(results.classes)), size
     )
+    if len(panel) == 0:
+        raise InputError(
+            f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
+        )
 
     number = results.number(configuration)
     if number != shown_number(results):
