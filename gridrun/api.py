@@ -35,6 +35,7 @@ def run(
     label: Any = None,
     samples: str | os.PathLike[str] | None = None,
     group: Any = None,
+    keep: Any = None,
     preprocess: Any = "minmax",
     selector: Any = "anova",
     ratio: Any = None,
@@ -69,7 +70,7 @@ def run(
     cube's `status`. The output folder is in `cube.encoding["output"]`. With
     `cluster="slurm_array"` the call waits for its jobs, or for those that the same call queued.
     """
-    reading = _given(label=label, samples=samples, group=group)
+    reading = _given(label=label, samples=samples, group=group, keep=keep)
     if isinstance(dataset, Iterator):  # as from Path.glob
         dataset = sorted(dataset)
     if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):

@@ -1,5 +1,7 @@
 """The error that a user can mend, and help with wording it."""
 
+import re
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -13,6 +15,21 @@ def some(names: Iterable[object], most: int = 8) -> str:
     texts = [str(name) for name in names]
     rest = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + rest
+
+
+def option(name: str, value: str | list[str]) -> str:
+    """An option of the data set, quoted for Hydra and then for a shell."""
+
+    def quoted(text: str) -> str:
+        if re.fullmatch(r"(?!(true|false|null|nan|inf)$)[a-z][\w.:-]*", text, re.I | re.ASCII):
+            return text
+        text = re.sub(r"(\\*)('|$)", lambda m: 2 * m[1] + "\\'" * len(m[2]), text)
+        return f"'{text}'"
+
+    shown = quoted(value) if isinstance(value, str) else f"[{','.join(map(quoted, value))}]"
+    argument = f"dataset.{name}={shown}"
+    is_safe = "'" in argument and not set('"$`\\!').intersection(argument)
+    return f'"{argument}"' if is_safe else shlex.quote(argument)
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:

@@ -164,6 +164,7 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
         genes=dataset.genes,
         labels=np.delete(dataset.labels, test),
         groups=None if dataset.groups is None else np.delete(dataset.groups, test),
+        grouping=dataset.grouping,
     )
 
 

@@ -1,6 +1,7 @@
 """`gridrun inspect FILE`: what is understood of a table, before anything is run on it."""
 
 import inspect
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from gridrun.data.table import text_list
 from gridrun.errors import InputError, some, unknown
 
 _OPTIONS = list(inspect.signature(read_file).parameters)
+_ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=,|$)|[^,]+""")
 _USAGE = f"""usage: gridrun inspect FILE [OPTION=VALUE ...]
 
 Show what is understood of an expression table, or of a data set of the catalogue.
@@ -55,12 +57,20 @@ def parse_reading(argv: list[str]) -> dict[str, Any]:
             raise unknown("option", key, _OPTIONS)
         if key in options:
             raise InputError(f"Give one {key}, not both {options[key]} and {value}.")
-        items = [item.strip(" '\"") for item in value.strip("[]").split(",")]
-        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-        options[key] = items if key in ("classes", "ignore") else value[1:-1] if quoted else value
+        if key in ("classes", "ignore", "keep"):
+            listed = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+            options[key] = [_unquoted(item.strip()) for item in _ITEM.findall(listed)]
+        else:
+            options[key] = _unquoted(value)
     if "path" not in options:
         raise InputError("Name a file: gridrun inspect FILE [label=... samples=...].")
     return options
+
+
+def _unquoted(text: str) -> str:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1].replace(f"\\{text[0]}", text[0])
+    return text
 
 
 def _show(dataset: Dataset, orientation: str = "", question: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,7 +51,7 @@ def load(name: str, classes: Any = None) -> Dataset:
     if path := _ready_made(name):
         table = read_table(path, orientation="samples_in_rows")
         with blaming(path):
-            return labelled(table, name, classes=classes)
+            return _as_published(table, name, classes)
 
     paths = [_local(source) or fetch(source, name) for source in entry.sources]
     for source, path in zip(entry.sources, paths, strict=True):
@@ -60,7 +61,12 @@ def load(name: str, classes: Any = None) -> Dataset:
         table.label = choose_label(table, None)
     table.notes.clear()
     _check_contents(table, name, entry, paths[0])
-    return labelled(table, name, classes=classes or entry.keep)
+    return _as_published(table, name, classes or entry.keep)
+
+
+def _as_published(table: Table, name: str, classes: tuple[str, ...]) -> Dataset:
+    """With every gene, and the samples taken to be independent as the papers take them."""
+    return labelled(replace(table, keep=None), name, group="none", classes=classes)
 
 
 def at_hand(name: str) -> bool:
@@ -90,7 +96,7 @@ def _local(source: Source) -> Path | None:
 
 def _check_contents(table: Table, name: str, entry: Entry, path: Path) -> None:
     with blaming(path):
-        dataset = labelled(table, name, classes=entry.keep)
+        dataset = _as_published(table, name, entry.keep)
     shape = list(dataset.expression.shape)
     counts = sorted(Counter(dataset.labels).values(), reverse=True)
     if (shape, counts) != (entry.shape, entry.counts):

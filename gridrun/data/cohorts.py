@@ -2,12 +2,16 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Strings
-from gridrun.data.audit import apparent_scale, identical_rows
+from gridrun.data.audit import apparent_scale
+from gridrun.data.copies import ALIKE, likeness, profiles
 from gridrun.data.dataset import Dataset
+from gridrun.data.groups import find_patients, numbered, stems
 from gridrun.errors import InputError, some
 
 
@@ -43,40 +47,84 @@ def with_cohort(train: Dataset, other: Dataset) -> Dataset:
     if scales[0] != scales[1]:
         notes.append(f"The cohorts seem to be on different scales: {scales[0]}, and {scales[1]}.")
 
-    copies = [row for rows in identical_rows(expression) if rows[0] < n_train for row in rows]
-    seen = np.isin(np.arange(len(other.labels)) + n_train, copies)
-    unlabelled = other.labels == ""
-    for left_out, reason in ((seen, f"are in {train.name} too"), (unlabelled, "have no label")):
+    def joined(first: Strings, second: Strings | None) -> Strings:
+        return np.concatenate(
+            [first, np.full(len(other.labels), "", object) if second is None else second]
+        )
+
+    both = replace(
+        train,
+        expression=np.ascontiguousarray(expression),
+        samples=joined(train.samples, other.samples),
+        genes=train.genes[shared],
+        labels=joined(train.labels, other.labels),
+        groups=None,
+        symbols=None if train.symbols is None else train.symbols[shared],
+        sheet={name: joined(values, other.sheet.get(name)) for name, values in train.sheet.items()},
+        external=np.arange(len(expression)) >= n_train,
+        informative=None,
+        redraw=None,
+    )
+    copies = [
+        row for rows in both.identical + both.near_copies if rows[0] < n_train for row in rows
+    ]
+    seen = np.isin(np.arange(n_train, len(expression)), copies)
+    reasons = {
+        f"are in {train.name} too": seen,
+        f"come from patients of {train.name}": _known_patients(both, n_train) & ~seen,
+        "have no label": other.labels == "",
+    }
+    for reason, left_out in reasons.items():
         if left_out.any():
             names = some(other.samples[left_out])
             notes.append(
                 f"Left out {left_out.sum()} sample(s) of {other.name} that {reason}: {names}."
             )
-    tested: Mask = ~(seen | unlabelled)
-    if not tested.any():
-        raise InputError(f"Every sample of {other.name} is in {train.name} too. Test on others.")
-
-    def joined(first: Strings | None, second: Strings | None) -> Strings:
-        first = np.full(n_train, "", object) if first is None else first
-        second = np.full(len(tested), "", object) if second is None else second
-        return np.concatenate([first, second[tested]])
+    kept = np.append(np.ones(n_train, bool), ~np.any(list(reasons.values()), axis=0))
+    if not kept[n_train:].any():
+        raise InputError(
+            f"Every sample of {other.name}, or its patient, is in {train.name} too. Test on others."
+        )
 
     ids = f"{other.name}:" + other.samples
-    groups = ids if other.groups is None else other.groups
-    return Dataset(
-        name=train.name,
-        expression=np.ascontiguousarray(expression[np.append(np.ones(n_train, bool), tested)]),
-        samples=joined(
-            train.samples, ids if set(train.samples) & set(other.samples) else other.samples
-        ),
-        genes=train.genes[shared],
-        labels=joined(train.labels, other.labels),
-        groups=None if train.groups is None else joined(train.groups, groups),
-        symbols=None if train.symbols is None else train.symbols[shared],
-        sheet={name: joined(values, other.sheet.get(name)) for name, values in train.sheet.items()},
+    groups = ids if other.groups is None else f"{other.name}:" + other.groups
+    clash = set(train.samples) & set(other.samples)
+    return replace(
+        both,
+        expression=both.expression if kept.all() else both.expression[kept],
+        samples=joined(train.samples, ids if clash else other.samples)[kept],
+        labels=both.labels[kept],
+        groups=None if train.groups is None else joined(train.groups, groups)[kept],
+        sheet={name: values[kept] for name, values in both.sheet.items()},
         notes=tuple(notes),
-        external=np.arange(n_train + tested.sum()) >= n_train,
+        external=np.arange(kept.sum()) >= n_train,
     )
+
+
+def _known_patients(both: Dataset, n_train: int) -> Mask:
+    """Which samples of the second cohort come from a patient of the first.
+
+    A barcode says so. Ids such as P1 recur in other studies, and count only if the values agree.
+    """
+    is_new = np.arange(len(both.labels)) >= n_train
+    known = np.zeros(len(both.labels) - n_train, bool)
+    if both.grouping == "none":
+        return known
+    for values in (both.samples, *both.sheet.values()):
+        barcodes = numbered(stems(values, "TCGA"))
+        known |= np.isin(barcodes[n_train:], barcodes[:n_train])
+    with suppress(InputError):  # each cohort has answered for its own samples
+        if found := find_patients(both):
+            sets = numbered(found.values)
+            recur = np.isin(sets[n_train:], sets[:n_train])
+            rows = np.unique(2 * sets + is_new, return_index=True)[1]  # one from each cohort
+            strata = (2 * both.y + is_new)[rows]
+            if (
+                recur.any()
+                and likeness(profiles(both.expression[rows]), sets[rows], strata) > ALIKE
+            ):
+                known |= recur
+    return known
 
 
 def _check_classes_and_groups(train: Dataset, other: Dataset) -> None:
@@ -88,7 +136,7 @@ def _check_classes_and_groups(train: Dataset, other: Dataset) -> None:
             f"{other.name} has classes ({some(new)}) that {train.name} ({some(train.classes)}) "
             "lacks. Spell them alike, or leave them out with dataset.classes."
         )
-    if train.groups is None or other.groups is None:
+    if train.groups is None or other.groups is None or "found" in (train.grouping, other.grouping):
         return
     if both := sorted(g for g in set(train.groups) & set(other.groups) if not g.startswith("(no ")):
         raise InputError(

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
+from gridrun.data.copies import identical_rows, near_copies
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,6 +19,8 @@ class Dataset:
     genes: Strings  # may repeat
     labels: Strings
     groups: Strings | None = None  # the patient, or other unit, that each sample came from
+    # Whether the groups were looked for or named, or the samples are known to be independent.
+    grouping: Literal["found", "named", "none"] = "found"
     symbols: Strings | None = None  # gene names for display
     sheet: Mapping[str, Strings] = field(default_factory=dict)  # what else is known of the samples
     notes: tuple[str, ...] = ()  # what the reader left out or took for granted, for the user
@@ -33,3 +37,20 @@ class Dataset:
     def y(self) -> Indices:
         """Each sample's position in `classes`."""
         return np.searchsorted(self.classes, self.labels)
+
+    @cached_property
+    def identical(self) -> list[list[int]]:
+        """The sets of samples that are equal throughout."""
+        return identical_rows(self.expression)
+
+    @cached_property
+    def near_copies(self) -> list[list[int]]:
+        """The sets of samples that seem to be one sample, measured again."""
+        if self.grouping == "none":
+            return []
+        sizes = np.bincount(self.y)
+        return [  # a whole class is alike for a better reason
+            rows
+            for rows in near_copies(self.expression)
+            if (np.bincount(self.y[rows], minlength=len(sizes)) < sizes).all()
+        ]

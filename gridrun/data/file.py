@@ -30,6 +30,7 @@ def read_file(
     matrix: str | int | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    keep: Any = None,
 ) -> Dataset:
     """Read the labelled samples of an expression table.
 
@@ -37,7 +38,8 @@ def read_file(
         path: the table.
         label: the column, row, GEO characteristic or column of the sheet that holds the classes.
         samples: a sample sheet, joined by sample id, or a CLS file.
-        group: the field, such as the patient, whose samples must stay in one fold.
+        group: the field, such as the patient, whose samples must stay in one fold; part of the
+            names, as in `sample:1`; or `none`. By default, patients are looked for.
         classes: the classes to keep.
         annotation: a table that maps the genes' ids to symbols.
         orientation: `samples_in_rows` or `genes_in_rows`.
@@ -45,6 +47,7 @@ def read_file(
         matrix: the worksheet, MATLAB variable or AnnData layer to read.
         decimal: `point` or `comma`.
         encoding: of the text files, if not UTF-8.
+        keep: names of rows or columns that are genes, though they do not look it.
     """
     label, group = optional_text(label), optional_text(group)
     table = read_table(
@@ -55,6 +58,7 @@ def read_file(
         group=group,
         orientation=orientation,
         ignore=ignore,
+        keep=keep,
         matrix=matrix,
         decimal=decimal,
         encoding=encoding,
@@ -87,13 +91,16 @@ def read_table(
     annotation: Location = None,
     ignore: Any = None,
     matrix: Any = None,
+    keep: Any = None,
     **options: Any,
 ) -> Table:
     """All that a file and its companions say, before a label is chosen."""
     if path is None:
         raise InputError("dataset=file needs a file: set dataset.path.")
     file = existing(path)
-    request = Request(ignore=text_list(ignore), matrix=optional_text(matrix), **options)
+    request = Request(
+        ignore=text_list(ignore), keep=text_list(keep), matrix=optional_text(matrix), **options
+    )
     sheet = None if samples is None else existing(samples)
     pages = []
     if sheet and extension(sheet) != ".cls":
@@ -106,6 +113,7 @@ def read_table(
 
     with blaming(file):
         table = formats.read(file, request)
+    table.keep = request.keep
     if sheet:
         with blaming(sheet):
             if extension(sheet) == ".cls":

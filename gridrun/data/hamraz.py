@@ -54,6 +54,7 @@ def hamraz(
         samples=numbered("sample", n_samples),
         genes=numbered("gene", n_genes),
         labels=numbered("class", 2)[y],
+        grouping="none",
         informative=np.sort(scenario.predictors[:_N_STRONGEST]),
         redraw=scenario,
     )

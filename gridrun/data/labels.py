@@ -1,6 +1,7 @@
 """From a table to a data set: choosing the label, and checking the result."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import repeat
 from unicodedata import normalize
 
@@ -10,12 +11,11 @@ from gridrun.arrays import Mask, Strings
 from gridrun.data import vocabulary
 from gridrun.data.cells import as_text
 from gridrun.data.dataset import Dataset
+from gridrun.data.groups import find_patients, numbered, stems
+from gridrun.data.impostors import without_impostors
 from gridrun.data.limits import check_magnitudes
 from gridrun.data.table import Table, is_categorical
-from gridrun.errors import InputError, some, unknown
-
-_ABSENT = ["?", "NaN", "nan", "#N/A", "<NA>"]
-_PERHAPS_ABSENT = ["NA", "N/A", "n/a", "null", "NULL"]
+from gridrun.errors import InputError, option, some, unknown
 
 
 class NoLabel(InputError):
@@ -50,7 +50,10 @@ def choose_label(table: Table, label: str | None, group: str | None = None) -> s
     name = candidates[0]
     if len(candidates) > 1 or (vocabulary.is_incidental(name) and name != table.label):
         choices = some((_described(table, name) for name in candidates), 12)
-        raise NoLabel(f"Which is the label? Set dataset.label to one of {choices}.")
+        raise NoLabel(
+            f"Which is the label? Set dataset.label to one of {choices}, as in "
+            f"{option('label', name)}"
+        )
     if not vocabulary.is_label(name) and name != table.label:
         table.notes.append(f"The label is taken to be {_described(table, name)}.")
     return name
@@ -67,19 +70,22 @@ def _field_name(table: Table, role: str, name: str) -> str:
     return alike[0]
 
 
-def _blank_absent(values: Strings) -> Strings:
-    """Empty text for each value that is missing. Among words, NA may be a name and so stays."""
-    distinct = set(values)
-    given = distinct - {"", *_ABSENT, *_PERHAPS_ABSENT}
+def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
+    """Empty text for each value that means unknown, unless it is one of `classes`."""
+    given = {
+        text for text in set(values) - {""} if text in classes or not vocabulary.is_unknown(text)
+    }
     if given and all(map(vocabulary.is_number, given)):
         # 1 and 1.0 are one class, but 01 and 1.10 are names.
         same = {text: as_text(float(text)) if text.endswith(".0") else text for text in given}
     else:
-        same = {text: normalize("NFC", text).strip() for text in distinct.difference(_ABSENT)}
+        same = {text: normalize("NFC", text).strip() for text in given}
     return np.fromiter(map(same.get, values, repeat("")), object, len(values))
 
 
-def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
+def unlabelled(
+    table: Table, name: str, label: str | None = None, classes: tuple[str, ...] = ()
+) -> Dataset:
     """Every sample of a table, with an empty label where it has none."""
     n_samples, n_genes = table.expression.shape
     if not n_samples or not n_genes:
@@ -95,7 +101,9 @@ def unlabelled(table: Table, name: str, label: str | None = None) -> Dataset:
         expression=table.expression,
         samples=samples,
         genes=genes,
-        labels=_blank_absent(table.sheet[label]) if label else np.full(n_samples, "", object),
+        labels=_blank_absent(table.sheet[label], classes)
+        if label
+        else np.full(n_samples, "", object),
         symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
         sheet={field: values for field, values in table.sheet.items() if field != label},
         notes=tuple(table.notes),
@@ -120,42 +128,84 @@ def labelled(
     group: str | None = None,
     classes: tuple[str, ...] = (),
 ) -> Dataset:
-    """The samples of a table that have a label, among `classes` if any are given."""
-    group = group and _field_name(table, "group", group)
+    """The samples of a table that have a label, among `classes` if any are given.
+
+    `group` is a field, part of a field (`sample:1`), `none`, or None to look for patients.
+    """
+    independent = group is not None and group.lower() == "none"
+    group, values = (None, None) if independent or not group else _named_groups(table, group)
     label = choose_label(table, label, group)
     if group == label:
         raise InputError(f"{label!r} cannot be both the label and the group.")
-    whole = unlabelled(table, name, label)
-    keep, notes = _samples_to_keep(whole, classes)
+    whole = unlabelled(table, name, label, classes)
+    keep, notes = _samples_to_keep(whole, table.sheet[label], classes)
     labels = whole.labels[keep]
-    notes += _check_classes(labels, label)
+    _check_classes(labels, label)
     if not classes:
         _check_spelling(labels)
-    groups = None
-    if group:
-        groups = _blank_absent(table.sheet[group])[keep]
-        if len(alone := np.flatnonzero(groups == "")):
-            groups[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
-            notes.append(f"{len(alone)} sample(s) have no {group}, and each stands alone.")
-    return Dataset(
-        name=name,
+    dataset = replace(
+        whole,
         expression=whole.expression if keep.all() else whole.expression[keep],
         samples=whole.samples[keep],
-        genes=whole.genes,
         labels=labels,
-        groups=groups,
-        symbols=whole.symbols,
+        grouping="none" if independent else "named" if group else "found",
         sheet={field: values[keep] for field, values in whole.sheet.items()},
         notes=(*whole.notes, *notes),
     )
+    if table.keep is not None:
+        dataset = without_impostors(dataset, label, table.keep)
+    if group and values is not None:
+        return _grouped(dataset, group, values[keep])
+    if independent or not (found := find_patients(dataset)):
+        return dataset
+    source = found.option if found.option in dataset.sheet else "the names"
+    note = (
+        f"Grouped {len(labels)} samples into {numbered(found.values).max() + 1} patients by "
+        f"{source} ({some(dict.fromkeys(filter(None, found.values)), 3)}), so that each patient "
+        "stays in one fold. If the samples are independent, set dataset.group=none."
+    )
+    return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
 
 
-def _samples_to_keep(whole: Dataset, classes: tuple[str, ...]) -> tuple[Mask, list[str]]:
+def _named_groups(table: Table, group: str) -> tuple[str, Strings]:
+    """The field, or the part of a field or of the samples' names, that `dataset.group` names."""
+    names = {"sample": _names(table.samples, "sample", len(table.expression))}
+    field, _, which = group.rpartition(":")
+    if group not in table.sheet and field in (fields := table.sheet | names):
+        if not any(values := stems(fields[field], which)):
+            raise InputError(f"Names such as {fields[field][0]!r} have no part {which!r}.")
+        return group, values
+    if group == "sample" and group not in table.sheet:
+        return group, names[group]
+    group = _field_name(table, "group", group)
+    return group, table.sheet[group]
+
+
+def _grouped(dataset: Dataset, group: str, values: Strings) -> Dataset:
+    groups, notes = _blank_absent(values), dataset.notes
+    numbers = numbered(groups)
+    spellings = groups[np.unique(numbers, return_index=True)[1]][numbers]
+    if group in dataset.sheet and len(odd := np.flatnonzero(spellings != groups)):
+        raise InputError(
+            f"Are {spellings[odd[0]]!r} and {groups[odd[0]]!r} one {group}? If so, spell them "
+            "alike. If not, rename one."
+        )
+    if len(alone := np.flatnonzero(groups == "")):
+        spellings[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
+        notes += (f"{len(alone)} sample(s) have no {group}, and each stands alone.",)
+    return replace(dataset, groups=spellings, notes=notes)
+
+
+def _samples_to_keep(
+    whole: Dataset, written: Strings, classes: tuple[str, ...]
+) -> tuple[Mask, list[str]]:
     keep, notes = whole.labels != "", []
     if not keep.all():
-        notes.append(
-            f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
-        )
+        note = f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
+        if counts := Counter(filter(None, written[~keep])):
+            spellings = some(f"{text} ({count})" for text, count in counts.items())
+            note += f" These mean unknown, unless dataset.classes names them: {spellings}."
+        notes.append(note)
     if classes:
         present = sorted(set(whole.labels[keep]))
         for name in sorted(set(classes).difference(present)):
@@ -174,11 +224,11 @@ def _check_spelling(labels: Strings) -> None:
         if first_seen.setdefault(plain, name) != name:
             raise InputError(
                 f"Are {first_seen[plain]!r} and {name!r} one class? If so, spell them alike. "
-                "If not, list the classes in dataset.classes."
+                f"If not, list the classes: {option('classes', sorted(set(labels)))}"
             )
 
 
-def _check_classes(labels: Strings, label: str) -> list[str]:
+def _check_classes(labels: Strings, label: str) -> None:
     counts = Counter(labels)
     if not counts:
         raise InputError(f"The label {label!r} has no values.")
@@ -187,9 +237,3 @@ def _check_classes(labels: Strings, label: str) -> list[str]:
             f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
             "so it is an id or a measurement. Set dataset.label to a column of classes."
         )
-    return [
-        f"{name!r} is taken as a class of {counts[name]}. If it means unknown, leave it out "
-        "with dataset.classes."
-        for name in _PERHAPS_ABSENT
-        if name in counts
-    ]

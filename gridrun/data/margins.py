@@ -66,6 +66,7 @@ def about_samples(names: Strings, numbers: Matrix, request: Request) -> Mask:
             about[index] = not request.sheet_ids and are_codes(values)
         elif len(genes) and genes[0] < index < genes[-1] and not vocabulary.is_measurement(name):
             about[index] = not (values % 1 > 0).any()
+    about[about] = [name not in request.keep for name in names[about]]
     asked = {request.label, request.group, *request.ignore, *vocabulary.NEVER_GENES}
     return about | np.fromiter(map(asked.__contains__, names), bool, len(names))
 

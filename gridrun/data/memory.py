@@ -21,6 +21,7 @@ def as_dataset(
     label: Any = None,
     group: Any = None,
     classes: Any = None,
+    keep: Any = None,
 ) -> Dataset:
     """A data set from an array (dense or sparse), a DataFrame, or what `gridrun.load` returns.
 
@@ -41,11 +42,16 @@ def as_dataset(
     if isinstance(data, xr.Dataset):
         table, name = xarray_table(data), name or data.attrs.get("name")
         names = {role: names[role] or (role if role in table.sheet else None) for role in names}
+        names["group"] = names["group"] or data.attrs.get("group")
+        if classes is None and y is None and names["label"] == "label":
+            present = set(table.sheet.get("label", ())) - {""}
+            classes = sorted(present) if present <= set(data.attrs.get("classes", ())) else None
     elif isinstance(data, pd.DataFrame):
         plain = y is not None or names["label"] in texts_of(data.columns.to_flat_index())
         request = Request(
             label=names["label"],
             group=names["group"],
+            keep=text_list(keep),
             orientation="samples_in_rows" if plain else None,
         )
         table = columns_table(frame_columns(data), request)
@@ -54,6 +60,8 @@ def as_dataset(
         if y is None:
             raise InputError("An array needs labels: give y, with one for each row.")
 
+    if table.keep is not None:
+        table.keep += text_list(keep)
     for role, values in given.items():
         if values is not None:
             values = _aligned(values, data, table, "y" if role == "label" else role)

@@ -73,6 +73,7 @@ def simulated(
         samples=numbered("sample", n_samples),
         genes=numbered("gene", n_genes),
         labels=numbered("class", n_classes)[y],
+        grouping="none",
         informative=informative if effect else informative[:0],
     )
 

@@ -25,6 +25,7 @@ class Request:
     group: str | None = None
     orientation: Orientation | None = None
     ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     matrix: str | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
@@ -48,6 +49,7 @@ class Table:
     label: str | None = None  # the field that the file itself declares to be the label
     candidates: list[str] | None = None  # the fields that could be the label, if not any of them
     coded: list[str] = field(default_factory=list)  # genes whose values look like class codes
+    keep: tuple[str, ...] | None = ()  # names that are genes, however they look; None for all
     orientation: Orientation = "samples_in_rows"
     notes: list[str] = field(default_factory=list)
 

@@ -17,7 +17,11 @@ _PHENOTYPE = (
     r"condition|group|diagnosis|(sub|pheno|geno|cell_|tumou?r_|sample_)?type|outcome|response"
     r"|responder|status|disease(_state)?|treatment|tissue|category|cancer|relapse|stage|grade"
 )
-_PATIENT = rf"(patient|subject|donor|individual|participant|case|animal|mouse){_ID}|pid"
+_ANIMAL = "animal|mouse|rat"
+_PATIENT = (
+    rf"(patient|subj(ect)?|donor|indiv(idual)?|participant|person|volunteer|case|{_ANIMAL})"
+    rf"({_ID}|_(code|barcode|identifier|submitter_id))|pid|(pt|pat|usubj)_id"
+)
 _BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
 _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
 _INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: [\d.]+|level_0|\#|no\."
@@ -50,6 +54,7 @@ is_label = _named(_LABEL)
 is_phenotype = _named(_LABEL, _PHENOTYPE)
 is_patient = _named(rf"(.*{_BREAK})?({_PATIENT})")
 is_batch = _named(rf"(.*{_BREAK})?({_BATCH})", r".*(scan|processing|hybridi[sz]ation)_date")
+is_animal = _named(rf"({_ANIMAL}){_ID}")
 is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on request
 is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
@@ -59,6 +64,27 @@ _MEASUREMENT = rf"({_COVARIATE}|{_CLINICAL}){_UNIT}|{_SUMMARY}"
 is_measurement = _named(_MEASUREMENT)
 describes_samples = _named(
     _LABEL, _PHENOTYPE, _PATIENT, _BATCH, _SAMPLE, _MEASUREMENT, _PERHAPS_CLINICAL, "id"
+)
+# Fields that sort the samples into sets which are not patients.
+is_setting = _named(
+    rf"(.*{_BREAK})?({_PHENOTYPE}|{_BATCH}|{_MEASUREMENT}|hospital|clinic|institution|lab|tss|kit"
+    rf"|date|day|week|month|year|visit|rep|well|position|pool|operator|cluster){_ID}"
+)
+# The words before a number in a sample's name, and the units after one.
+PATIENT_WORD = rf"patient|pat|pt|subject|subj|sub|donor|participant|individual|{_ANIMAL}"
+CONDITION_WORD = (
+    "day|week|wk|month|hour|time|tp|visit|cycle|dose|passage|stage|grade|batch|plate|lane|run|site"
+    "|center|centre|hospital|lab|kit|chip|slide|pool|cohort|study|gse|exp|replicate|rep"
+    "|group|class|cond|condition|type|cluster"
+)
+DOSE_UNIT = "(?:min|hrs?|h|hpi|dpi|days?|wks?|[mnuµ]m|[mnuµ]g|gy)"
+is_patient_word = _named(PATIENT_WORD, "p")
+is_condition = _named(rf"({CONDITION_WORD})_\d+", rf"\d+{DOSE_UNIT}", r"(19|20)\d\d_[01]\d_[0-3]\d")
+is_unknown = _named(
+    r"[\[(<]?(nan?|n[/.]a\.?|\#n/a|null|unk(nown)?|missing|undetermined|unspecified|no_data"
+    r"|not_(available|applicable|evaluated|reported|known|specified|assessed|determined|collected"
+    r"|provided|recorded|done|performed|tested|allowed_to_collect))[\])>]?",
+    r"\[(discrepancy|pending)\]|'?--+|\?+|\.",
 )
 
 _GENE_ID = (
@@ -85,10 +111,19 @@ is_nearly_number = _named(
     r"[<>+-]? ?(\d+([,.' ’]\d{3})*([.,]\d+)?([eE][-+]?\d+)? ?%?|inf(inity)?)|#[A-Z/0]+[!?]"
 )
 
-_GENE_NAME = re.compile(
+_ACCESSION = (
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
-    r"|(?i:gene|probe)[-_ ]?\d+"
+    r"|cg\d{8}|Hs\.\d+"
 )
+is_accession = re.compile(rf"{_ACCESSION}|\d+").fullmatch
+# Control probes, spikes, reporters and genes whose names are words.
+is_odd_gene = _named(
+    r".+[\x5f][as]t|(affx|ercc|sirv|spike|(hsa|mmu|rno)-|let-7|mir-?\d|xx[a-z]{3}-|ll[a-z]{3}-).*",
+    r"(neg(ative)?|pos(itive)?|blank|empty|control)(_(control|[a-h]))?_\d*|(one|zero)_barcode",
+    r"(.*[\x5fa-z])?(?-i:RNA)(-.*)?|metazoa_srp|vault|sno.*\d.*|(rnase|telomerase|hammerhead).*",
+    r".*-(alpha|beta|gamma)|clostridiales-1|e?[gyrc]fp|td_tomato|mcherry|luciferase|lacz|cre",
+)
+_GENE_NAME = re.compile(rf"{_ACCESSION}|(?i:gene|probe)[-_ ]?\d+")
 _SAMPLE_NAME = re.compile(r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|.+\.(bam|CEL)|(?i:sample)[-_ ]?\d+")
 _COMMON_GENES = {"ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "BRCA1", "A1BG", "Actb", "Gapdh"}
 

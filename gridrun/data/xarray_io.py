@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gridrun.data.file import Location, read_file
 from gridrun.data.frames import texts_of
-from gridrun.data.table import Table, as_matrix
+from gridrun.data.table import Table, as_matrix, text_list
 from gridrun.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,10 +48,17 @@ def load(
     for name, values in dataset.sheet.items():
         if (values != dataset.samples).any():
             variables[f"sheet_{name}" if name in _RESERVED else name] = along("sample", values)
+    attrs: dict[str, Any] = {"name": dataset.name, "notes": list(dataset.notes)}
+    if dataset.grouping == "none":
+        attrs["group"] = "none"
+    if keep := text_list(options.get("keep")):
+        attrs["keep"] = list(keep)
+    if options.get("classes") is not None:  # one may be spelt like an unknown value
+        attrs["classes"] = list(dataset.classes)
     return xr.Dataset(
         variables,
         coords={"sample": names(dataset.samples), "gene": names(dataset.genes)},
-        attrs={"name": dataset.name, "notes": list(dataset.notes)},
+        attrs=attrs,
     )
 
 
@@ -69,4 +76,5 @@ def xarray_table(data: "xr.Dataset") -> Table:
         genes=texts.pop("gene", None),
         symbols=texts.pop("symbol", None),
         sheet=texts,
+        keep=text_list(data.attrs.get("keep")),
     )

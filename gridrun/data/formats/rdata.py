@@ -44,7 +44,8 @@ def _from_list(study: dict[str, Any]) -> Table:
 
 def _from_eset(study: Any) -> Table:
     """Bioconductor's ExpressionSet."""
-    values = study.assayData["exprs"]
+    # R keeps the contents of an environment in a hash table, or else in its frame.
+    values = (getattr(study.assayData, "frame", None) or study.assayData)["exprs"]
     return Table(
         expression=as_matrix(np.asarray(values).T),
         genes=texts_of(_dimension_names(values, 0)),

@@ -22,3 +22,6 @@ study <- new("ExpressionSet",
   .__classVersion__ = new("Versions", list(c(2L, 7L, 0L)))
 )
 save(study, file = "eset.RData")
+
+study@assayData <- list2env(list(exprs = t(values)), new.env(hash = FALSE, parent = baseenv()))
+save(study, file = "unhashed.RData")

@@ -1,0 +1,199 @@
+"""Which samples come from one patient, by a field, by the samples' names or by barcodes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gridrun.arrays import Indices, Strings
+from gridrun.data import vocabulary
+from gridrun.data.cells import strings
+from gridrun.data.copies import ALIKE, likeness, profiles
+from gridrun.data.dataset import Dataset
+from gridrun.errors import InputError, option, some
+
+BARCODE = re.compile(r"TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})(?![A-Z\d])", re.IGNORECASE)
+# A part of a name ends at punctuation or after a number, but `patient 7` and `24h` are one each.
+_PART = re.compile(
+    rf"(?:{vocabulary.PATIENT_WORD}|{vocabulary.CONDITION_WORD})[-_. #]+\d+"
+    rf"|\d+{vocabulary.DOSE_UNIT}(?![a-z])|[^\W\d_]+\d*|\d+",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"([^\W\d_]*)[-_. #]*\d+")
+_REPLICATE = re.compile(r".*\d[-_. ]*(tech|rep)[a-z_.]*\d*", re.IGNORECASE)
+_FEW = 5  # sets of samples; so few are conditions more often than patients
+
+
+class Candidate(NamedTuple):
+    """A way to sort the samples into sets, which may be patients."""
+
+    option: str  # the value of dataset.group that asks for it
+    values: Strings  # empty for a sample that stands alone
+    plain: bool = False  # it is called a patient
+    like_ids: bool = False
+
+
+def stems(names: Strings, which: str) -> Strings:
+    """Of each name, the parts at a place (`2`, `1-2`), or the number after a word (`Pt`)."""
+    if which.upper() == "TCGA":
+        found = map(BARCODE.search, names)
+        return strings(f"TCGA-{m[1]}-{m[2]}".upper() if m else "" for m in found)
+    return _picked(list(map(_PART.findall, names)), which)
+
+
+def _picked(parts: list[list[str]], which: str) -> Strings:
+    if places := re.fullmatch(r"(\d+)(?:-(\d+))?", which):
+        chosen = slice(int(places[1]) - 1, int(places[2] or places[1]))
+        return strings("_".join(own[chosen]) for own in parts)
+    return strings(next((p for p in own if _word(p) == which.lower()), "") for own in parts)
+
+
+def _word(part: str) -> str | None:
+    """The letters before a number, or None for a part that is not so made."""
+    match = _NUMBERED.fullmatch(part)
+    return match[1].lower() if match else None
+
+
+def numbered(values: Iterable[str]) -> Indices:
+    """A number for each value, whatever its case and spaces. Each empty one has its own."""
+    seen: dict[str | int, int] = {}
+    keys = ("".join(value.casefold().split()) or row for row, value in enumerate(values))
+    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64)
+
+
+def find_patients(dataset: Dataset) -> Candidate | None:
+    """The patients, where some have several samples. Where that is unclear, this asks."""
+    y, ranks = dataset.y, cache(partial(profiles, dataset.expression))
+    n_classes = len(dataset.classes)
+    sure, likely, doubtful = [], [], []
+    for candidate in _candidates(dataset):
+        sets = numbered(candidate.values)
+        sizes = np.bincount(sets)
+        cells, firsts = np.unique(sets * n_classes + y, return_index=True)
+        if not 2 < len(sizes) < len(y) or len(cells) == n_classes:  # the latter spells the class
+            continue
+        nested = len(cells) == len(sizes)
+        if candidate.plain:
+            # Mice 1, 2 and 3 of one class are seldom those of another.
+            afresh = not nested and _counts_animals(candidate, len(cells) / len(sizes) / n_classes)
+            if afresh and likeness(ranks()[firsts], sets[firsts], y[firsts]) < ALIKE:
+                if len(cells) == len(y):
+                    continue
+                values = np.where(
+                    candidate.values == "", "", dataset.labels + " " + candidate.values
+                )
+                candidate = candidate._replace(values=values)
+            sure.append((len(sizes), candidate))
+            continue
+        repeated = sizes[sizes > 1]
+        small = len(sizes) >= _FEW and repeated.mean() <= 6
+        if not small and not (nested and candidate.like_ids and len(sizes) >= 2 * n_classes):
+            continue
+        strength = likeness(ranks(), sets, y)
+        by_name = candidate.like_ids and 3 * repeated.sum() >= len(y)
+        numbers = all(value[-1:].isdigit() for value in filter(None, candidate.values))
+        if small and (by_name or (strength >= ALIKE and (numbers or len(sizes) >= 2 * _FEW))):
+            likely.append((strength, candidate))
+        elif nested and strength >= ALIKE and len(sizes) >= 2 * n_classes:
+            doubtful.append((strength, candidate))
+    if sure:
+        return min(sure, key=lambda item: item[0])[1]
+    if likely:
+        return max(likely, key=lambda item: item[0])[1]
+    if doubtful:
+        name, values, *_ = max(doubtful, key=lambda item: item[0])[1]
+        raise InputError(
+            f"Are {some(dict.fromkeys(filter(None, values)), 4)} patients? The samples of each are "
+            f"alike and of one class. To keep each in one fold, set {option('group', name)}. "
+            "If the samples are independent, set dataset.group=none."
+        )
+    return None
+
+
+def _counts_animals(candidate: Candidate, share_of_classes: float) -> bool:
+    is_animal = vocabulary.is_animal(candidate.option.rpartition(":")[2])
+    return is_animal and share_of_classes > 0.75
+
+
+def _candidates(dataset: Dataset) -> Iterator[Candidate]:
+    conditions = []
+    for name, given in dataset.sheet.items():
+        values = np.where([vocabulary.is_unknown(value) for value in given], "", given)
+        distinct = set(values) - {""}
+        words = set(map(_word, distinct))
+        if vocabulary.is_patient(name) or (words and all(map(_is_patient_word, words))):
+            yield Candidate(name, values, plain=not vocabulary.is_setting(name))
+        elif vocabulary.is_setting(name) or _are_conditions(distinct, late=True):
+            conditions.append(numbered(values))
+        elif not any(vocabulary.is_number(value) and "." in value for value in distinct):
+            yield Candidate(name, values, like_ids=not words & {None, ""})
+        if 2 * len(distinct) > len(values) or any(map(BARCODE.search, distinct)):
+            if not (values == dataset.samples).all() and not any(
+                map(vocabulary.is_number, distinct)
+            ):
+                yield from (found for found in _in_names(name, values) if found.plain)
+    for found in _in_names("sample", dataset.samples):
+        sets = numbered(found.values)
+        if found.plain or not any(np.array_equal(sets, other) for other in conditions):
+            yield found
+
+
+def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
+    if any(barcodes := stems(names, "TCGA")):
+        yield Candidate(f"{field}:TCGA", np.where(barcodes == "", names, barcodes), plain=True)
+        if all(barcodes):  # their other parts are sites and plates
+            return
+    parts = list(map(_PART.findall, names))
+    if len(set(names)) < len(names) and not _are_conditions(set(names), late=False):
+        words = set(map(_word, names))
+        plain = None not in words and "" not in words
+        yield Candidate(field, names, plain, like_ids=not any(map(str.isalpha, names)))
+    if (longest := max(map(len, parts))) < 2 and not any(" " in name for name in names):
+        return
+
+    by_word = defaultdict(list)
+    for own in parts:
+        for part in own:
+            by_word[_word(part)].append(part)
+    for word, found in by_word.items():
+        if word and 2 * len(found) > len(names) and not _are_conditions(set(found), late=True):
+            # P0, P7 and P14 are passages or ages.
+            plain = _is_patient_word(word) and (word != "p" or _are_many(found))
+            yield Candidate(f"{field}:{word}", _picked(parts, word), plain)
+
+    columns = [{own[at] for own in parts if at < len(own)} for at in range(min(longest, 6))]
+    conditions = [_are_conditions(column, late=at > 0) for at, column in enumerate(columns)]
+    for at, column in enumerate(columns):
+        if not conditions[at] and at:
+            yield Candidate(f"{field}:{at + 1}", _picked(parts, str(at + 1)))
+        if any(conditions[: at + 1]):
+            continue
+        which = f"1-{at + 1}" if at else "1"
+        values = _picked(parts, which)
+        # A bare number first is often a replicate's, shared by the classes.
+        like_ids = all(
+            part[-1].isdigit() and (at or len(part) > 2 or _word(part)) for part in column
+        )
+        marked = [own[at + 1 :] and _REPLICATE.fullmatch("_".join(own[at:])) for own in parts]
+        plain = like_ids and len(set(values)) >= _FEW and any(marked)
+        if like_ids or not at or all(len(part) == 1 or part.isdigit() for part in column):
+            yield Candidate(f"{field}:{which}", values, plain, like_ids)
+
+
+def _is_patient_word(word: str | None) -> bool:
+    return bool(word) and vocabulary.is_patient_word(word or "")
+
+
+def _are_many(values: list[str]) -> bool:
+    counts = Counter(values)
+    return len(counts) >= _FEW or max(counts.values()) <= 4
+
+
+def _are_conditions(parts: set[str], late: bool) -> bool:
+    """Whether these are days, doses, batches or the like. `D1` first in a name may be a donor."""
+    if late and len(parts) <= 8 and all(_word(part) in set("bdhlrtvw") for part in parts):
+        return True
+    return 2 * sum(map(vocabulary.is_condition, parts)) > len(parts)
