@@ -58,7 +58,7 @@ def _repeated_samples(dataset: Dataset) -> Iterator[str]:
     if near := [rows for rows in dataset.near_copies if np.ptp(known[rows])]:
         yield (
             f"Some samples are near-copies, and so stay in the same fold: {named(near, '≈')}. "
-            "If all samples are independent, set dataset.group=none."
+            "Set dataset.group=none if all samples are independent."
         )
     if clashes := [rows for rows in same if len(set(dataset.labels[rows])) > 1]:
         yield f"Some identical samples have different labels: {named(clashes, '=')}."
@@ -69,8 +69,8 @@ def _repeated_samples(dataset: Dataset) -> Iterator[str]:
 def _perfect_markers(dataset: Dataset) -> Iterator[str]:
     if len(genes := dataset.genes[label_copies(dataset.expression, dataset.y, 0.06)]):
         yield (
-            f"The values of {some(genes, 4)} all but equal the label. If the label was derived "
-            f"from them, set {option('ignore', list(genes[:4]))}."
+            f"The values of {some(genes, 4)} all but equal the label. Set "
+            f"{option('ignore', list(genes[:4]))} if it was derived from them."
         )
 
 

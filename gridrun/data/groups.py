@@ -1,7 +1,7 @@
 """Which samples come from one patient, by a field, by the samples' names or by barcodes."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
@@ -69,9 +69,12 @@ def find_patients(dataset: Dataset) -> Candidate | None:
     y, ranks = dataset.y, cache(partial(profiles, dataset.expression))
     n_classes = len(dataset.classes)
     sure, likely, doubtful = [], [], []
+    all_differ = False  # by a field of patients
     for candidate in _candidates(dataset):
         sets = numbered(candidate.values)
         sizes = np.bincount(sets)
+        if len(sizes) == len(y) and candidate.option in dataset.sheet and candidate.plain:
+            all_differ |= all(candidate.values) and any(candidate.values != dataset.samples)
         cells, firsts = np.unique(sets * n_classes + y, return_index=True)
         if not 2 < len(sizes) < len(y) or len(cells) == n_classes:  # the latter spells the class
             continue
@@ -90,27 +93,31 @@ def find_patients(dataset: Dataset) -> Candidate | None:
             continue
         repeated = sizes[sizes > 1]
         small = len(sizes) >= _FEW and repeated.mean() <= 6
-        if not small and not (nested and candidate.like_ids and len(sizes) >= 2 * n_classes):
+        askable = nested and len(sizes) >= 2 * n_classes and (small or candidate.like_ids)
+        if len(repeated) < 3 or not (small or askable):
             continue
         strength = likeness(ranks(), sets, y)
         by_name = candidate.like_ids and 3 * repeated.sum() >= len(y)
         numbers = all(value[-1:].isdigit() for value in filter(None, candidate.values))
         if small and (by_name or (strength >= ALIKE and (numbers or len(sizes) >= 2 * _FEW))):
             likely.append((strength, candidate))
-        elif nested and strength >= ALIKE and len(sizes) >= 2 * n_classes:
+        elif askable and strength >= ALIKE:
             doubtful.append((strength, candidate))
+    guess = max(likely, key=lambda item: item[0])[1] if likely and not all_differ else None
     if sure:
-        return min(sure, key=lambda item: item[0])[1]
-    if likely:
-        return max(likely, key=lambda item: item[0])[1]
-    if doubtful:
+        count, found = min(sure, key=lambda item: item[0])
+        # A field of patients that hardly repeats may hold their visits.
+        if guess and count > 0.9 * len(y) and guess.option.startswith(f"{found.option}:"):
+            return guess
+        return found
+    if doubtful and not guess and not all_differ:
         name, values, *_ = max(doubtful, key=lambda item: item[0])[1]
         raise InputError(
             f"Are {some(dict.fromkeys(filter(None, values)), 4)} patients? The samples of each are "
-            f"alike and of one class. To keep each in one fold, set {option('group', name)}. "
-            "If the samples are independent, set dataset.group=none."
+            f"alike and of one class. Set {option('group', name)} to keep each in one fold, or "
+            "dataset.group=none if the samples are independent."
         )
-    return None
+    return guess
 
 
 def _counts_animals(candidate: Candidate, share_of_classes: float) -> bool:
@@ -121,20 +128,21 @@ def _counts_animals(candidate: Candidate, share_of_classes: float) -> bool:
 def _candidates(dataset: Dataset) -> Iterator[Candidate]:
     conditions = []
     for name, given in dataset.sheet.items():
-        values = np.where([vocabulary.is_unknown(value) for value in given], "", given)
-        distinct = set(values) - {""}
+        if any("." in value and vocabulary.is_number(value) for value in given[:20]):
+            continue  # a measurement
+        distinct = {value for value in set(given) if not vocabulary.is_unknown(value)} - {""}
+        values = strings(value if value in distinct else "" for value in given)
         words = set(map(_word, distinct))
-        if vocabulary.is_patient(name) or (words and all(map(_is_patient_word, words))):
-            yield Candidate(name, values, plain=not vocabulary.is_setting(name))
-        elif vocabulary.is_setting(name) or _are_conditions(distinct, late=True):
+        if vocabulary.is_batch(name) or vocabulary.is_phenotype(name):
             conditions.append(numbered(values))
-        elif not any(vocabulary.is_number(value) and "." in value for value in distinct):
-            yield Candidate(name, values, like_ids=not words & {None, ""})
-        if 2 * len(distinct) > len(values) or any(map(BARCODE.search, distinct)):
-            if not (values == dataset.samples).all() and not any(
-                map(vocabulary.is_number, distinct)
-            ):
-                yield from (found for found in _in_names(name, values) if found.plain)
+        if vocabulary.is_patient(name):
+            yield Candidate(name, values, plain=True)
+        elif not vocabulary.is_setting(name) and not _are_conditions(distinct, late=True):
+            plain = _spell_patients(list(filter(None, values)))
+            yield Candidate(name, values, plain, like_ids=not words & {None, ""})
+        if words != {""} and not vocabulary.is_batch(name) and any(values != dataset.samples):
+            found_in = _in_names(name, values) if 8 * len(distinct) > len(values) else ()
+            yield from (found for found in found_in if found.plain or vocabulary.is_id(name))
     for found in _in_names("sample", dataset.samples):
         sets = numbered(found.values)
         if found.plain or not any(np.array_equal(sets, other) for other in conditions):
@@ -148,10 +156,9 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
             return
     parts = list(map(_PART.findall, names))
     if len(set(names)) < len(names) and not _are_conditions(set(names), late=False):
-        words = set(map(_word, names))
-        plain = None not in words and "" not in words
+        plain = field == "sample" and not set(map(_word, names)) & {None, ""}
         yield Candidate(field, names, plain, like_ids=not any(map(str.isalpha, names)))
-    if (longest := max(map(len, parts))) < 2 and not any(" " in name for name in names):
+    if (longest := max(map(len, parts))) < 2:
         return
 
     by_word = defaultdict(list)
@@ -160,9 +167,7 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
             by_word[_word(part)].append(part)
     for word, found in by_word.items():
         if word and 2 * len(found) > len(names) and not _are_conditions(set(found), late=True):
-            # P0, P7 and P14 are passages or ages.
-            plain = _is_patient_word(word) and (word != "p" or _are_many(found))
-            yield Candidate(f"{field}:{word}", _picked(parts, word), plain)
+            yield Candidate(f"{field}:{word}", _picked(parts, word), _spell_patients(found))
 
     columns = [{own[at] for own in parts if at < len(own)} for at in range(min(longest, 6))]
     conditions = [_are_conditions(column, late=at > 0) for at, column in enumerate(columns)]
@@ -183,13 +188,12 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
             yield Candidate(f"{field}:{which}", values, plain, like_ids)
 
 
-def _is_patient_word(word: str | None) -> bool:
-    return bool(word) and vocabulary.is_patient_word(word or "")
-
-
-def _are_many(values: list[str]) -> bool:
-    counts = Counter(values)
-    return len(counts) >= _FEW or max(counts.values()) <= 4
+def _spell_patients(values: list[str]) -> bool:
+    """Whether values are like `donor3`. A few large sets like `P7` are plates, passages or ages."""
+    words, count = set(map(_word, values)), len(set(values))
+    if not words or not all(word and vocabulary.is_patient_word(word) for word in words):
+        return False
+    return not words & {"p", "pt"} or count >= 2 * _FEW or len(values) <= 6 * count
 
 
 def _are_conditions(parts: set[str], late: bool) -> bool:

@@ -38,7 +38,7 @@ def without_impostors(dataset: Dataset, label: str, keep: tuple[str, ...]) -> Da
             aside += found
             notes.append(
                 f"Not read as expression, being {reason}: {some(genes[found], 30)}. "
-                f"To read one as a gene, set {option('keep', [genes[found[0]]])}."
+                f"Set {option('keep', [genes[found[0]]])} if that is a gene."
             )
     if not 0 < len(aside) < len(genes):
         return dataset

@@ -162,7 +162,7 @@ def labelled(
     note = (
         f"Grouped {len(labels)} samples into {numbered(found.values).max() + 1} patients by "
         f"{source} ({some(dict.fromkeys(filter(None, found.values)), 3)}), so that each patient "
-        "stays in one fold. If the samples are independent, set dataset.group=none."
+        "stays in one fold. Set dataset.group=none if the samples are independent."
     )
     return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
 
@@ -201,11 +201,12 @@ def _samples_to_keep(
 ) -> tuple[Mask, list[str]]:
     keep, notes = whole.labels != "", []
     if not keep.all():
-        note = f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
-        if counts := Counter(filter(None, written[~keep])):
-            spellings = some(f"{text} ({count})" for text, count in counts.items())
-            note += f" These mean unknown, unless dataset.classes names them: {spellings}."
-        notes.append(note)
+        notes.append(
+            f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
+        )
+    if counts := Counter(filter(None, written[~keep])):
+        spellings = some(f"{text} ({count})" for text, count in counts.items())
+        notes.append(f"These labels mean unknown, unless dataset.classes names them: {spellings}.")
     if classes:
         present = sorted(set(whole.labels[keep]))
         for name in sorted(set(classes).difference(present)):
@@ -224,7 +225,7 @@ def _check_spelling(labels: Strings) -> None:
         if first_seen.setdefault(plain, name) != name:
             raise InputError(
                 f"Are {first_seen[plain]!r} and {name!r} one class? If so, spell them alike. "
-                f"If not, list the classes: {option('classes', sorted(set(labels)))}"
+                f"If not, set {option('classes', sorted(set(labels)))} to keep both."
             )
 
 

@@ -67,7 +67,7 @@ describes_samples = _named(
 )
 # Fields that sort the samples into sets which are not patients.
 is_setting = _named(
-    rf"(.*{_BREAK})?({_PHENOTYPE}|{_BATCH}|{_MEASUREMENT}|hospital|clinic|institution|lab|tss|kit"
+    rf"(?!study_(id|no|num))(.*{_BREAK})?({_PHENOTYPE}|{_BATCH}|{_MEASUREMENT}|hospital|clinic|institution|lab|tss|kit"
     rf"|date|day|week|month|year|visit|rep|well|position|pool|operator|cluster){_ID}"
 )
 # The words before a number in a sample's name, and the units after one.

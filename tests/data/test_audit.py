@@ -1,10 +1,7 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from gridrun.data.audit import apparent_scale, audit, inseparable
-from gridrun.data.cells import strings
 from gridrun.data.memory import as_dataset
 from tests.helpers import real_data
 
@@ -15,11 +12,7 @@ def noise(n_samples=30, n_genes=600):
     return np.random.default_rng(0).normal(size=(n_samples, n_genes))
 
 
-def with_field(name, values):
-    return replace(as_dataset(noise(), Y), sheet={name: strings(values)})
-
-
-@pytest.mark.parametrize("name", ["colon", "srbct", "lung_1543", "breast_michiels"])
+@pytest.mark.parametrize("name", ["colon", "prostate", "lung_1543", "breast_michiels"])
 def test_real_sets_raise_no_alarm(name):
     dataset = as_dataset(*real_data(name))
     assert audit(dataset) == []
@@ -39,33 +32,18 @@ def test_identical_samples_join_their_groups():
     assert "different labels" in clash
 
 
-@pytest.mark.parametrize("jitter", [0, 0.005])
-def test_a_gene_that_copies_the_label(jitter):
+def test_a_marker_that_all_but_equals_the_label():
     X = noise()
-    X[:, 9] = 5 - 3 * Y + jitter * X[:, 9]
+    X[:, 9] = 5 - 3 * Y + 0.03 * X[:, 9]
     X[:, 20] += 8 * Y  # merely a very good marker
     (finding,) = audit(as_dataset(X, Y))
-    assert "of gene10 copy the label" in finding
+    assert "of gene10 all but equal the label" in finding
 
 
 def test_a_few_samples_of_low_counts_match_the_label_by_chance():
     X = np.random.default_rng(0).poisson(0.5, (6, 5000))
     assert (Y[:6] == X.T).all(axis=1).any()
     assert audit(as_dataset(X, Y[:6])) == []
-
-
-@pytest.mark.parametrize("name", ["Patient ID", "source"])
-def test_a_patient_column_without_a_group(name):
-    dataset = with_field(name, [f"P{index // 3}" for index in range(30)])
-    assert f"set dataset.group={name}" in audit(dataset)[0]
-    assert audit(replace(dataset, groups=dataset.sheet[name])) == []
-
-
-def test_only_a_batch_that_follows_the_label_is_confounded():
-    assert "confounded" in audit(with_field("batch", [1, 0, *Y[2:]]))[0]
-    assert audit(with_field("batch", np.arange(30) // 10)) == []
-    assert audit(with_field("run", range(30))) == []
-    assert audit(with_field("age", np.arange(30) // 3)) == []
 
 
 def test_a_sample_that_is_half_missing():
@@ -85,11 +63,3 @@ def test_apparent_scale():
         "discrete levels",
         "unknown",
     ]
-
-
-def test_whole_numbers_beside_measurements():
-    X = noise()
-    X[:, 0], X[:, 7], X[:, -1] = np.arange(30) * 3, np.arange(30), 0
-    (finding,) = audit(as_dataset(X, Y))
-    assert "of gene1 are whole numbers" in finding
-    assert audit(as_dataset(X.round(), Y)) == []

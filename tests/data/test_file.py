@@ -15,12 +15,12 @@ from gridrun.errors import InputError
 
 GENES = ["HLA-A", "1007_s_at", "007"]
 SAMPLES = ["s1", "s2", "s3", "s4"]
-LABELS = ["NA", "None", "NA", "None"]
+LABELS = ["Mock", "None", "Mock", "None"]
 X = [[1.5, 2, -3], [4.25, np.nan, 6], [7, 8.5, 9], [10, 11, 12.75]]
 WIDE = """id,HLA-A,1007_s_at,007,class
-s1,1.5,2,-3,NA
+s1,1.5,2,-3,Mock
 s2,4.25,,6,None
-s3,7,8.5,9,NA
+s3,7,8.5,9,Mock
 s4,10,11,12.75,None
 """
 TALL = "".join(
@@ -247,7 +247,7 @@ def test_another_encoding_needs_its_option(tmp_path):
         (WIDE, {"label": "clas"}, "Did you mean 'class'"),
         (WIDE, {"group": "class"}, "No labels|both"),
         (WIDE, {"label": "id"}, "an id or a measurement"),
-        (WIDE, {"classes": ["NA", "Nome"]}, "Did you mean 'None'"),
+        (WIDE, {"classes": ["Mock", "Nome"]}, "Did you mean 'None'"),
         (WIDE, {"ignore": "HLA-B"}, "Did you mean 'HLA-A'"),
         (WIDE, {"orientation": "rows"}, "samples_in_rows or genes_in_rows"),
         (WIDE.replace("6,None", "6,none"), {}, "'none' and 'None' one class"),
@@ -387,6 +387,7 @@ def test_a_familiar_name_is_judged_by_its_place_and_values(
     write, name, place, whole, is_gene, turned
 ):
     frame = table_of(300, whole)
+    frame = frame.rename(columns={f"g{i}": f"eve-{i}" for i in range(1, 300, 2)})  # as in the fly
     frame.insert(place, name, frame["g0"] * 2)
     frame["class"] = CLASSES
     dataset = read_file(write((frame.T if turned else frame).to_csv()))
