@@ -105,7 +105,7 @@ def _isolated(ranks: Matrix) -> Iterator[Indices]:
     nearest = np.sort(distances)[:, 1 : most + 1]
     gaps = np.diff(np.log(nearest + ranks.shape[1]))  # a rank more or less is no distance
     # In few dimensions wide gaps come by chance. The kth, times k, is then exponential.
-    chance = np.median(gaps * np.arange(1, most)) / np.log(2) * (np.log(len(ranks)) + 10)
+    chance = np.median(gaps * np.arange(1, most)) / np.log(2) * (np.log(len(ranks)) + 5)
     rows, last = np.nonzero(gaps > np.maximum(np.log(_GAP), chance / np.arange(1, most)))
     votes = Counter(
         tuple(np.flatnonzero(distances[row] <= reach).tolist())

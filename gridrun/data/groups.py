@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridrun.arrays import Indices, Strings
+from gridrun.arrays import Indices, Matrix, Strings
 from gridrun.data import vocabulary
 from gridrun.data.cells import strings
 from gridrun.data.copies import ALIKE, likeness, profiles
@@ -23,7 +23,7 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"([^\W\d_]*)[-_. #]*\d+")
-_REPLICATE = re.compile(r".*\d[-_. ]*(tech|rep)[a-z_.]*\d*", re.IGNORECASE)
+_REPLICATE = re.compile(r"(tech|rep)[a-z_. -]*\d*", re.IGNORECASE)
 _FEW = 5  # sets of samples; so few are conditions more often than patients
 
 
@@ -103,7 +103,7 @@ def find_patients(dataset: Dataset) -> Candidate | None:
             likely.append((strength, candidate))
         elif askable and strength >= ALIKE:
             doubtful.append((strength, candidate))
-    guess = max(likely, key=lambda item: item[0])[1] if likely and not all_differ else None
+    guess = _likeliest(likely, ranks(), y) if likely and not all_differ else None
     if sure:
         count, found = min(sure, key=lambda item: item[0])
         # A field of patients that hardly repeats may hold their visits.
@@ -118,6 +118,18 @@ def find_patients(dataset: Dataset) -> Candidate | None:
             "dataset.group=none if the samples are independent."
         )
     return guess
+
+
+def _likeliest(likely: list[tuple[float, Candidate]], ranks: Matrix, y: Indices) -> Candidate:
+    """That whose samples are most alike, unless it only joins patients who share a number."""
+    best, *others = (found for _, found in sorted(likely, key=lambda item: -item[0]))
+    sets = numbered(best.values)
+    for other in others:
+        _, firsts, finer = np.unique(numbered(other.values), return_index=True, return_inverse=True)
+        splits_best = other.like_ids and not best.like_ids and (sets[firsts][finer] == sets).all()
+        if splits_best and likeness(ranks[firsts], sets[firsts], y[firsts]) < ALIKE:
+            return other
+    return best
 
 
 def _counts_animals(candidate: Candidate, share_of_classes: float) -> bool:
@@ -172,7 +184,8 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
     columns = [{own[at] for own in parts if at < len(own)} for at in range(min(longest, 6))]
     conditions = [_are_conditions(column, late=at > 0) for at, column in enumerate(columns)]
     for at, column in enumerate(columns):
-        if not conditions[at] and at:
+        by_its_word = any(w and len(by_word[w]) == len(names) for w in set(map(_word, column)))
+        if at and not (conditions[at] or by_its_word) and all(at < len(own) for own in parts):
             yield Candidate(f"{field}:{at + 1}", _picked(parts, str(at + 1)))
         if any(conditions[: at + 1]):
             continue
@@ -182,7 +195,7 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
         like_ids = all(
             part[-1].isdigit() and (at or len(part) > 2 or _word(part)) for part in column
         )
-        marked = [own[at + 1 :] and _REPLICATE.fullmatch("_".join(own[at:])) for own in parts]
+        marked = (_REPLICATE.fullmatch("_".join(own[at + 1 :])) for own in parts)
         plain = like_ids and len(set(values)) >= _FEW and any(marked)
         if like_ids or not at or all(len(part) == 1 or part.isdigit() for part in column):
             yield Candidate(f"{field}:{which}", values, plain, like_ids)

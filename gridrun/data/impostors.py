@@ -74,7 +74,7 @@ def _named_unlike(genes: Strings) -> Iterator[int]:
         return
     spread = genes[:: len(genes) // 200 + 1]
     tests = [(test, min(max(3, len(genes) // 20), 200)) for test in _WORDY]
-    tests.append((lambda name: not vocabulary.is_accession(name), min(len(genes) // 50, 20)))  # type: ignore[arg-type,return-value]
+    tests.append((lambda name: not vocabulary.is_accession(name), min(len(genes) // 50, 20)))  # type: ignore[arg-type]
     found: set[int] = set()
     for test, most in tests:
         if 4 * sum(bool(test(name)) for name in spread) < len(spread):

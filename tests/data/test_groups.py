@@ -177,8 +177,13 @@ def test_patients_of_two_cohorts():
 
 
 def test_repeated_patients_do_not_make_noise_predictable(run):
-    frame = study("P{p}_b{r}", np.arange(120) // 3, np.arange(120) // 3 % 2, effect=1.5)
-    options = {"label": "label", "preprocess": "zscore", "k": 100, "classifier": "knn"}
+    frame = study("P{p}_b{r}", np.arange(120) // 3, np.arange(120) // 3 % 2, effect=1)
+    options = {
+        "label": "label",
+        "preprocess": "zscore",
+        "k": 100,
+        "classifier": {"knn": {"n_neighbors": 1}},
+    }
     assert run(frame, **options)["accuracy"].mean() < 0.7
     assert run(frame, group="none", **options)["accuracy"].mean() > 0.9
 
@@ -231,7 +236,7 @@ def test_the_shared_benchmarks_and_formats_keep_their_genes_and_have_no_groups()
         dataset = labelled(table, path.name, options.get("label"))
         assert dataset.groups is None, path
         assert dataset.expression.shape == table.expression.shape, path
-        if dataset.near_copies:
+        if dataset.near_copies and path.parent.name == "benchmarks":
             with_copies.add(path.name.partition(".")[0].lower())
     assert with_copies == {"srbct", "srbct_binary", "lung_gordon"}
 

@@ -103,5 +103,5 @@ def test_biopsies_of_one_patient_cannot_fool_a_grouped_run(run):
         )
         for number in range(20)
     }
-    assert float(run(cohorts, k=20).accuracy.mean()) > 0.9
+    assert float(run(cohorts, k=20, group="none").accuracy.mean()) > 0.9
     assert float(run(cohorts, k=20, group=patient).accuracy.mean()) == pytest.approx(0.5, abs=0.06)
