@@ -48,9 +48,9 @@ class Study:
         digest = fingerprint(*data[:4], dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
-            values = dataset.expression
-            values = values if dataset.external is None else values[~dataset.external]
-            auto = steps_for(values)
+            X, external = dataset.expression, dataset.external
+            values, others = (X, None) if external is None else (X[~external], X[external])
+            auto = steps_for(values, others)
             notes.append(f"Scale: {apparent_scale(values)}. Steps: {as_typed(auto)}")
         if small_class := small_class_note(grid.cv, dataset, groups):
             notes.append(small_class)

@@ -48,10 +48,12 @@ def apparent_scale(X: Matrix) -> Scale:
     return "linear" if skewed else "logarithmic"
 
 
-def steps_for(X: Matrix) -> Steps:
+def steps_for(X: Matrix, external: Matrix | None = None) -> Steps:
     """The steps that suit these values. They end in `minmax`, which every method can take."""
     scale, n_genes = apparent_scale(X), X.shape[1]
-    if scale == "counts" and n_genes >= _FEWEST_GENES:
+    if external is not None and apparent_scale(external) != scale:
+        steps: Steps = [{"option": "rank"}]  # all that two scales have in common
+    elif scale == "counts" and n_genes >= _FEWEST_GENES:
         steps = _for_counts(_some_rows(X))
     elif scale in ("counts", "linear"):
         steps = _for_linear(_some_rows(X), has_negatives=np.fmin.reduce(X, axis=None) < 0)

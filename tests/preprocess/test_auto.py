@@ -12,10 +12,10 @@ from gridrun import InputError
 from gridrun.analysis import estimate
 from gridrun.data.file import read_table
 from gridrun.model import fit_panel, predict
-from gridrun.preprocess.auto import apparent_scale, steps_for
+from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.depth import size_factors
 from gridrun.preprocess.pipeline import as_pipeline
-from tests.cubes import assert_same_results, opened
+from tests.cubes import assert_same_results
 from tests.helpers import shared_file
 
 
@@ -194,15 +194,15 @@ def test_the_steps_can_be_typed_and_reach_the_model(command, folder):
         assert (predict(model, depth * table).predicted == y.astype(str)).all()
 
 
-def test_an_external_cohort_has_no_say_in_the_steps(run):
-    X, y = counts(60, 200), np.arange(60) % 2
+def test_a_cohort_on_another_scale_is_compared_by_ranks(run):
+    X, y = counts(60, 200, level=4), np.arange(60) % 2
+    X[y == 1, :10] *= 5
     X[20:] = np.log2(X[20:] + 1)
     table = pd.DataFrame(X).add_prefix("g").assign(label=y)
     table[:20].to_csv("train.csv", index=False)
     table[20:].to_csv("test.csv", index=False)
-    assert apparent_scale(X[20:]) == "logarithmic"
-    cube = run("train.csv", cv={"option": "external", "path": "test.csv"})
-    assert COUNTS in str(opened(cube, "train").attrs["notes"])
+    cube = run("train.csv", cv={"option": "external", "path": "test.csv"}, k=10)
+    assert estimate(cube).value > 0.9
 
 
 def test_auto_comes_first():
