@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, ndtr, stdtr
+from scipy.special import chdtrc, stdtr
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.errors import InputError
@@ -57,6 +57,8 @@ def win_tie_loss(scores: ArrayLike, tolerance: float = 1e-9) -> Indices:
 
 def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
     """Friedman's test, corrected for ties, of data sets × methods."""
+    from scipy.stats import studentized_range  # slow to import, and one data set does not need it
+
     lead = _leads(scores)
     n, k, _ = lead.shape
     if k < 2 or np.isnan(lead).any():
@@ -65,25 +67,13 @@ def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
     centred = ranks - (k + 1) / 2
     spread = (centred**2).sum()
     statistic = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
-    critical = _studentised_range(k) * np.sqrt(k * (k + 1) / (12 * n))
+    critical = studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     return Friedman(ranks.mean(axis=0), statistic, float(chdtrc(k - 1, statistic)), float(critical))
 
 
 def _leads(scores: ArrayLike) -> np.ndarray:
     table = np.asarray(scores, float)
     return table[:, :, None] - table[:, None, :]
-
-
-def _studentised_range(k: int) -> float:
-    """The 95th percentile of the range of `k` standard normal values."""
-    lowest, step = np.linspace(-8, 8, 321, retstep=True)
-    density = k * np.exp(-(lowest**2) / 2) / np.sqrt(2 * np.pi)
-    low, high = 0.0, 12.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        within = step * density @ (ndtr(lowest + middle) - ndtr(lowest)) ** (k - 1)
-        low, high = (middle, high) if within < 0.95 else (low, middle)
-    return low
 
 
 def nogueira(selected: ArrayLike, n_genes: int) -> float:

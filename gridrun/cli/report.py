@@ -8,9 +8,21 @@ from gridrun.cli.arguments import Parser
 def main(argv: list[str]) -> int:
     parser = Parser(prog="gridrun report", description="Write a run's report from its cube.")
     parser.add_argument("output", type=Path, metavar="DIR", help="the run's output folder")
-    output = parser.parse_args(argv).output
+    parser.add_argument(
+        "options",
+        metavar="KEY=VALUE",
+        nargs="*",
+        help="figures=pdf,png saves the figures in these formats too; "
+        "dataset=a,b draws the figures of these data sets only",
+    )
+    flags, options = parser.parse_args(argv), {}
+    for option in flags.options:
+        key, _, value = option.partition("=")
+        if key not in ("figures", "dataset"):
+            parser.error(f"{option!r} is not an option such as figures=pdf or dataset=colon")
+        options[key] = value
 
     from gridrun.report.writing import write_report
 
-    print(write_report(output))
+    print(write_report(flags.output, None, **options))
     return 0

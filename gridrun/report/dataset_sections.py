@@ -1,6 +1,7 @@
 """The figures and tables about one data set."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,7 @@ from gridrun.analysis.selections import agreement, gene_table
 from gridrun.arrays import Indices, Matrix
 from gridrun.report import figures
 from gridrun.report.exhibits import Figure, Section, Table
-from gridrun.report.figures import Curve, Mark
-from gridrun.report.svg import COLOURS
+from gridrun.report.figures import COLOURS, Curve, Mark
 from gridrun.report.words import count
 
 Exhibits = Iterator[Figure | Table]
@@ -38,7 +38,9 @@ def headline_figure(found: Findings) -> Figure:
             plain[key.replace("_", " ").capitalize()] = controls[key]["score"]
     marks += [Mark(name, value, chance=chance) for name, value in plain.items()]
     caption = "The bar is the 95% interval, and the dashed line is guessing."
-    return Figure("estimate", "The estimate and its controls", caption, figures.intervals(marks))
+    return Figure(
+        "estimate", "The estimate and its controls", caption, partial(figures.intervals, marks)
+    )
 
 
 def sections(results: Results, found: Findings) -> list[Section]:
@@ -97,7 +99,7 @@ class _View:
             "The panel’s expression",
             f"The {count(len(shown), 'gene')} that the folds selected most often{some}. They "
             "were picked for telling the classes apart, so the picture is no evidence of accuracy.",
-            figures.expression_map(list(shown["name"]), z, y[samples], results.classes),
+            partial(figures.expression_map, list(shown["name"]), z, y[samples], results.classes),
         )
         table["change"] = [f"{g.direction} in {g.in_class}" for g in table.itertuples()]
         columns = {"name": ("Gene", ""), "gene": ("Identifier", "")}
@@ -146,7 +148,7 @@ class _View:
                 "hidden. Where a line is flat, more genes add nothing."
                 + _only(_MOST_PANELS, len(self.arms), "selectors")
                 + _only(len(COLOURS), len(self.classifiers), "classifiers"),
-                figures.curves(panels),
+                partial(figures.curves, panels),
             )
 
     def pairings(self) -> Exhibits:
@@ -158,7 +160,8 @@ class _View:
                 "Selectors and classifiers",
                 "Each pair’s mean over the panel sizes, the best first."
                 + _only(_MOST_ROWS, len(self.arms), "selectors"),
-                figures.heat_map(
+                partial(
+                    figures.heat_map,
                     [results.arms[arm] for arm in arms],
                     [results.classifiers[classifier] for classifier in classifiers],
                     scores.mean(axis=1).filled(np.nan),
@@ -207,7 +210,8 @@ class _View:
             "bars",
             "Score by selector",
             f"At {self.at_size}{f', with {own}' * (len(at) == 1)}. Lines are one standard error.",
-            figures.bars(
+            partial(
+                figures.bars,
                 list(shown["selector"]),
                 {name: results.scores[numbers] for name, numbers in at.items()},
                 {name: results.trials.standard_error(results.hits[n]) for name, n in at.items()},
@@ -221,7 +225,7 @@ class _View:
                 "Spread over the folds",
                 f"At {self.at_size}, with {own}. Boxes hold the middle half of "
                 f"{count(results.n_folds, 'fold')}.",
-                figures.boxes(folds),
+                partial(figures.boxes, folds),
             )
         if len(table) > 1:
             yield Table(
@@ -244,7 +248,8 @@ class _View:
                 f"At {self.at_size}: 1 is the same genes every time, and 0 is chance."
                 + " Folds share most of their samples, so a new cohort would agree less."
                 * (not self.results.redrawn),
-                figures.bars(
+                partial(
+                    figures.bars,
                     list(stability.index),
                     {"": stability},
                     None,
@@ -259,7 +264,14 @@ class _View:
                 "Do the selectors pick the same genes?",
                 f"At {self.at_size}: of the genes that either picks in a fold, the share that both "
                 "do." + _only(len(shown), len(names), "selectors"),
-                figures.heat_map(shown, shown, overlap.loc[shown, shown], "Jaccard index", (0, 1)),
+                partial(
+                    figures.heat_map,
+                    shown,
+                    shown,
+                    overlap.loc[shown, shown],
+                    "Jaccard index",
+                    (0, 1),
+                ),
             )
 
     def errors(self) -> Exhibits:
@@ -272,7 +284,9 @@ class _View:
                 "Confusion matrix",
                 "Rows are true classes and columns are predictions, counted over all repeats. "
                 "This section is about the chosen configuration, so it shares its optimism.",
-                figures.heat_map(classes, classes, shares, "of the true class", (0, 1), counts),
+                partial(
+                    figures.heat_map, classes, classes, shares, "of the true class", (0, 1), counts
+                ),
             )
         if curves := roc(results, None, **chosen):
             worst = sorted(curves, key=lambda name: curves[name].auc)[: len(COLOURS)]
@@ -281,7 +295,9 @@ class _View:
                 "ROC curve",
                 "A class against the rest, with the scores of all folds pooled."
                 + f" Shown: the {len(worst)} hardest classes." * (len(worst) < len(curves)),
-                figures.roc_curves({name: curves[name] for name in curves if name in worst}),
+                partial(
+                    figures.roc_curves, {name: curves[name] for name in curves if name in worst}
+                ),
             )
         yield Table(
             "classes",

@@ -1,10 +1,14 @@
 """What the page is made of: figures and tables, each of which is also saved as files."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from gridrun.report.drawing import Svg
 from gridrun.report.spreadsheet import as_csv
 
 _LATEX = str.maketrans(
@@ -22,14 +26,24 @@ _LATEX = str.maketrans(
 )
 
 
-class Figure(NamedTuple):
+@dataclass
+class Figure:
     name: str  # for its file
     title: str
     caption: str
-    svg: Markup
+    draw: Callable[[], Svg]  # called only if the figure is shown
 
-    def files(self, prefix: str) -> dict[str, str]:
-        return {f"figures/{prefix}{self.name}.svg": f"{self.svg}\n"}
+    @cached_property
+    def svg(self) -> Svg:
+        return self.draw()
+
+    def inline(self, prefix: str) -> Markup:
+        """For the page, where its ids must differ from those of every other figure."""
+        ids = r'( id="|href="#|url\(#)(?=[^<>]*>)'  # inside a tag, and so not in a user's name
+        return Markup(re.sub(ids, rf"\g<1>{prefix}{self.name}-", self.svg))
+
+    def files(self, prefix: str, formats: Sequence[str]) -> dict[str, bytes]:
+        return {f"figures/{prefix}{self.name}.{form}": self.svg.content(form) for form in formats}
 
 
 class Table(NamedTuple):

@@ -1,36 +1,32 @@
-"""Figures from plain labels and arrays. Each returns the text of an SVG file.
+"""Figures from plain labels and arrays. Each returns the text of an SVG file, as an `Svg`.
 
-Scores are shares from 0 to 1, and NaN is left blank.
+Scores are shares from 0 to 1, and NaN is left blank. Lengths are in points, and y runs upwards.
 """
 
-from collections.abc import Mapping, Sequence
-from math import ceil
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from math import ceil, floor
+from typing import Any, NamedTuple
 
 import numpy as np
-from markupsafe import Markup
+from matplotlib import cbook, colors, font_manager, patches, path, textpath, ticker, transforms
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from gridrun.analysis.statistics import Roc
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.report.svg import (
-    BLANK,
-    DIVERGING,
-    INK,
-    MUTED,
-    SEQUENTIAL,
-    Canvas,
-    Scale,
-    colour,
-    label_width,
-    shade,
-    share_range,
-)
+from gridrun.report.drawing import Svg, styled
 
 SCORE = "Balanced accuracy"
-_TOP, _AXIS = 8, 46  # above the first row, and below the last
-_MOST_MARKERS = 15
-_SHADES = 21
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#222222", "#999999")
+_BLUE, _INK, _MUTED = COLOURS[0], "#1c2530", "#5b6673"
+_DASHED, _MOST_MARKERS = (0, (4, 3)), 15
+_Ramp = colors.LinearSegmentedColormap
+_SEQUENTIAL = _Ramp.from_list("", ["#f6fafe", "#9ec8e4", "#3485be", "#0a376e"], 64)
+_DIVERGING = _Ramp.from_list("", ["#195aa5", "#92c0de", "#f9f9f9", "#f4ac78", "#b43c0a"], 21)
 
 
 class Mark(NamedTuple):
@@ -48,149 +44,104 @@ class Curve(NamedTuple):
     error: Vector
 
 
-def _rows(
-    labels: Sequence[object],
-    step: float,
-    limits: Sequence[float],
-    title: str,
-    form: str = ".0%",
-    length: float | None = None,
-) -> tuple[Canvas, Scale, Vector]:
-    """A canvas with a labelled row for each item, its scale, and the middle of each row."""
-    left, bottom = label_width(labels) + 16, _TOP + step * len(labels)
-    length = length or float(np.clip(415 - left, 200, 300))  # so that two fit side by side
-    canvas, x = (
-        Canvas(left + length + 60, bottom + _AXIS),
-        Scale(limits[0], limits[1], left, left + length),
-    )
-    canvas.x_axis(x, _TOP, bottom, title, form)
-    middles = _TOP + step * (np.arange(len(labels)) + 0.5)
-    for label, y in zip(labels, middles, strict=True):
-        canvas.label(left - 10, y, label, "end")
-    return canvas, x, middles
-
-
-def intervals(marks: Sequence[Mark], title: str = SCORE, length: float = 330) -> Markup:
+@styled()
+def intervals(marks: Sequence[Mark], title: str = SCORE, length: float = 330) -> Svg:
     """Values with an interval are solid, and those without are hollow. Chance is dashed."""
     step = 27 if len(marks) < 10 else 21
-    canvas, x, middles = _rows([mark.label for mark in marks], step, (0, 1), title, length=length)
-    for (_, value, low, high, chance, optimistic), y in zip(marks, middles, strict=True):
-        if not np.isnan(chance):
-            ends = (x(chance), y - step / 2), (x(chance), y + step / 2)
-            canvas.line(*ends, stroke=MUTED, stroke_dasharray="4 3")
-        if not np.isnan(low):
-            canvas.line((x(low), y), (x(high), y), stroke=colour(0), stroke_width=2.5)
-            canvas.add("circle", cx=x(value), cy=y, r=5, fill=colour(0), stroke="#fff")
-        if not np.isnan(hollow := value if np.isnan(low) else optimistic):
-            canvas.add(
-                "circle", cx=x(hollow), cy=y, r=4, fill="#fff", stroke=MUTED, stroke_width=1.6
-            )
-        weight = "normal" if np.isnan(low) else "bold"
-        canvas.text(canvas.width - 4, y, f"{value:.1%}", "end", font_weight=weight)
-    return canvas.svg()
+    figure, axes = _rows([mark.label for mark in marks], step, length, (0, 1), title)
+    value, low, high, chance, optimistic = np.array([mark[1:] for mark in marks], float).T
+    y, solid = np.arange(len(marks)), ~np.isnan(low)
+    axes.vlines(chance, y - 0.5, y + 0.5, colors=_MUTED, linestyles=_DASHED, lw=1)
+    axes.hlines(y, low, high, colors=_BLUE, lw=2.5)
+    axes.plot(value[solid], y[solid], "o", color=_BLUE, ms=10, mec="white")
+    axes.plot(np.where(solid, optimistic, value), y, "o", color="white", ms=8, mec=_MUTED, mew=1.6)
+    for row in y[~np.isnan(value)]:
+        _beside(axes, row, f"{value[row]:.1%}", weight="bold" if solid[row] else "normal")
+    return Svg.of(figure)
 
 
+@styled()
 def bars(
     labels: Sequence[object],
     series: Mapping[str, ArrayLike],
     errors: Mapping[str, ArrayLike] | None = None,
     title: str = SCORE,
     form: str = ".1%",
-) -> Markup:
+) -> Svg:
     """A group of bars from zero for each label, with a bar for each series."""
     values = np.array(list(series.values()), float)
-    spreads = np.array([errors[name] for name in series], float) if errors else 0 * values
-    thickness = 13
-    limits = min(0, np.nanmin(values)), 1
-    ticks = ".0%" if "%" in form else ".1f"
-    canvas, x, middles = _rows(labels, thickness * len(series) + 8, limits, title, ticks)
-    for s, row in np.argwhere(~np.isnan(values)):
-        value, spread = values[s, row], spreads[s, row]
-        y = middles[row] + thickness * (s - (len(series) - 1) / 2)
-        width = abs(x(value) - x(0))
-        canvas.box(x(min(value, 0)), y - thickness / 2, width, thickness - 1, fill=colour(s))
-        if spread > 0:
-            ends = x(np.clip([value - spread, value + spread], x.low, 1))
-            canvas.line((ends[0], y - 0.5), (ends[1], y - 0.5), stroke_width=1.2)
-        canvas.text(canvas.width - 10, y, format(value, form), "end", font_size=11, fill=MUTED)
+    step, limits = 13 * len(series) + 8, (min(0, np.nanmin(values)), 1)
+    figure, axes = _rows(labels, step, None, limits, title, ".0%" if "%" in form else ".1f")
+    for number, (name, lengths) in enumerate(zip(series, values, strict=True)):
+        rows = np.flatnonzero(~np.isnan(lengths))
+        x, y = lengths[rows], rows + (number - (len(series) - 1) / 2) * 13 / step
+        axes.barh(y, x, 12 / step, color=_colour(number))
+        if errors:
+            error = np.asarray(errors[name], float)[rows]
+            axes.hlines(y, np.maximum(x - error, limits[0]), np.minimum(x + error, 1), _INK, lw=1.2)
+        for value, middle in zip(x, y, strict=True):
+            _beside(axes, middle, format(value, form), size=11, color=_MUTED)
     if len(series) > 1:
-        canvas.legend(x.start, list(series), markers=False)
-    return canvas.svg()
+        _legend(figure, series, -step * len(labels) - 46, axes.bbox.width + 60)
+    return Svg.of(figure)
 
 
-def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE) -> Markup:
+@styled()
+def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE) -> Svg:
     """Tukey's box plots. Few values are all drawn, and of many only those past the whiskers."""
-    rows = [np.asarray(values, float) for values in samples.values()]
+    rows = [np.ma.masked_invalid(np.asarray(row, float)).compressed() for row in samples.values()]
     step = 34 if len(rows) < 10 else 21
-    canvas, x, middles = _rows(list(samples), step, share_range(np.concatenate(rows)), title)
-    half = step * 0.3
-    for values, y in zip(rows, middles, strict=True):
-        first, median, third = np.quantile(values, [0.25, 0.5, 0.75])
-        inside = abs(values - (first + third) / 2) <= 2 * (third - first) + 1e-9
-        canvas.line((x(values[inside].min()), y), (x(values[inside].max()), y))
-        canvas.box(x(first), y - half, x(third) - x(first), 2 * half, fill=shade(0.25), stroke=INK)
-        canvas.line((x(median), y - half), (x(median), y + half), stroke_width=2.2)
+    figure, axes = _rows(list(samples), step, None, _share_range(np.concatenate(rows)), title)
+    for y, (values, box) in enumerate(zip(rows, cbook.boxplot_stats(rows), strict=True)):
+        axes.plot([box["whislo"], box["whishi"]], [y, y], color=_INK, lw=1, zorder=0.9)
+        axes.barh(y, box["iqr"], 0.6, box["q1"], color=_SEQUENTIAL(0.25), edgecolor=_INK)
+        axes.plot([box["med"]] * 2, [y - 0.3, y + 0.3], color=_INK, lw=2.2, solid_capstyle="butt")
         few = len(values) <= _MOST_MARKERS
-        dots = values if few else np.unique(values[~inside].round(3))
-        for value, offset in zip(dots, np.linspace(-0.7, 0.7, len(dots)) * half * few, strict=True):
-            canvas.add(
-                "circle",
-                cx=x(value),
-                cy=y + offset,
-                r=2.2,
-                fill=colour(0),
-                stroke="#fff",
-                stroke_width=0.5,
-            )
-    return canvas.svg()
+        dots = values if few else np.unique(box["fliers"].round(3))
+        spread = np.linspace(-0.2, 0.2, len(dots)) * few
+        axes.plot(dots, y + spread, "o", color=_BLUE, ms=4.4, mec="white", mew=0.5)
+    return Svg.of(figure)
 
 
+@styled()
 def curves(
     panels: Mapping[str, Mapping[str, Curve]], x_title: str = "Genes", title: str = SCORE
-) -> Markup:
+) -> Svg:
     """A panel for each name, on shared axes, with a line and an error band for each series."""
     every = [curve for panel in panels.values() for curve in panel.values()]
     names = list(dict.fromkeys(name for panel in panels.values() for name in panel))
-    limits = share_range(np.concatenate([c.y + sign * c.error for c in every for sign in (-1, 1)]))
+    limits = _share_range(np.concatenate([c.y + s * c.error for c in every for s in (-1, 0, 1)]))
     least, most = min(c.x.min() for c in every), max(c.x.max() for c in every)
-    log, margin = most > 12 * least, max(0.06 * (most - least), 0.5)
+    log, margin = 0 < 12 * least < most, max(0.06 * (most - least), 0.5)
     span = (least / 1.25, most * 1.25) if log else (least - margin, most + margin)
-
     n_columns = len(panels) if len(panels) < 4 else 4 if len(panels) not in (5, 6, 9) else 3
-    n_columns = min(n_columns, int(880 / (1.1 * label_width(panels) + 8)))  # headings must fit
+    n_columns = max(1, min(n_columns, int(880 / (1.15 * _width(panels) + 8))))  # headings must fit
     width, height = min(880 / n_columns, 520), 250 if len(panels) <= n_columns else 205
-    canvas = Canvas(62 + width * n_columns, height * ceil(len(panels) / n_columns) + 16)
+    figure, lines = Figure(), {}
     for number, (heading, panel) in enumerate(panels.items()):
         row, column = divmod(number, n_columns)
-        left, top = 62 + width * column, height * row + 28
-        x, y = Scale(*span, left, left + width - 20, log), Scale(*limits, top + height - 60, top)
-        canvas.label(left, top - 16, heading, font_weight="bold")
-        canvas.y_axis(y, x.start, x.end, None if column else title)
-        lowest = number + n_columns >= len(panels)
-        canvas.x_axis(x, y.start, y.start, x_title if lowest else "", ",g")
-        for name, curve in panel.items():
+        axes = figure.add_axes((width * column, 60 - height * (row + 1), width - 20, height - 60))
+        axes.set_xscale("log" if log else "linear")
+        _scale(axes, "x", span, x_title if number + n_columns >= len(panels) else "", ",g")
+        _scale(axes, "y", limits, "" if column else title)
+        axes.tick_params(labelleft=not column)
+        axes.xaxis.grid(False)
+        _text(figure, width * column, 16 - height * row, heading, weight="bold")
+        for name, (x, y, error) in panel.items():
+            series, band = names.index(name), np.clip([y - error, y + error], *limits)
             # Nudged apart, so that equal scores do not hide each other.
-            nudge = min(2.5, 10 / len(names)) * (names.index(name) - (len(names) - 1) / 2)
-            nudged = x._replace(start=x.start + nudge, end=x.end + nudge)
-            _draw_curve(canvas, nudged, y, curve, names.index(name))
-    canvas.legend(62, names)
-    return canvas.svg()
+            nudge = min(2.5, 10 / len(names)) * (series - (len(names) - 1) / 2)
+            place = transforms.offset_copy(axes.transData, figure, nudge, units="points")
+            look: dict[str, Any] = {"color": _colour(series), "transform": place}
+            alone = np.ptp(x) == 0  # its band is a line
+            axes.fill_between(x, *band, alpha=1 if alone else 0.13, lw=float(alone), **look)
+            look |= {"marker": "os^Dv"[series % 5], "markevery": ceil(len(x) / _MOST_MARKERS)}
+            (lines[name],) = axes.plot(x, y, lw=1.6, ms=6, mew=0, **look)
+    _legend(figure, names, 14 - height * (row + 1), width * n_columns, [lines[n] for n in names])
+    return Svg.of(figure)
 
 
-def _draw_curve(canvas: Canvas, x: Scale, y: Scale, curve: Curve, series: int) -> None:
-    def points(values: Vector) -> list[tuple[float, float]]:
-        return list(zip(x(curve.x), y(np.clip(values, y.low, y.high)), strict=True))
-
-    band = points(curve.y + curve.error) + points(curve.y - curve.error)[::-1]
-    if np.ptp(curve.x) > 0:
-        canvas.area(*band, fill=colour(series), fill_opacity=0.13)
-    else:
-        canvas.line(*band, stroke=colour(series))
-    canvas.line(*points(curve.y), stroke=colour(series), stroke_width=1.6)
-    for point in points(curve.y)[:: ceil(len(curve.x) / _MOST_MARKERS)]:
-        canvas.marker(*point, series)
-
-
+@styled()
 def heat_map(
     rows: Sequence[object],
     columns: Sequence[object],
@@ -198,115 +149,185 @@ def heat_map(
     title: str = SCORE,
     limits: tuple[float, float] | None = None,
     texts: ArrayLike | None = None,
-) -> Markup:
+) -> Svg:
     """Each cell shows its percentage, or else its entry in `texts`, where there is room."""
-    values = np.asarray(values, float)
-    low, high = limits or share_range(values)
-    left = label_width(rows) + 14
-    width = float(np.clip((900 - left) / len(columns), 14, 72))
+    figure, values, left = Figure(), np.asarray(values, float), _width(rows) + 14
+    low, high = limits or _share_range(values)
+    width = float(np.clip((900 - left) / len(columns), 16, 72))
     height = min(width, 38 if len(rows) < 7 else 28 if len(rows) < 13 else 19)
-    turned = label_width(columns) > width - 4
-    top = 0.8 * label_width(columns) + 22 if turned else 24
-    overhang = max(0.65 * label_width(columns) - width / 2, 0) * turned
-    canvas = Canvas(left + width * len(columns) + overhang + 8, top + height * len(rows))
-    for c, name in enumerate(columns):
-        anchor, turn = ("start", 50) if turned else ("middle", 0)
-        canvas.label(left + width * (c + 0.5), top - 10, name, anchor, turn=turn)
-    for r, name in enumerate(rows):
-        y = top + height * r
-        canvas.label(left - 8, y + height / 2, name, "end")
-        for c, value in enumerate(values[r]):
-            x, share, blank = left + width * c, (value - low) / (high - low), np.isnan(value)
-            canvas.box(x, y, width - 1, height - 1, fill=BLANK if blank else shade(share))
-            if width >= 30:
-                text = f"{100 * value:.1f}" if texts is None else str(np.asarray(texts)[r, c])
-                style = {"fill": "#fff" if share > 0.62 else INK, "font_size": 11}
-                canvas.text(
-                    x + width / 2, y + height / 2 - 1, "–" if blank else text, "middle", **style
-                )
-    canvas.colour_key(min(left, 60), [f"{low:.0%}", f"{high:.0%}"], title, SEQUENTIAL)
-    return canvas.svg()
+    x, y = width * (np.arange(len(columns)) + 0.5), -height * (np.arange(len(rows)) + 0.5)
+    shares = (values - low) / (high - low)
+    _cells(figure, x, y, (width - 1, height - 1), shares, _SEQUENTIAL)
+    turned = _width(columns) > width - 4
+    for middle, name in zip(x, columns, strict=True):
+        _text(figure, middle, 10, name, "left" if turned else "center", rotation=50 * turned)
+    for middle, name in zip(y, rows, strict=True):
+        _text(figure, -8, middle, name, "right")
+    shown = np.char.mod("%.1f", 100 * values) if texts is None else np.asarray(texts)
+    for (r, c), value in np.ndenumerate(values) if width >= 30 else ():
+        text = "–" if np.isnan(value) else shown[r, c]
+        colour = "white" if shares[r, c] > 0.62 else _INK
+        _text(figure, x[c], y[r], text, "center", size=11, color=colour, in_layout=False)
+    ends = f"{low:.0%}", f"{high:.0%}"
+    _colour_key(figure, min(0, 60 - left), -height * len(rows) - 18, ends, title, _SEQUENTIAL)
+    return Svg.of(figure)
 
 
-def expression_map(
-    genes: Sequence[object], z: Matrix, y: Indices, classes: Sequence[str]
-) -> Markup:
+@styled()
+def expression_map(genes: Sequence[object], z: Matrix, y: Indices, classes: Sequence[str]) -> Svg:
     """`z` is samples × genes, in standard deviations. Samples are drawn class by class."""
-    left, top, height, gap = label_width(genes) + 14, 32, 14, 4
-    width = min((900 - left - gap * len(classes)) / len(y), 16)
-    order, sizes = np.argsort(y, kind="stable"), np.bincount(y, minlength=len(classes))
-    fits = [label_width([name]) <= width * n for name, n in zip(classes, sizes, strict=True)]
-    starts = left + width * np.arange(len(y)) + gap * y[order]
-    canvas = Canvas(starts[-1] + width + 8, top + height * len(genes) + 6)
-    for label in np.unique(y):
-        members = starts[y[order] == label]
-        canvas.box(members[0], top - 11, width * len(members), 8, fill=colour(label))
-        if fits[label]:
-            canvas.label(members.mean() + width / 2, 10, classes[label], "middle")
-    levels = np.rint((np.clip(z[order], -2.5, 2.5) / 5 + 0.5) * (_SHADES - 1))
-    outline = f"h{width + 0.1:.1f}v{height}h-{width + 0.1:.1f}z"
-    for level in np.unique(levels):  # one path for each shade keeps the file small
-        cells = "".join(
-            f"M{starts[sample]:.1f} {top + height * gene}{outline}"
-            for sample, gene in np.argwhere(levels == level).tolist()
-        )
-        fill = shade(level / (_SHADES - 1), DIVERGING)
-        canvas.add("path", d=cells, fill=fill, shape_rendering="crispEdges")
-    for row, gene in enumerate(genes):
-        canvas.label(left - 6, top + height * (row + 0.5), gene, "end", font_size=11)
-    if not all(fits):
-        canvas.legend(left, classes, markers=False)
-    canvas.colour_key(left, ["−2.5", "+2.5"], "Standard deviations from the mean", DIVERGING)
-    return canvas.svg()
+    figure, order, sizes = Figure(), np.argsort(y, kind="stable"), np.bincount(y)
+    width = min(max(886 - _width(genes) - 4 * len(classes), 300) / len(y), 16.0)
+    x, rows = width * (np.arange(len(y)) + 0.5) + 4 * y[order], -14 * (np.arange(len(genes)) + 0.5)
+    _cells(figure, x, rows, (width, 14), z[order].T / 5 + 0.5, _DIVERGING)
+    for middle, gene in zip(rows, genes, strict=True):
+        _text(figure, -6, middle, gene, "right", size=11)
+    fits = {label: _width([classes[label]]) <= width * sizes[label] for label in np.unique(y)}
+    for label in fits:
+        middle, length = x[y[order] == label].mean(), width * sizes[label]
+        figure.add_artist(patches.Rectangle((middle - length / 2, 3), length, 8, fc=_colour(label)))
+        _text(figure, middle, 22, classes[label] if fits[label] else "", "center")
+    bottom = -14.0 * len(genes)
+    if not all(fits.values()):
+        bottom = _legend(figure, classes, bottom - 8, x[-1])
+    title = "Standard deviations from the mean"
+    _colour_key(figure, 0, bottom - 20, ("−2.5", "+2.5"), title, _DIVERGING)
+    return Svg.of(figure)
 
 
-def roc_curves(by_class: Mapping[str, Roc]) -> Markup:
-    canvas, x, y = Canvas(400, 310), Scale(0, 1, 62, 314), Scale(0, 1, 264, 12)
-    canvas.y_axis(y, x.start, x.end, "Sensitivity")
-    canvas.x_axis(x, y.end, y.start, "1 − specificity")
-    canvas.line((x(0), y(0)), (x(1), y(1)), stroke=MUTED, stroke_dasharray="4 3")
+@styled()
+def roc_curves(by_class: Mapping[str, Roc]) -> Svg:
+    """A curve for each class, with its AUC in the legend."""
+    axes = (figure := Figure()).add_axes((0, 0, 252, 252))
+    _scale(axes, "x", (0, 1), "1 − specificity")
+    _scale(axes, "y", (0, 1), "Sensitivity")
+    axes.plot([0, 1], [0, 1], color=_MUTED, ls=_DASHED, lw=1)
     for series, (false, true, _) in enumerate(by_class.values()):
-        points = np.column_stack([x(false), y(true)])
-        # Steps of under half a pixel do not show.
-        shown = np.append(np.diff(np.rint(2 * points), axis=0).any(axis=1), True)
-        canvas.line(*points[shown], stroke=colour(series), stroke_width=1.8)
-    names = [f"{name} (AUC {curve.auc:.3f})" for name, curve in by_class.items()]
-    canvas.legend(x.start, names, markers=False)
-    return canvas.svg()
+        axes.plot(false, true, color=_colour(series), lw=1.8)
+    _legend(figure, [f"{name} (AUC {roc.auc:.3f})" for name, roc in by_class.items()], -46, 340)
+    return Svg.of(figure)
 
 
-def critical_difference(mean_ranks: Mapping[str, float], difference: float) -> Markup:
+@styled()
+def critical_difference(mean_ranks: Mapping[str, float], difference: float) -> Svg:
     """Demšar's diagram: a thick line joins methods whose ranks do not differ significantly."""
-    names = sorted(mean_ranks, key=mean_ranks.__getitem__)
+    figure, names = Figure(), sorted(mean_ranks, key=mean_ranks.__getitem__)
     ranks, k = np.array([mean_ranks[name] for name in names]), len(names)
     reach = np.searchsorted(ranks, ranks + difference) - 1
     cliques = [(i, j) for i, j in enumerate(reach) if j > i and (i == 0 or j > reach[i - 1])]
-    side, axis, n_left = label_width(names) + 70, 62, ceil(k / 2)
-    x, first_row = Scale(1, k, side, side + 480), axis + 24 + 7 * len(cliques)
-    canvas = Canvas(max(x.end + side, x(1 + difference) + 10), first_row + 18 * n_left)
+    unit = 480 / (k - 1)
+    x = unit * (ranks - 1)
 
-    canvas.line(
-        (x(1), 14),
-        (x(1), 20),
-        (x(1), 17),
-        (x(1 + difference), 17),
-        (x(1 + difference), 14),
-        (x(1 + difference), 20),
-    )
-    canvas.text(x(1) - 8, 17, f"CD {difference:.2f}", "end")
-    canvas.line((x.start, axis), (x.end, axis))
-    for tick in range(1, k + 1):
-        canvas.line((x(tick), axis - 4), (x(tick), axis))
-        if k <= 16 or tick == 1 or tick % 5 == 0:
-            canvas.text(x(tick), axis - 14, str(tick), "middle", fill=MUTED)
-    for place, (name, rank) in enumerate(zip(names, ranks, strict=True)):
-        on_left = place < n_left
-        y = first_row + 18 * (place if on_left else k - 1 - place)
-        edge, out, anchor = (x.start - 8, -1, "end") if on_left else (x.end + 8, 1, "start")
-        canvas.line((x(rank), axis), (x(rank), y), (edge, y), stroke=MUTED, stroke_width=0.8)
-        canvas.text(edge + 4 * out, y, f"{rank:.2f}", anchor, fill=MUTED, font_size=11)
-        canvas.label(edge + 38 * out, y, name, anchor)
+    def line(x: ArrayLike, y: ArrayLike, colour: str = _INK, lw: float = 1, **look: Any) -> None:
+        figure.add_artist(Line2D(x, y, color=colour, lw=lw, **look))
+
+    line([0, unit * difference], [45, 45], marker="|")
+    _text(figure, -8, 45, f"CD {difference:.2f}", "right")
+    line(unit * np.arange(k), np.zeros(k), marker=2, ms=4)  # the marker is an upward tick
+    for tick in range(1, k + 1) if k <= 16 else [1, *range(5, k + 1, 5)]:
+        _text(figure, unit * (tick - 1), 14, tick, "center", color=_MUTED)
+    for place, name in enumerate(names):
+        y = -24 - 7 * len(cliques) - 18 * min(place, k - 1 - place)
+        edge, out, align = (-8, -1, "right") if place < k / 2 else (488, 1, "left")
+        line([x[place], x[place], edge], [0, y, y], _MUTED, 0.8)
+        _text(figure, edge + 4 * out, y, f"{ranks[place]:.2f}", align, color=_MUTED, size=11)
+        _text(figure, edge + 40 * out, y, name, align)
     for row, (i, j) in enumerate(cliques):
-        ends = [(x(ranks[i]) - 3, axis + 12 + 7 * row), (x(ranks[j]) + 3, axis + 12 + 7 * row)]
-        canvas.line(*ends, stroke=colour(0), stroke_width=3.5, stroke_linecap="round")
-    return canvas.svg()
+        line([x[i] - 3, x[j] + 3], [-12 - 7 * row] * 2, _BLUE, 3.5, solid_capstyle="round")
+    return Svg.of(figure)
+
+
+def _colour(series: int) -> str:
+    return COLOURS[series % len(COLOURS)]
+
+
+def _label(name: object, longest: int = 40) -> str:
+    """One printable line. Both ends are kept, since variants of a method differ at the end."""
+    text = re.sub("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", str(name))
+    return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+
+
+def _width(names: Iterable[object]) -> float:
+    measure = textpath.text_to_path.get_text_width_height_descent
+    return max(
+        (measure(_label(n), font_manager.FontProperties(), False)[0] for n in names), default=0
+    )
+
+
+def _text(figure: Figure, x: float, y: float, name: object, ha: str = "left", **look: Any) -> None:
+    figure.text(x, y, _label(name), ha=ha, va="center_baseline", rotation_mode="anchor", **look)
+
+
+def _beside(axes: Axes, y: float, text: str, **look: Any) -> None:
+    place = transforms.offset_copy(axes.transData, axes.get_figure(root=True), 56, units="points")
+    axes.text(1, y, text, transform=place, ha="right", va="center_baseline", **look)
+
+
+def _share_range(values: ArrayLike) -> tuple[float, float]:
+    """Round limits, within 0 to 1, that hold these shares."""
+    values = np.clip(values, 0, 1)
+    high = max(ceil(np.nanmax(values) * 20 - 1e-6), 2)
+    return min(floor(np.nanmin(values) * 20 + 1e-6), high - 2) / 20, high / 20
+
+
+def _scale(axes: Axes, xy: str, limits: Sequence[float], title: str, form: str = ".0%") -> None:
+    """Set up the axis "x" or "y", with as many round ticks as fit."""
+    axes.set(**{f"{xy}lim": limits, f"{xy}label": _label(title, 80)})
+    axis = axes.xaxis if xy == "x" else axes.yaxis
+    room = axes.bbox.width / 42 if xy == "x" else axes.bbox.height / 28
+    axis.set_major_formatter(f"{{x:{form}}}")
+    if axis.get_scale() == "log":
+        each = room / np.log10(limits[1] / limits[0])  # in a decade
+        steps = [1, 2, 5] if each >= 2.5 else [1, 3] if each >= 1.7 else [1]
+        axis.set(major_locator=ticker.LogLocator(10, steps, numticks=9))
+        axes.minorticks_off()
+    else:
+        axis.set(major_locator=ticker.MaxNLocator(int(np.clip(room, 2, 6)), steps=[1, 2, 5, 10]))
+
+
+def _rows(
+    labels: Sequence[object], step: float, length: float | None, *scale: Any
+) -> tuple[Figure, Axes]:
+    """A labelled row for each item, at y = 0, 1, 2 from the top. `scale` is for `_scale`."""
+    length = length or float(np.clip(395 - _width(labels), 200, 300))  # two fit side by side
+    axes = (figure := Figure()).add_axes((0, -step * len(labels), length, step * len(labels)))
+    _scale(axes, "x", *scale)
+    axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.5))
+    for row, label in enumerate(labels):
+        _text(figure, -10, -step * (row + 0.5), label, "right")
+    return figure, axes
+
+
+def _cells(
+    figure: Figure, x: ArrayLike, y: ArrayLike, size: Sequence[float], shares: Any, ramp: _Ramp
+) -> None:
+    """A cell around each x and y. One path for each shade is far faster than one for each cell."""
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * size / 2
+    cells = np.stack(np.meshgrid(x, y), axis=-1)[:, :, None] + corners
+    shades = np.nan_to_num(np.rint(np.clip(shares, 0, 1) * (ramp.N - 1)), nan=-1).astype(int)
+    for shade in np.unique(shades):
+        outline = path.Path.make_compound_path_from_polys(cells[shades == shade])
+        patch = patches.PathPatch(outline, color="#f2f3f5" if shade < 0 else ramp(shade), lw=0.3)
+        figure.add_artist(patch).set_in_layout(False)
+    figure.add_artist(Line2D(*cells[[0, -1], [0, -1], [3, 1]].T, ls=""))  # stands for their extent
+
+
+def _colour_key(
+    figure: Figure, x: float, y: float, ends: tuple[str, str], title: str, ramp: _Ramp
+) -> None:
+    start, shares = x + _width(ends[:1]) + 8, np.linspace(0, 1, 24)
+    _text(figure, x, y, ends[0], color=_MUTED)
+    _cells(figure, start + 92 * shares, [y], (4, 10), [shares], ramp)
+    _text(figure, start + 101, y, ends[1], color=_MUTED)
+    _text(figure, start + 113 + _width(ends[1:]), y, title)
+
+
+def _legend(
+    figure: Figure, names: Iterable[object], top: float, width: float, lines: Sequence[Any] = ()
+) -> float:
+    """Of `lines`, or else of squares, in as many columns as fit. Returns the y of its bottom."""
+    labels = [_label(name) for name in names]
+    keys = lines or [patches.Patch(color=_colour(series)) for series in range(len(labels))]
+    n_columns = max(1, int(width / (_width(labels) + 38)))
+    look = {"ncols": n_columns, "handlelength": 1.4 if lines else 0.8, "bbox_to_anchor": (0, top)}
+    return figure.legend(keys, labels, loc="upper left", **look).get_window_extent().y0

@@ -17,9 +17,9 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]
 
 
-def replace_files(output: Path, texts: Mapping[str, str]) -> None:
+def replace_files(output: Path, files: Mapping[str, str | bytes]) -> None:
     """Write these files, by path within `output`, in place of the previous report's."""
-    contents = {name: text.encode() for name, text in texts.items()}
+    contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
     remove_files(output)
     digests = {name: _digest(content) for name, content in contents.items()}
     for name, content in ({_RECORD: json.dumps(digests).encode()} | contents).items():

@@ -1,6 +1,7 @@
 """The figures and tables that span data sets."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,9 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
     caption = "Bars are 95% intervals, rings are the optimistic best scores, and dashes guessing."
     return [
         table,
-        Figure("estimates", "Honest estimates", caption, figures.intervals(marks, length=720)),
+        Figure(
+            "estimates", "Honest estimates", caption, partial(figures.intervals, marks, length=720)
+        ),
     ]
 
 
@@ -70,14 +73,16 @@ def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Table]:
         "critical difference (CD) at the 5% level."
         + f" Left out for lacking a data set: {', '.join(unranked)}."
         * bool(unranked),
-        figures.critical_difference(ranks.to_dict(), ranking.critical_difference),
+        partial(figures.critical_difference, ranks.to_dict(), ranking.critical_difference),
     )
     names = [*ranks.index, *unranked]
     yield Figure(
         f"{axis}_scores",
         "Score on each data set",
         "The mean over the other axes of the grid, so that nothing is picked for its score.",
-        figures.heat_map(names[:_MOST_ROWS], list(scores.index), scores[names[:_MOST_ROWS]].T),
+        partial(
+            figures.heat_map, names[:_MOST_ROWS], list(scores.index), scores[names[:_MOST_ROWS]].T
+        ),
     )
     record = ranking.record.to_numpy().reshape(len(names), -1, 3)
     totals = dict(zip(scores.columns, record.sum(axis=1).tolist(), strict=True))

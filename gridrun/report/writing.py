@@ -1,7 +1,7 @@
 """From a cube to `summary.json`, `report.html`, and the figures and tables beside them."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import pandas as pd
 from gridrun.analysis.comparisons import Axis, mean_scores
 from gridrun.analysis.findings import Findings, findings
 from gridrun.analysis.results import Cube, Results
+from gridrun.errors import unknown
 from gridrun.report import words
 from gridrun.report.dataset_sections import headline_figure, sections
 from gridrun.report.exhibits import Figure, Section, Table
@@ -19,6 +20,8 @@ from gridrun.report.study_sections import comparison, overview
 
 REPORT, SUMMARY, CONTROLS = "report.html", "summary.json", "controls.json"
 _AXES: tuple[Axis, ...] = ("selector", "classifier")
+_FORMATS = ["svg", "pdf", "png"]
+_MOST_DRAWN = 20  # data sets, whose figures take about a second each
 
 
 class Chapter(NamedTuple):
@@ -29,12 +32,24 @@ class Chapter(NamedTuple):
     sections: list[Section]
 
 
-def write_report(output: Path, control: Callable[[Results], dict[str, Any]] | None = None) -> str:
-    """Write every file, and return the answer in words.
+def write_report(
+    output: str | Path,
+    control: Callable[[Results], dict[str, Any]] | None = None,
+    *,
+    figures: str | Sequence[str] = (),
+    dataset: str | Sequence[str] = (),
+) -> str:
+    """Write every file of the run in the folder `output`, and return the answer in words.
 
     `control` runs a data set's controls. Without it, those that were kept are used.
+    `figures` is "pdf", "png" or both, to be saved beside each SVG file.
+    `dataset` names those whose own figures are drawn: by default all, or none of more than 20.
     """
     cube = Cube(output)
+    formats = list(dict.fromkeys(["svg", *_chosen("figure format", figures, _FORMATS)]))
+    drawn = _chosen("data set", dataset, cube.names)
+    if not drawn and len(cube.names) <= _MOST_DRAWN:
+        drawn = cube.names
     output, attrs = cube.output, cube.root.attrs
     identity = {key: attrs[key] for key in ("created", "data_hashes")}
     controls = {} if control else _kept_controls(output, identity)
@@ -45,8 +60,9 @@ def write_report(output: Path, control: Callable[[Results], dict[str, Any]] | No
             controls[name] = _plain(control(results))
         found = findings(results, controls.get(name, {}))
         prefix = f"{number}_{slug(name)}_" if len(cube.names) > 1 else ""
-        headline = headline_figure(found) if found["estimate"] else None
-        chapters.append(Chapter(name, prefix, found, headline, sections(results, found)))
+        headline = headline_figure(found) if found["estimate"] and name in drawn else None
+        parts = sections(results, found) if name in drawn else _tables(sections(results, found))
+        chapters.append(Chapter(name, prefix, found, headline, parts))
         for axis in _AXES:
             scores[axis].append(mean_scores([results], axis))
 
@@ -56,18 +72,32 @@ def write_report(output: Path, control: Callable[[Results], dict[str, Any]] | No
     files = {SUMMARY: _json(summary | {"datasets": by_dataset})}
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
-    replace_files(output, files | _page_files(attrs, chapters, across))
+    replace_files(output, files | _page_files(attrs, chapters, across, formats))
     return f"{words.in_terminal(by_dataset)}\n\nReport: {output / REPORT}"
 
 
+def _chosen(kind: str, given: str | Sequence[str], known: list[str]) -> list[str]:
+    if isinstance(given, str):
+        given = [given] if given in known else given.split(",")
+    for name in given:
+        if name not in known:
+            raise unknown(kind, name, known)
+    return list(given)
+
+
+def _tables(parts: list[Section]) -> list[Section]:
+    tables = {title: [e for e in exhibits if isinstance(e, Table)] for title, exhibits in parts}
+    return [Section(title, exhibits) for title, exhibits in tables.items() if exhibits]
+
+
 def _page_files(
-    attrs: Mapping[str, Any], chapters: list[Chapter], across: list[Section]
-) -> dict[str, str]:
+    attrs: Mapping[str, Any], chapters: list[Chapter], across: list[Section], formats: list[str]
+) -> dict[str, str | bytes]:
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
     opening = overview(by_dataset)
-    files = _files("", [Section("", opening), *across])
+    files = _files("", [Section("", opening), *across], formats)
     for _, prefix, _, headline, parts in chapters:
-        files |= _files(prefix, [Section("", [headline] if headline else []), *parts])
+        files |= _files(prefix, [Section("", [headline] if headline else []), *parts], formats)
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -82,6 +112,8 @@ def _page_files(
         chapters=chapters,
         opening=opening,
         across=across,
+        formats=formats,
+        most_drawn=_MOST_DRAWN,
         flagged=[
             name
             for name, found in by_dataset.items()
@@ -94,9 +126,11 @@ def _page_files(
     return {REPORT: page} | files
 
 
-def _files(prefix: str, parts: Iterable[Section]) -> dict[str, str]:
-    exhibits = (exhibit for section in parts for exhibit in section.exhibits)
-    return {name: text for exhibit in exhibits for name, text in exhibit.files(prefix).items()}
+def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[str, str | bytes]:
+    files: dict[str, str | bytes] = {}
+    for shown in (exhibit for section in parts for exhibit in section.exhibits):
+        files |= shown.files(prefix) if isinstance(shown, Table) else shown.files(prefix, formats)
+    return files
 
 
 def _kept_controls(output: Path, identity: dict[str, Any]) -> dict[str, Any]:

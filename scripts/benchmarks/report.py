@@ -10,6 +10,7 @@ from scripts.benchmarks.process import describe_machine, gridrun, header, median
 
 DEFAULT = ["selector=anova,chi2,relieff"]
 MILLION = ["dataset=colon", "selector=anova,chi2,relieff,snr,ttest", "k=range(2,102,2)"]
+MANY = ["dataset=simulated", "dataset.seed=range(200)", "selector=anova,chi2,snr"]
 
 
 def cost(overrides, report):
@@ -33,3 +34,4 @@ if __name__ == "__main__":
     header("Grid", "Without", "With", "Ratio", "Peak memory")
     compare("The quickstart, 300 cells", DEFAULT, 5)
     compare("A million cells on colon", [*MILLION, "cv.repeats=200"], 1)
+    compare("200 simulated data sets", MANY, 1)

@@ -185,6 +185,10 @@ def test_names_stay_text(awkward):
     parser.feed(page)
     assert set(NAMES) <= set(texts)
     assert "<b>x" not in page
+    ids = re.findall(r' id="([^"]+)"', page)
+    assert len(ids) == len(set(ids))
+    assert set() < set(re.findall(r'(?:href="|url\()#([^")]+)', page)) <= set(ids)
+    assert page.count("<style") == 1
     for name in ("expression", "confusion", "methods"):
         (figure,) = output.glob(f"figures/1_*{name}.svg")
         assert set(NAMES) <= set(ElementTree.parse(figure).getroot().itertext())
@@ -259,6 +263,34 @@ def test_the_command_reports_again_without_refitting(command, small_csv, plugin,
     assert [(folder / "moved" / name).read_text() for name in names] == before
     assert n_calls() == calls
     assert "There is no nowhere" in command("report", "nowhere", status=2).stderr
+
+
+def test_the_command_saves_figures_as_pdf_and_png(run, command):
+    output = run(k=3, classifier="gnb").encoding["output"]
+    command("report", str(output), "figures=pdf,png")
+    stems = {path.stem for path in output.glob("figures/*.svg")}
+    assert "estimate" in stems
+    for suffix, start in {"pdf": b"%PDF", "png": b"\x89PNG"}.items():
+        for stem in stems:
+            assert (output / "figures" / f"{stem}.{suffix}").read_bytes().startswith(start)
+    assert 'href="figures/estimate.pdf"' in (output / "report.html").read_text()
+    assert (
+        "no figure format 'doc'" in command("report", str(output), "figures=doc", status=2).stderr
+    )
+    assert "figures=pdf" in command("report", str(output), "pdf", status=2).stderr
+
+
+def test_one_of_many_data_sets_is_drawn_on_request(run, monkeypatch):
+    monkeypatch.setattr(writing, "_MOST_DRAWN", 1)
+    data = planted(30, 20)
+    cube = run(dict.fromkeys(["a", "b,c"], (data.X, data.y)), k=3, classifier="gnb", report=True)
+    output, page = cube.encoding["output"], read(cube)[1]
+    assert [path.name for path in output.glob("figures/*")] == ["estimates.svg"]
+    assert (output / "tables" / "1_a_genes.csv").exists()
+    assert "gridrun report DIR dataset=NAME" in page
+    writing.write_report(output, dataset="b,c")
+    assert {path.name[0] for path in output.glob("figures/*_*")} == {"2"}
+    assert read(cube)[1].count("The estimate and its controls</h4>") == 1
 
 
 def test_only_the_reports_own_files_are_removed(run):
