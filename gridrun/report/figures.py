@@ -167,7 +167,7 @@ def heat_map(
     for (r, c), value in np.ndenumerate(values) if width >= 30 else ():
         text = "–" if np.isnan(value) else shown[r, c]
         colour = "white" if shares[r, c] > 0.62 else _INK
-        _text(figure, x[c], y[r], text, "center", size=11, color=colour, in_layout=False)
+        _text(figure, x.item(c), y.item(r), text, "center", size=11, color=colour, in_layout=False)
     ends = f"{low:.0%}", f"{high:.0%}"
     _colour_key(figure, min(0, 60 - left), -height * len(rows) - 18, ends, title, _SEQUENTIAL)
     return Svg.of(figure)
