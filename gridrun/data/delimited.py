@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from gridrun.data.cells import Cells, Dialect, read_cells
-from gridrun.data.scan import MISSING_SPELLINGS
+from gridrun.data.cells import MISSING_SPELLINGS, Cells
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.streams import Text
 from gridrun.data.vocabulary import describes_genes, describes_samples, is_number
 from gridrun.errors import InputError

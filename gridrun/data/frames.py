@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
-from gridrun.data import scan, vocabulary
-from gridrun.data.cells import Cells, strings
-from gridrun.data.compaction import as_slice
+from gridrun.data import vocabulary
+from gridrun.data.cells import MISSING, MISSING_SPELLINGS, NUMBER, WORD, Cells, strings
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
 from gridrun.data.table import Request, Table
@@ -39,7 +38,7 @@ class Columns(NamedTuple):
 def frame_columns(frame: Any) -> Columns:
     check_size(frame.size)
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes.tolist()], bool)
-    values = frame.iloc[:, as_slice(np.flatnonzero(numeric))].to_numpy(float, na_value=np.nan)
+    values = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     return Columns(
         frame.columns.to_flat_index().tolist(), numeric, [values], frame.iloc[:, ~numeric]
     )
@@ -55,9 +54,9 @@ def columns_table(columns: Columns, request: Request) -> Table:
     places = first + np.flatnonzero(numeric)
     for block in blocks:
         here, places = np.split(places, [block.shape[1]])
-        numbers[:, as_slice(here)] = block
+        numbers[:, here] = block
     kinds = np.isnan(numbers).view(np.uint8)
-    kinds *= scan.MISSING
+    kinds *= MISSING
 
     places = first + np.flatnonzero(~numeric)
     others = {level: rest.index.get_level_values(level) for level in levels}
@@ -66,7 +65,7 @@ def columns_table(columns: Columns, request: Request) -> Table:
     words = np.empty((len(others), len(rest)), object)
     for texts, (column, values) in zip(words, others.items(), strict=True):
         texts[:] = texts_of(values)
-        absent = ("",) if column < first else scan.MISSING_SPELLINGS
+        absent = ("",) if column < first else MISSING_SPELLINGS
         kinds[:, column], numbers[:, column] = _parsed(texts, absent, column not in as_text)
 
     rows = np.arange(len(rest))
@@ -82,7 +81,5 @@ def _parsed(texts: Strings, absent: Sequence[str], numbers_too: bool) -> tuple[I
 
     places, distinct = pd.factorize(texts)
     is_number = np.array([numbers_too and vocabulary.is_number(text) for text in distinct], bool)
-    kinds = np.select(
-        [is_number, np.isin(distinct, absent)], [scan.NUMBER, scan.MISSING], scan.WORD
-    )
+    kinds = np.select([is_number, np.isin(distinct, absent)], [NUMBER, MISSING], WORD)
     return kinds[places], np.where(is_number, distinct, "nan").astype(float)[places]

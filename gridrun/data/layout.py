@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Strings
-from gridrun.data import margins, scan, vocabulary
-from gridrun.data.cells import Cells
+from gridrun.data import margins, vocabulary
+from gridrun.data.cells import WORD, Cells
 from gridrun.data.compaction import extract
 from gridrun.data.orientation import find_orientation
 from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
@@ -129,7 +129,7 @@ def _set_aside(kind: str, names: Strings, request: Request) -> list[str]:
 def _values(cells: Cells, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
     """The chosen cells, all of which must be numbers or missing. This uses up `cells`."""
     row, column = cells.word_rows, cells.word_columns
-    stray = np.flatnonzero(rows[row] & columns[column] & (cells.kinds[row, column] == scan.WORD))
+    stray = np.flatnonzero(rows[row] & columns[column] & (cells.kinds[row, column] == WORD))
     if len(stray):
         row, column, word = row[stray[0]], column[stray[0]], cells.words[stray[0]]
         name = "" if columns[0] else f" ({cells.column(0)[row]})"

@@ -5,9 +5,8 @@ import re
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
-from gridrun.data import scan, vocabulary
-from gridrun.data.cells import Cells
-from gridrun.data.decimals import Bytes
+from gridrun.data import vocabulary
+from gridrun.data.cells import MISSING, WORD, Bytes, Cells
 from gridrun.data.sheets import loose_id
 from gridrun.data.table import Fields, Request, is_categorical, is_counter
 
@@ -18,7 +17,7 @@ _MARGIN = 100  # facts about the samples come within so many lines of either end
 def find_text(cells: Cells) -> tuple[Mask, Mask]:
     """The rows and the columns that hold text. Unnamed, empty columns count among them."""
     n_rows, n_columns = cells.kinds.shape
-    is_word = cells.kinds[cells.word_rows, cells.word_columns] == scan.WORD
+    is_word = cells.kinds[cells.word_rows, cells.word_columns] == WORD
     rows, columns = cells.word_rows[is_word], cells.word_columns[is_word]
     words = cells.words[is_word]
 
@@ -37,19 +36,19 @@ def find_text(cells: Cells) -> tuple[Mask, Mask]:
 
     text_columns[0] |= 2 * np.count_nonzero(columns == 0) > n_rows  # names, some of them numbers
     for column in np.flatnonzero(cells.header == ""):
-        text_columns[column] |= (cells.kinds[:, column] >= scan.MISSING).all()
+        text_columns[column] |= (cells.kinds[:, column] >= MISSING).all()
     return text_rows, text_columns
 
 
 def _worth_a_look(word_columns: Indices, kinds: Bytes) -> Indices:
     """The columns that have more words than they have numbers in their first rows alone."""
     columns, counts = np.unique(word_columns, return_counts=True)
-    return columns[counts > (kinds[:64, columns] < scan.WORD).sum(axis=0)]
+    return columns[counts > (kinds[:64, columns] < WORD).sum(axis=0)]
 
 
 def _is_text(kinds: Bytes, words: Strings) -> bool:
     # With more than the odd number among them, the words are faults in a line of numbers.
-    if len(words) <= 20 * np.count_nonzero(kinds < scan.WORD):
+    if len(words) <= 20 * np.count_nonzero(kinds < WORD):
         return False
     return not all(map(vocabulary.is_nearly_number, words[:50]))
 

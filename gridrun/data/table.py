@@ -8,7 +8,6 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Strings
 from gridrun.data.cells import as_text
-from gridrun.data.compaction import by_rows
 from gridrun.data.limits import check_size
 from gridrun.errors import InputError
 from gridrun.method import check
@@ -93,8 +92,6 @@ def as_matrix(values: Any) -> Matrix:
     if np.iscomplexobj(dense):
         raise InputError("Expression must be real numbers, not complex ones.")
     try:
-        if isinstance(dense, np.ndarray) and np.isfortran(dense):
-            return by_rows(dense)
         return np.ascontiguousarray(dense, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Expression must be numbers: {error}.") from error

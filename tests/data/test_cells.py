@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gridrun.data import compaction, streams
-from gridrun.data.cells import Dialect, read_cells
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.streams import Text
 from gridrun.errors import InputError
 
@@ -124,8 +124,7 @@ def test_extraction_in_place_equals_indexing(n_rows, n_columns, transpose, share
     rows, columns = (np.flatnonzero(random.random(n) < share) for n in numbers.shape)
     expected = numbers[np.ix_(rows, columns)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compaction, "_BAND", 3)
-        patch.setattr(compaction, "_SMALL", 1)
+        patch.setattr(compaction, "_BANDS", 3)
         result = compaction.extract(numbers, rows, columns, transpose)
     np.testing.assert_array_equal(result, expected.T if transpose else expected)
     assert result.flags.c_contiguous

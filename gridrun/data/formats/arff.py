@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from gridrun.data import vocabulary
-from gridrun.data.cells import Dialect, read_cells
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.streams import Text
 from gridrun.data.table import Request, Table
 from gridrun.errors import InputError

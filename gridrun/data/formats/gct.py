@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gridrun.data.cells import Dialect, read_cells, strings
+from gridrun.data.cells import strings
 from gridrun.data.delimited import split_rows
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.sheets import loose_id
 from gridrun.data.streams import Text, open_text
 from gridrun.data.table import Request, Table, add_field

@@ -8,9 +8,10 @@ from itertools import takewhile
 import numpy as np
 
 from gridrun.arrays import Strings
-from gridrun.data.cells import Dialect, read_cells, strings
+from gridrun.data.cells import strings
 from gridrun.data.delimited import Row, split_rows
 from gridrun.data.layout import arrange
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.streams import Text
 from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
 from gridrun.data.vocabulary import is_incidental

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from gridrun.data.cells import Dialect, read_cells
 from gridrun.data.layout import arrange
+from gridrun.data.rows import Dialect, read_cells
 from gridrun.data.streams import Text
 from gridrun.data.table import Request, Table
 
