@@ -1,6 +1,6 @@
 """DataFrames as grids of cells, so that they are understood as files are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from gridrun.data.cells import MISSING, MISSING_SPELLINGS, NUMBER, WORD, Cells, 
 from gridrun.data.layout import arrange
 from gridrun.data.limits import check_size
 from gridrun.data.table import Request, Table
+
+_AT_ONCE = 512  # columns, so that there is never a second copy of them all
 
 
 def texts_of(values: Any) -> Strings:
@@ -31,35 +33,36 @@ class Columns(NamedTuple):
 
     names: Iterable[Any]
     numeric: Mask
-    blocks: Iterable[Matrix]  # the numeric columns, in order
+    read: Callable[[Indices], Matrix]  # the numeric columns at these places
     rest: Any  # a DataFrame of the others, with the index
 
 
 def frame_columns(frame: Any) -> Columns:
     check_size(frame.size)
     numeric = np.array([dtype.kind in "fiu" for dtype in frame.dtypes.tolist()], bool)
-    values = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
     return Columns(
-        frame.columns.to_flat_index().tolist(), numeric, [values], frame.iloc[:, ~numeric]
+        frame.columns.to_flat_index().tolist(),
+        numeric,
+        lambda places: frame.iloc[:, places].to_numpy(float, na_value=np.nan),
+        frame.iloc[:, ~numeric],
     )
 
 
 def columns_table(columns: Columns, request: Request) -> Table:
-    names, numeric, blocks, rest = columns
-    levels = range(rest.index.nlevels if has_names(rest.index) else 0)
-    first = len(levels)
+    names, numeric, read, rest = columns
+    first = rest.index.nlevels if has_names(rest.index) else 0
     header = texts_of([*rest.index.names[:first], *names])
 
     numbers = np.empty((len(rest), len(header)))
-    places = first + np.flatnonzero(numeric)
-    for block in blocks:
-        here, places = np.split(places, [block.shape[1]])
-        numbers[:, here] = block
+    places = np.flatnonzero(numeric)
+    for start in range(0, len(places), _AT_ONCE):
+        here = places[start : start + _AT_ONCE]
+        numbers[:, first + here] = read(here)
     kinds = np.isnan(numbers).view(np.uint8)
     kinds *= MISSING
 
     places = first + np.flatnonzero(~numeric)
-    others = {level: rest.index.get_level_values(level) for level in levels}
+    others = {level: rest.index.get_level_values(level) for level in range(first)}
     others |= {column: rest.iloc[:, index] for index, column in enumerate(places.tolist())}
     as_text = [c for c, values in others.items() if c < first or values.dtype == "category"]
     words = np.empty((len(others), len(rest)), object)

@@ -5,7 +5,7 @@ The CSV readers of Arrow and pandas take far longer over tens of thousands of co
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from gridrun.data.limits import MAX_WORDS, check_size
 from gridrun.data.streams import Text
 from gridrun.errors import InputError
 
-_AT_ONCE = 50_000  # cells
+_AT_ONCE = 200_000  # cells
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
@@ -39,7 +39,7 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
     lines: list[int] = []
     rows = _rows(text, width, dialect)
     while block := dict(islice(rows, 1 + _AT_ONCE // width)):
-        new_numbers, new_kinds, new_places, new_words = _parse(list(block.values()), dialect)
+        new_numbers, new_kinds, new_places, new_words = _parse(block.values(), width, dialect)
         places += (new_places + len(kinds)).data
         numbers += new_numbers.data
         kinds += new_kinds.data
@@ -57,19 +57,25 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> Cells:
     )
 
 
-def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, str]]:
-    """Each row's line number and its `width` cells, without empty rows and comments."""
-    delimiter, padding = dialect.delimiter, dialect.delimiter + " \t"
+def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes]]:
+    """Each row's line number and its `width` cells, without quotes, empty rows and comments."""
+    d, q, delimiter = re.escape(dialect.delimiter), dialect.quote, dialect.delimiter.encode()
+    # Quotes around whole cells that do not need them, as R writes them, can simply be dropped.
+    needless = re.compile(rf"(?:[^{q}]*+(?<![^{d}]){q}[^{q}{d}\\]*+{q}(?=[{d}\n]))*+[^{q}]*+")
     for line in text:
         number, commented = text.line - 1, line[0] == dialect.comment
         if commented and dialect.comment != "#":  # a name may start with #
             continue
-        row = _unquoted(line, text, width, dialect)
-        if not row.lstrip(padding):
+        aligned = delimiter == b" " and "  " in f" {line}"
+        if aligned or (q in line and not needless.fullmatch(line)):
+            row = _unquoted(line, text, width, dialect).encode()
+        else:
+            row = line[:-1].encode().replace(q.encode(), b"")
+        if not row.lstrip(delimiter + b" \t"):
             continue
-        count = row.count(delimiter) + 1
-        row, *extra = row.rsplit(delimiter, max(count - width, 0))
-        if count >= width and not "".join(extra).strip():
+        count = 1 + int(np.count_nonzero(np.frombuffer(row, np.uint8) == ord(delimiter)))
+        row, *surplus = row.rsplit(delimiter, max(count - width, 0))
+        if count >= width and not b"".join(surplus).strip():
             yield number, row
         elif not commented:
             raise InputError(
@@ -81,10 +87,6 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, str]]
 def _unquoted(line: str, text: Text, width: int, dialect: Dialect) -> str:
     """The row that begins with `line`, with NUL in place of any delimiter within a cell."""
     delimiter, _, quote, _ = dialect
-    aligned = delimiter == " " and "  " in f" {line}"
-    if not aligned and (quote not in line or re.fullmatch(_needless_quotes(dialect), line)):
-        return line[:-1].replace(quote, "")
-
     number = text.line - 1
     reader = csv.reader(
         chain([line], text, ["\0"]),  # only a quote that is left open reaches the NUL
@@ -105,70 +107,69 @@ def _unquoted(line: str, text: Text, width: int, dialect: Dialect) -> str:
     return delimiter.join([cell.replace(delimiter, "\0") for cell in cells])
 
 
-def _needless_quotes(dialect: Dialect) -> str:
-    """A pattern for lines whose quotes only surround plain cells, as R's do."""
-    d, q = re.escape(dialect.delimiter), dialect.quote
-    return rf"(?:[^{q}]*+(?<![^{d}]){q}[^{q}{d}\\]*+{q}(?=[{d}\n]))*+[^{q}]*+"
-
-
-def _parse(rows: list[str], dialect: Dialect) -> tuple[Vector, Bytes, Indices, list[str]]:
+def _parse(
+    rows: Iterable[bytes], width: int, dialect: Dialect
+) -> tuple[Vector, Bytes, Indices, list[str]]:
     """Every cell's value and kind, and the places and text of those whose spelling may matter.
 
     Those are words, and numbers that may be names: at a row's ends, or padded with zeros.
     """
-    delimiter = dialect.delimiter.encode()
-    data = dialect.delimiter.join([*rows, "\n"]).encode()
-    codes = np.frombuffer(data, np.uint8)
-    ends = np.flatnonzero(codes == ord(delimiter))
-    offsets = np.append(0, ends - np.arange(len(ends)))
-    data = data.translate(bytes.maketrans(b"\0", delimiter), delimiter)
-    texts = dotted = _arrow_strings(data, offsets)
-    if dialect.point == ",":
-        dotted = _arrow_strings(data.translate(_SWAP_MARKS), offsets)
-
-    # Matching a pattern takes longer than all the rest, so cells that look plain are spared it.
-    starts, width = np.append(0, ends[:-1] + 1), len(ends) // len(rows)
-    first, is_digit = codes[starts], (codes >= ord("0")) & (codes <= ord("9"))
-    padded = (first == ord("0")) & is_digit[1:][starts]
-    plain = (first <= ord("9")) & is_digit[ends - 1] & ~padded
+    cells, plain = _split(rows, dialect)
     plain.reshape(-1, width)[:, :8] = plain[width - 1 :: width] = False  # names and facts
-    numbers = np.full(len(ends), np.nan)
-    try:
-        numbers[plain] = _floats(_chosen(dotted, plain))
+    try:  # matching every cell against a pattern would double the time
+        numbers = _floats(cells, plain)
     except pa.ArrowInvalid:
-        plain[:] = False
+        numbers, plain = np.empty(len(cells)), np.zeros_like(plain)
 
     places = np.flatnonzero(~plain)
-    texts, dotted = (pc.ascii_trim_whitespace(_chosen(cells, ~plain)) for cells in (texts, dotted))
-    is_number = _mask(pc.match_substring_regex(dotted, _NUMBER))
-    numbers[places[is_number]] = _floats(_chosen(dotted, is_number))
-    missing = pc.index_in(texts, _SPELLINGS)
-    kinds = np.full(len(ends), NUMBER, np.uint8)
+    rest = pc.ascii_trim_whitespace(cells.filter(_flags(~plain)))
+    is_number = _mask(pc.match_substring_regex(rest, _NUMBER))
+    numbers[places] = np.where(is_number, _floats(rest, is_number), np.nan)
+    missing = pc.index_in(rest, _split(map(str.encode, MISSING_SPELLINGS), dialect)[0])
+    kinds = np.full(len(cells), NUMBER, np.uint8)
     kinds[places[~is_number]] = WORD
     kinds[places[_mask(missing.is_valid())]] = MISSING + np.from_dlpack(missing.drop_null())
-    may_be_name = ((places + 1) % width < 3) | _mask(pc.match_substring_regex(texts, r"^0\d"))
+
+    may_be_name = ((places + 1) % width < 3) | _mask(pc.match_substring_regex(rest, r"^0\d"))
     spelt = (kinds[places] == WORD) | (is_number & may_be_name)
-    return numbers, kinds, places[spelt], _chosen(texts, spelt).to_pylist()
+    words = rest.filter(_flags(spelt)).to_pylist()
+    if dialect.point == ",":
+        words = [word.encode().translate(_SWAP_MARKS).decode() for word in words]
+    return numbers, kinds, places[spelt], words
+
+
+def _split(rows: Iterable[bytes], dialect: Dialect) -> tuple[Any, Mask]:
+    """The cells as Arrow's strings, and which look plain: a digit last, and no leading zero.
+
+    Where decimals have a comma, commas and points change places.
+    """
+    delimiter = dialect.delimiter.encode()
+    data = delimiter.join([b"", *rows, b"\n"])
+    codes = np.frombuffer(data, np.uint8)
+    bounds = np.flatnonzero(codes == ord(delimiter))
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    padded = ((codes[1:-1] == ord("0")) & is_digit[2:]).take(bounds[:-1])
+    plain = is_digit.take(bounds[1:] - 1) & ~padded
+
+    table = bytes.maketrans(b"\0", delimiter)
+    table = table.translate(_SWAP_MARKS) if dialect.point == "," else table
+    bounds -= np.arange(len(bounds))  # as they will be without the delimiters
+    buffers = map(pa.py_buffer, (bounds, data.translate(table, delimiter)))
+    return pa.LargeStringArray.from_buffers(len(plain), *buffers), plain
 
 
 # Arrays pass to and from Arrow as buffers, since `pa.array` and `to_numpy` would import pandas.
-def _arrow_strings(data: bytes, offsets: Indices) -> Any:
-    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, (offsets, data)))
+def _floats(cells: Any, chosen: Mask) -> Vector:
+    """The values of the chosen cells, in their places."""
+    buffers = [_flags(chosen).buffers()[1], *cells.buffers()[1:]]
+    values = pa.Array.from_buffers(cells.type, len(cells), buffers).cast(pa.float64())
+    return np.frombuffer(values.buffers()[1], count=len(cells))
 
 
-def _chosen(cells: Any, mask: Mask) -> Any:
+def _flags(mask: Mask) -> Any:
     bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
-    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
-
-
-def _floats(cells: Any) -> Vector:
-    return np.from_dlpack(cells.cast(pa.float64()))
+    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
 
 
 def _mask(flags: Any) -> Mask:
     return np.from_dlpack(flags.cast(pa.uint8())).view(bool)
-
-
-_SPELLINGS = _arrow_strings(
-    "".join(MISSING_SPELLINGS).encode(), np.cumsum([0, *map(len, MISSING_SPELLINGS)])
-)

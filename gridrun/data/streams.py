@@ -85,26 +85,21 @@ class Text:
 
     stream: IO[str]
     share_read: Callable[[], float] = lambda: 1.0
-    line: int = 1  # the number of the next line, which whoever takes a block keeps up
+    line: int = 1  # the number of the next line
     ending: str = ""  # the last few lines that were read
     share: float = 1.0  # of the file, as far as the last block
     _ahead: str = ""  # read from the stream, and taken as far as `_taken`
     _taken: int = 0
     _characters: int = 0
 
-    def block(self) -> str:
-        """The next megabyte or so, or nothing at the end."""
-        text, self._ahead, self._taken = self._ahead[self._taken :], "", 0
-        return text or self._read()
-
     def peek(self, lines: int = 1) -> str:
         """What comes next: at least so many lines, if a few blocks hold them."""
-        text = self.block()
+        text = self._ahead[self._taken :] or self._read()
         while not re.match(rf"(?:.*+\n){{{lines}}}", text) and len(text) < 16 * BLOCK:
             if not (more := self._read()):
                 break
             text += more
-        self._ahead = text
+        self._ahead, self._taken = text, 0
         return text
 
     def __iter__(self) -> Iterator[str]:

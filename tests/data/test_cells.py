@@ -21,9 +21,9 @@ def parse(text, width, **dialect):
 
 def assert_read_as_python_does(texts):
     # The outer cells of a row and the inner ones take different routes.
-    numbers = parse("".join(f"{t},0,{t},{t}\n" for t in texts), 4).numbers
+    numbers = parse("".join(f"{t},{'0,' * 9}{t},{t}\n" for t in texts), 12).numbers
     expected = np.array([float(text) for text in texts])
-    for column in (0, 2, 3):
+    for column in (0, 10, 11):
         assert numbers[:, column].tobytes() == expected.tobytes()
 
 
@@ -61,9 +61,24 @@ def test_values_halfway_between_two_doubles():
     "word", ["1e", "1.2.3", "-", "1 2", "12a", "e5", "--1", "0x10", "1_000", "1:2"]
 )
 def test_what_only_begins_as_a_number_is_text(word):
-    cells = parse(f"0,0,{word},0\n", 4)
-    assert np.isnan(cells.numbers[0, 2])
-    assert cells.row(0)[2] == word
+    cells = parse(f"0,0,{word},{'0,' * 7}{word},7,0\n", 13)
+    assert np.isnan(cells.numbers[0, [2, 10]]).all()
+    assert cells.row(0)[2] == cells.row(0)[10] == word
+    assert cells.numbers[0, 11] == 7
+
+
+@pytest.mark.parametrize(("delimiter", "point"), [",.", ";,", ",,", " .", "\t,"])
+def test_inner_cells_keep_their_spelling(delimiter, point):
+    other = "," if point == "." else "."
+    inner = ["007", "00", "NA", ".", "", "inf", f"1{other}5", f"-1{point}5", "a b", 'a"b', "0"]
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=delimiter, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    for text in inner:
+        writer.writerow([*"123456789", text, "x"])
+        cells = parse(stream.getvalue().splitlines()[-1], 11, delimiter=delimiter, point=point)
+        expected = {"007": 7, "00": 0, f"-1{point}5": -1.5, "0": 0}.get(text, np.nan)
+        np.testing.assert_equal(cells.numbers[0, 9], expected)
+        assert cells.column(9)[0] == ("-1.5" if expected == -1.5 else text)
 
 
 @seeded
@@ -88,12 +103,14 @@ def test_what_the_csv_module_writes_comes_back(rows, delimiter, quoting):
 
 def test_a_table_of_many_blocks(monkeypatch, write):
     monkeypatch.setattr(streams, "BLOCK", 512)
+    monkeypatch.setattr("gridrun.data.rows._AT_ONCE", 5000)
     values = np.random.default_rng(0).integers(0, 1000, (3000, 20))
     path = write("".join(",".join(map(str, row)) + "\n" for row in values))
     with streams.open_text(path) as text:
         cells = read_cells(text, ["x"] * 20, Dialect())
     np.testing.assert_array_equal(cells.numbers, values)
     np.testing.assert_array_equal(cells.lines, np.arange(1, 3001))
+    assert list(cells.column(19)) == list(map(str, values[:, 19]))
 
 
 @pytest.mark.parametrize(

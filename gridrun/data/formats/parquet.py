@@ -14,8 +14,6 @@ from gridrun.data.limits import check_size
 from gridrun.data.streams import open_binary
 from gridrun.data.table import Request, Table
 
-_AT_ONCE = 512  # columns
-
 
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
@@ -44,19 +42,17 @@ def _in_blocks(file: Any) -> Columns | None:
         return None
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     plain = {kind.id for kind in (pa.float64(), pa.float32(), pa.int64(), pa.int32())}
-    own = np.array([name not in index for name in schema.names])
-    numeric = own & [kind.id in plain for kind in schema.types]
+    is_own = np.array([name not in index for name in schema.names])
+    own, numeric = np.flatnonzero(is_own), is_own & [kind.id in plain for kind in schema.types]
     rest = file.reader.read_all(np.flatnonzero(~numeric)).to_pandas()
     if rest.columns.nlevels > 1 or rest.columns.dtype.kind not in "Oi":
         return None
 
     def block(places: Any) -> Matrix:
-        (batch,) = file.reader.read_all(places).combine_chunks().to_batches()
+        (batch,) = file.reader.read_all(own[places]).combine_chunks().to_batches()
         return np.asarray(batch.to_tensor(null_to_nan=True, row_major=False))
 
-    places = np.flatnonzero(numeric)
-    blocks = (block(places[start : start + _AT_ONCE]) for start in range(0, len(places), _AT_ONCE))
-    return Columns(np.array(schema.names, object)[own], numeric[own], blocks, rest)
+    return Columns(np.array(schema.names, object)[own], numeric[own], block, rest)
 
 
 def read_rows(path: Path) -> list[Row]:

@@ -79,7 +79,7 @@ def test_parquet_both_ways_round(tmp_path):
     ],
 )
 def test_parquet_is_read_as_its_data_frame_is(tmp_path, monkeypatch, change):
-    monkeypatch.setattr(parquet, "_AT_ONCE", 2)
+    monkeypatch.setattr("gridrun.data.frames._AT_ONCE", 2)
     frame, request = change(FRAME), Request(orientation="samples_in_rows")
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=3)
     table = parquet.read(tmp_path / "a.parquet", request)
