@@ -21,6 +21,8 @@ from gridrun.errors import InputError
 
 _AT_ONCE = 200_000  # cells
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_PADDING = bytes(range(1, 33))  # spaces, and controls such as the Ctrl-Z that ends a DOS file
+_LIKE_AN_ID = r"^(0\d|\d{16}|\d+[eE]\d)"  # 007, a barcode, or the well 1E10
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
 
@@ -71,11 +73,11 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes
             row = _unquoted(line, text, width, dialect).encode()
         else:
             row = line[:-1].encode().replace(q.encode(), b"")
-        if not row.lstrip(delimiter + b" \t"):
+        if not row.lstrip(delimiter + _PADDING):
             continue
         count = 1 + int(np.count_nonzero(np.frombuffer(row, np.uint8) == ord(delimiter)))
         row, *surplus = row.rsplit(delimiter, max(count - width, 0))
-        if count >= width and not b"".join(surplus).strip():
+        if count >= width and not b"".join(surplus).strip(_PADDING):
             yield number, row
         elif not commented:
             raise InputError(
@@ -112,7 +114,7 @@ def _parse(
 ) -> tuple[Vector, Bytes, Indices, list[str]]:
     """Every cell's value and kind, and the places and text of those whose spelling may matter.
 
-    Those are words, and numbers that may be names: at a row's ends, or padded with zeros.
+    Those are words, and numbers that may be names: at a row's ends, or written as ids are.
     """
     cells, plain = _split(rows, dialect)
     plain.reshape(-1, width)[:, :8] = plain[width - 1 :: width] = False  # names and facts
@@ -122,7 +124,7 @@ def _parse(
         numbers, plain = np.empty(len(cells)), np.zeros_like(plain)
 
     places = np.flatnonzero(~plain)
-    rest = pc.ascii_trim_whitespace(cells.filter(_flags(~plain)))
+    rest = pc.ascii_trim(cells.filter(_flags(~plain)), _PADDING.decode())
     is_number = _mask(pc.match_substring_regex(rest, _NUMBER))
     numbers[places] = np.where(is_number, _floats(rest, is_number), np.nan)
     missing = pc.index_in(rest, _split(map(str.encode, MISSING_SPELLINGS), dialect)[0])
@@ -130,7 +132,8 @@ def _parse(
     kinds[places[~is_number]] = WORD
     kinds[places[_mask(missing.is_valid())]] = MISSING + np.from_dlpack(missing.drop_null())
 
-    may_be_name = ((places + 1) % width < 3) | _mask(pc.match_substring_regex(rest, r"^0\d"))
+    at_an_end = np.isin(places % width, (0, 1, width - 1))
+    may_be_name = at_an_end | _mask(pc.match_substring_regex(rest, _LIKE_AN_ID))
     spelt = (kinds[places] == WORD) | (is_number & may_be_name)
     words = rest.filter(_flags(spelt)).to_pylist()
     if dialect.point == ",":

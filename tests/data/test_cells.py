@@ -101,6 +101,15 @@ def test_what_the_csv_module_writes_comes_back(rows, delimiter, quoting):
     np.testing.assert_array_equal(cells.numbers[:, 1:5], expected)
 
 
+@pytest.mark.parametrize("name", ["12345678901234567890123", "1E10", "007"])
+def test_an_id_among_the_first_columns_stays_as_written(name):
+    assert parse(f"a,b,c,{name},5\n", 5).column(3)[0] == name
+
+
+def test_whole_numbers_are_not_joined_by_a_delimiter_that_is_the_decimal_mark():
+    assert parse('26,58,"1,5"\n', 3, point=",").numbers.tolist() == [[26, 58, 1.5]]
+
+
 def test_a_table_of_many_blocks(monkeypatch, write):
     monkeypatch.setattr(streams, "BLOCK", 512)
     monkeypatch.setattr("gridrun.data.rows._AT_ONCE", 5000)

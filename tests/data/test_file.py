@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 
 import numpy as np
@@ -52,6 +53,8 @@ RESAVED = {
     "tabs and decimal commas": lambda text: text.replace(",", "\t").replace(".", ","),
     "byte-order mark and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
+    "Ctrl-Z": lambda text: text + "\x1a",
+    "quoted decimal commas": lambda text: re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', text),
     "no last line end": str.rstrip,
     "titles": lambda text: "Study 7\nExported on 3 May, by the core\n\n" + text,
     "padded title": lambda text: "Study 7,,,,\n,,,,\n" + text,
