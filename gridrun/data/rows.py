@@ -63,7 +63,7 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes
     """Each row's line number and its `width` cells, without quotes, empty rows and comments."""
     d, q, delimiter = re.escape(dialect.delimiter), dialect.quote, dialect.delimiter.encode()
     # Quotes around whole cells that do not need them, as R writes them, can simply be dropped.
-    needless = re.compile(rf"(?:[^{q}]*+(?<![^{d}]){q}[^{q}{d}\\]*+{q}(?=[{d}\n]))*+[^{q}]*+")
+    needless = re.compile(rf"(?:[^{q}]*+(?<![^{d}]){q}[^{q}{d}\\]*+{q}(?=[{d}\n]))*[^{q}]*+")
     for line in text:
         number, commented = text.line - 1, line[0] == dialect.comment
         if commented and dialect.comment != "#":  # a name may start with #
