@@ -69,10 +69,12 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes
         if commented and dialect.comment != "#":  # a name may start with #
             continue
         aligned = delimiter == b" " and "  " in f" {line}"
-        if aligned or (q in line and not needless.fullmatch(line)):
+        if aligned or (q in line and not needless.fullmatch(line, 0, line.rfind(q) + 2)):
             row = _unquoted(line, text, width, dialect).encode()
         else:
             row = line[:-1].encode().replace(q.encode(), b"")
+        if delimiter != b" " and b" " in row:  # padded numbers take a far slower route
+            row = row.replace(delimiter + b" ", delimiter)
         if not row.lstrip(delimiter + _PADDING):
             continue
         count = 1 + int(np.count_nonzero(np.frombuffer(row, np.uint8) == ord(delimiter)))
