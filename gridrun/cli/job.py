@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from gridrun.cli.main import EXIT_FAILED, guarded
+from gridrun.cli.exits import EXIT_FAILED, guarded
 from gridrun.cli.summary import describe_results
 from gridrun.cluster.local import Local
 from gridrun.grid.journal import Journal

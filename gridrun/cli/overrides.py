@@ -1,59 +1,72 @@
 """Reading overrides with Hydra's grammar, each as a key and the values that it sweeps."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Transformer
-from hydra.errors import OverrideParseException
+from hydra.core.override_parser.types import Override, QuotedString
+from hydra.errors import HydraException
 
 from gridrun.errors import InputError
 from gridrun.grid.spec import tidy
-from gridrun.options import option_names
 
 MAX_VALUES = 10_000
 
-# The values of these are names and paths. They stay as typed, where Hydra's grammar would read
-# 007 as 7 and refuse an accent or a bracket.
+# Paths and columns stay as typed, where Hydra's grammar would refuse an accent or a bracket.
+_FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
-_ONE_VALUE_KEYS = {"output", "cache"}
+# Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
+_NAME_KEY = re.compile(
+    r"experiment|dataset(\.(name|classes|ignore|matrix|encoding))?|preprocess|selector"
+    r"|classifier|cv|cluster(\.(account|partition|host|interface))?"
+)
+_QUOTED_OR_WORD = re.compile(r"""('.*?'|".*?")|(?<=[=,\[(]) *(?!null\b)([-+.\w]+) *(?=[,\])]|$)""")
 
 
 def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
-    """The values for each key. Of two overrides with the same key, the later counts."""
-    parser = OverridesParser.create()
+    """The values for each key; of two overrides for a key, the later. Hydra must be started."""
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     values = {}
     for text in texts:
-        key, equals, value = text.partition("=")
-        key = key.lstrip("+")
+        key, equals, value = text.lstrip("+").partition("=")
         if not equals or key.startswith("~"):
             raise InputError(f"{text!r} is not of the form key=value. See gridrun --help.")
-        if key.rpartition(".")[2] in _TEXT_KEYS and value != "null" and value[:1] not in "'\"[":
-            values[key] = [value] if key in _ONE_VALUE_KEYS else value.split(",")
+        is_text = key in _FOLDER_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
+        if is_text and value != "null" and value[:1] not in "'\"[":
+            values[key] = [value] if key in _FOLDER_KEYS else value.split(",")
             continue
+        quoted = _QUOTED_OR_WORD.sub(lambda match: match[1] or f"'{match[2]}'", text)
+        is_name = is_text or _NAME_KEY.fullmatch(key)
         try:
-            values[key] = _values(key, parser.parse_overrides([text])[0])
-        except OverrideParseException as error:
+            [override] = parser.parse_overrides([quoted if is_name else text])
+        except HydraException as error:
             raise InputError(
                 f"Cannot read {text!r}. Put a value with special characters in quotes, "
                 f"as in \"{key}='...'\"."
             ) from error
+        values[key] = _swept(key, override) if override.is_sweep_override() else [override.value()]
         if not values[key]:
             raise InputError(f"{text} gives no values. `gridrun list` shows the options.")
     return values
 
 
-def _values(key: str, override: Override) -> list[Any]:
-    if not override.is_sweep_override():
-        return [override.value()]
-    if isinstance(pattern := override._value, Glob):
-        return pattern.filter(option_names(key))
+def _swept(key: str, override: Override) -> list[Any]:
     if not override.is_discrete_sweep():
         raise InputError(f"{key} takes a list or a range(), not an interval.")
-    values = list(islice(override.sweep_iterator(Transformer.identity), MAX_VALUES + 1))
+    values = list(islice(override.sweep_iterator(), MAX_VALUES + 1))
     if len(values) > MAX_VALUES:
         raise InputError(f"{key} has more than {MAX_VALUES:,} values.")
-    plain = [Override._convert_value(value) for value in values]
-    rounded = [tidy(value) if isinstance(value, float) else value for value in plain]
-    return list({repr(value): value for value in rounded}.values())
+    return list({repr(value): value for value in _plain(values)}.values())
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, QuotedString):
+        return value.text
+    return tidy(value) if isinstance(value, float) else value

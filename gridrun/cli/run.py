@@ -1,106 +1,106 @@
 """`gridrun [overrides]`: run a grid."""
 
-import argparse
 import re
 import shlex
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import yaml
+import hydra
+from omegaconf import OmegaConf
 
 import gridrun
+from gridrun import runner
 from gridrun.cli.arguments import Parser
-from gridrun.cli.main import EXIT_FAILED
+from gridrun.cli.exits import EXIT_FAILED
+from gridrun.cli.submit import submit_grid
+from gridrun.cli.summary import describe_plan, describe_results
+from gridrun.cli.sweeper import AXES, Sweeper
 from gridrun.errors import unknown
+from gridrun.grid.plan import Plan
 from gridrun.method import check
-from gridrun.options import CONF, instantiate
+from gridrun.options import CONF, add_config_dir, instantiate
+
+_PLAIN_KEYS = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
 
 
 def main(argv: list[str]) -> int:
     flags = _parser().parse_with_plugins(argv)
-    if flags.help:
-        print((Path(__file__).parent / "help.txt").read_text(encoding="utf-8"), end="")
+    if flags.hydra_help or flags.info:
+        # Hydra shows one point of a sweep, so swept keys keep their defaults.
+        sys.argv[1:] = [word for word in argv if not re.search(r"^-m$|^--multirun$|=.*[,(]", word)]
+        hydra.main(str(CONF), "config", version_base="1.3")(lambda config: None)()
         return 0
-    if flags.hydra_help or flags.info or flags.cfg in ("hydra", "all"):
-        return _ask_hydra()
-    return _run(flags, argv)
+    if flags.config_path:
+        add_config_dir(flags.config_path)
+    config_name = flags.config_name or (flags.config_path and "config")
+    sweeper = Sweeper(flags.overrides, config_name, flags.multirun)
+    request = sweeper.request()
+    how = {"cluster": sweeper.only("cluster")} | {key: sweeper.value(key) for key in _PLAIN_KEYS}
+    if flags.cfg:
+        config = {} if flags.cfg == "job" else {"hydra": sweeper.hydra}
+        config |= {} if flags.cfg == "hydra" else request.config() | how
+        for key in flags.package.split(".") if flags.package else ():
+            if not isinstance(config, dict) or key not in config:
+                raise unknown("package", key, config if isinstance(config, dict) else ())
+            config = config[key]
+        print(OmegaConf.to_yaml(config) if isinstance(config, dict) else f"{config}\n", end="")
+        return 0
+
+    check("dry_run", how["dry_run"], bool)
+    check("cache", how["cache"], str)
+    settings = runner.Settings(
+        cluster=instantiate(how["cluster"]),
+        output=Path(str(how["output"])).expanduser() if how["output"] else None,
+        cache=Path(how["cache"]).expanduser(),
+        **{key: how[key] for key in ("report", "permutations", "nested", "timeout")},
+        command=shlex.join(["gridrun", *argv]),
+    )
+    with runner.announcing_compilation():
+        plan = runner.make_plan(request, settings)
+        print(describe_plan(plan, settings, in_full=how["dry_run"]), flush=True)
+        if how["dry_run"]:
+            if preview := settings.cluster.preview(plan, runner.new_sandbox(settings)):
+                print(f"\n{preview}")
+            return 0
+        record = partial(_record, plan, how, sweeper.hydra)
+        if runner.needs_submitting(plan, settings):
+            return submit_grid(plan, settings, record)
+        with runner.output_folder(settings) as output:
+            record(output)
+            runner.execute(plan, replace(settings, output=output), progress=True)
+        print(describe_results(plan, output), flush=True)
+        if answer := runner.conclude(plan, settings, output):
+            print(f"\n{answer}")
+    return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 
 
 def _parser() -> Parser:
     parser = Parser(prog="gridrun", add_help=False, allow_abbrev=False)
     parser.add_argument("overrides", nargs="*")
-    parser.add_argument("--help", "-h", action="store_true")
     parser.add_argument("--version", action="version", version=gridrun.__version__)
-    parser.add_argument("--config-name", "-cn", default="config")
+    parser.add_argument("--config-name", "-cn")
+    parser.add_argument("--config-path", "-cp", type=Path)
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all")
     parser.add_argument("--hydra-help", action="store_true")
-    # Every command is one grid, and --cfg always resolves, so these change nothing.
-    parser.add_argument("--multirun", "-m", "--run", "-r", "--resolve", action="store_true")
+    parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--run", "-r", "--resolve", action="store_true")  # always so
     return parser
 
 
-def _ask_hydra() -> int:
-    import hydra
-
-    # Hydra shows one point of a sweep, so swept keys keep their defaults.
-    sys.argv[1:] = [
-        word for word in sys.argv[1:] if not re.search(r"^-m$|^--multirun$|=.*[,(]", word)
-    ]
-    hydra.main(str(CONF), "config", version_base="1.3")(lambda config: None)()
-    return 0
-
-
-def _run(flags: argparse.Namespace, argv: list[str]) -> int:
-    from gridrun.cli.summary import describe_plan, describe_results
-    from gridrun.cli.sweeper import Sweeper
-    from gridrun.runner import (
-        Settings,
-        announcing_compilation,
-        conclude,
-        execute,
-        make_plan,
-        needs_submitting,
-        new_sandbox,
-    )
-
-    sweeper = Sweeper(flags.overrides, flags.config_name)
-    request = sweeper.request()
-    keys = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
-    plain = {key: sweeper.value(key) for key in keys}
-    if flags.cfg:
-        config = request.config() | {"cluster": sweeper.only("cluster")} | plain
-        if flags.package and flags.package not in config:
-            raise unknown("package", flags.package, config)
-        print(yaml.safe_dump(config.get(flags.package, config), sort_keys=False), end="")
-        return 0
-
-    check("dry_run", plain["dry_run"], bool)
-    check("cache", plain["cache"], str)
-    settings = Settings(
-        cluster=instantiate(sweeper.only("cluster")),
-        output=Path(str(plain["output"])).expanduser() if plain["output"] else None,
-        cache=Path(plain["cache"]).expanduser(),
-        report=plain["report"],
-        permutations=plain["permutations"],
-        nested=plain["nested"],
-        timeout=plain["timeout"],
-        command=shlex.join(["gridrun", *argv]),
-    )
-    with announcing_compilation():
-        plan = make_plan(request, settings)
-        print(describe_plan(plan, settings, in_full=plain["dry_run"]), flush=True)
-        if plain["dry_run"]:
-            if preview := settings.cluster.preview(plan, new_sandbox(settings)):
-                print(f"\n{preview}")
-            return 0
-        if needs_submitting(plan, settings):
-            from gridrun.cli.submit import submit_grid
-
-            return submit_grid(plan, settings)
-        output = execute(plan, settings, progress=True)
-        print(describe_results(plan, output), flush=True)
-        if answer := conclude(plan, settings, output):
-            print(f"\n{answer}")
-    return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
+def _record(plan: Plan, how: dict[str, Any], node: dict[str, Any], output: Path) -> None:
+    """Write Hydra's three files. `config.yaml` holds the whole grid, so it can be run again."""
+    if not node["output_subdir"]:
+        return
+    config, request = {**plan.grid.config, **how}, vars(plan.request)
+    for axis in AXES:  # as they were given: the cube's config only describes what JSON cannot hold
+        config[axis] = dict(zip(config[axis], (o.value for o in request[axis]), strict=True))
+    node["runtime"]["output_dir"] = str(output.absolute())
+    files = {"config": config, "overrides": node["overrides"]["task"], "hydra": {"hydra": node}}
+    (folder := output / node["output_subdir"]).mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / f"{name}.yaml").write_text(OmegaConf.to_yaml(content), encoding="utf-8")

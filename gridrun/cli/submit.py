@@ -1,9 +1,11 @@
 """What the terminal shows of `cluster=slurm_array`."""
 
 import shlex
+from collections.abc import Callable
+from pathlib import Path
 from typing import cast
 
-from gridrun.cli.main import EXIT_FAILED
+from gridrun.cli.exits import EXIT_FAILED
 from gridrun.cluster.slurm_array import SlurmArray
 from gridrun.grid.plan import Plan
 from gridrun.runner import Settings
@@ -11,8 +13,10 @@ from gridrun.store.cube import read_attrs
 from gridrun.submission import Submission, submit, waiting
 
 
-def submit_grid(plan: Plan, settings: Settings) -> int:
+def submit_grid(plan: Plan, settings: Settings, record: Callable[[Path], None]) -> int:
     submission = submit(plan, settings)
+    if submission.fresh:
+        record(submission.journal.output)
     if not cast(SlurmArray, settings.cluster).wait:
         print(_describe(submission))
         return 0

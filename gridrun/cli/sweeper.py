@@ -6,57 +6,49 @@ config once and each option once, and leaves the product of the axes to the plan
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import product
 from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
-
+from gridrun.cli.composition import DEFAULTS, check_settings, compose, dotted, resolve, started
 from gridrun.cli.overrides import parse
 from gridrun.data.catalogue import at_hand, entries
 from gridrun.errors import InputError, unknown
+from gridrun.grid.record import plain
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.options import CONF, SEARCH_PATH, option_file, parameters_of, read_option
+from gridrun.options import option_file, option_names, parameters_of, read_option
 from gridrun.preprocess.pipeline import step_names
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
 SIZES = ("ratio", "k")
 
+_SWEEP_PARAMETER = re.compile(r"""^\+*hydra\.sweeper\.params\.([^=]+=)(['"]?)(.*)\2$""")
+_FOR_HYDRA = re.compile(r"\+*hydra[./](?!(run|sweep)\.dir=)")
+
 
 class Sweeper:
-    """Values come from the primary config, then an experiment's sweep, then the command line."""
+    """Values come from gridrun's defaults, the named config, an experiment, then the arguments."""
 
-    def __init__(self, arguments: Sequence[str], config_name: str = "config") -> None:
-        setup_globals()  # Hydra's resolvers, such as ${now:...}
-        arguments = [re.sub(r"^hydra\.(run|sweep)\.dir=", "output=", text) for text in arguments]
-        for_hydra = [text for text in arguments if text.lstrip("+").startswith("hydra")]
-        self.typed = parse(text for text in arguments if text not in for_hydra)
-        experiments = self.typed.pop("experiment", [])
-        if len(experiments) > 1:
-            raise InputError("Run one experiment at a time.")
-        for name in experiments:
-            option_file("experiment", name)  # for a suggestion, which Hydra would not give
-            for_hydra.append(f"+experiment={name}")
-
-        self.config = _compose(config_name, for_hydra)
-        hydra = self.config.pop("hydra")
-        self.choices = hydra["runtime"]["choices"]
-        swept = parse(f"{key}={value}" for key, value in (hydra["sweeper"]["params"] or {}).items())
-        if self.typed.keys() & SIZES:  # k on the command line displaces an experiment's ratio
-            self.config |= dict.fromkeys(SIZES)
-            swept = {key: values for key, values in swept.items() if key not in SIZES}
-        self.overrides = swept | self.typed
-        for key in self.overrides:
-            if key not in (*self.config, *GROUPS) and key.partition(".")[0] not in GROUPS:
-                raise unknown("key", key, [*self.config, *GROUPS, "cv.folds", "cv.repeats"])
+    def __init__(
+        self, arguments: Sequence[str], config_name: str | None = None, multirun: bool = False
+    ) -> None:
+        self.now = datetime.now()
+        arguments = [_SWEEP_PARAMETER.sub(r"\1\3", text) for text in arguments]
+        with started():
+            self.typed = parse(text for text in arguments if not _FOR_HYDRA.match(text))
+            self._compose(config_name, list(filter(_FOR_HYDRA.match, arguments)))
+            self._choose_output(multirun or self.hydra["mode"] == "MULTIRUN")
+            self._sweep()
+            self.unresolved = {group: self._options(group) for group in GROUPS}
+        task = [text for text in arguments if not text.lstrip("+").startswith("hydra")]
+        self.hydra["overrides"]["task"] = task
+        self.hydra["job"]["override_dirname"] = ",".join(
+            sorted(text for text in task if "${" not in text)
+        )
+        for group, options in self.unresolved.items():
+            names = dict.fromkeys(option.name or "file" for option in options)
+            self.hydra["runtime"]["choices"][group] = ",".join(names)
 
     def request(self) -> Request:
         return Request(
@@ -68,34 +60,80 @@ class Sweeper:
 
     def values(self, key: str) -> list[Any] | None:
         """All the values of a plain key, whether swept or given as a list."""
-        flat = _flat(self.overrides.get(key, [self.config[key]]))
+        flat = _flat(self._resolve(value, key) for value in self.overrides[key])
         return None if flat == [None] else flat
 
     def value(self, key: str) -> Any:
-        values = self.values(key) or [None]
-        if len(values) > 1:
-            raise _not_an_axis(key)
-        return self._resolve(values[0]) if "${" in str(values[0]) else values[0]
+        return _single(key, self.values(key) or [None])
 
     def only(self, group: str) -> dict[str, Any]:
-        options = self.options(group)
-        if len(options) > 1:
-            raise _not_an_axis(group)
-        return options[0].value
+        return _single(group, self.options(group)).value
 
     def options(self, group: str) -> list[Option]:
         """Each option named, once for each combination of the swept parameters that it has."""
-        chosen = self.choices.get(group)
-        names = self.overrides.get(group, [chosen] if chosen else DEFAULT_CLASSIFIERS)
-        if group != "preprocess":  # where a list is a chain of steps
-            names = _flat(names)
-        if group == "dataset" and "at_hand" in names:
-            names = [*filter(at_hand, entries()), *(name for name in names if name != "at_hand")]
-        chains = {
-            "+".join(steps): [_load(group, step) for step in steps]
-            for steps in (_steps(group, name) for name in names)
+
+        def resolved(value: Any) -> Any:  # the steps of a chain, each by itself
+            is_chain = isinstance(value, list)
+            return list(map(resolved, value)) if is_chain else self._resolve(value, group)
+
+        return [option._replace(value=resolved(option.value)) for option in self.unresolved[group]]
+
+    def _compose(self, config_name: str | None, for_hydra: list[str]) -> None:
+        experiments = self.typed.pop("experiment", [])
+        if len(experiments) > 1:
+            raise InputError("Run one experiment at a time.")
+        for name in experiments:
+            option_file("experiment", name)  # for a suggestion, which Hydra would not give
+            for_hydra.append(f"+experiment='{name}'")
+        defaults, config = compose(DEFAULTS), compose(config_name or DEFAULTS, for_hydra)
+        self.hydra, self.usual = config.pop("hydra"), defaults.pop("hydra")
+        check_settings(self.hydra, self.usual)
+        self.listed = self.hydra["runtime"]["choices"]  # by the defaults list
+        self.config = {key: defaults[key] for key in defaults if key not in GROUPS} | config
+        for key in config if config_name else ():
+            if key not in (*defaults, *GROUPS) and f"${{{key}" not in str([config, self.hydra]):
+                raise unknown(f"key in {config_name} called", key, [*defaults, *GROUPS])
+
+    def _choose_output(self, multirun: bool) -> None:
+        """Hydra's own folders stand for `output`. Of the two, that for this mode comes first."""
+        for mode in ("sweep", "run") if multirun else ("run", "sweep"):
+            if typed := self.typed.pop(f"hydra.{mode}.dir", None):
+                self.typed.setdefault("output", typed)
+            if self.hydra[mode]["dir"] != self.usual[mode]["dir"]:
+                self.config["output"] = self.config["output"] or self.hydra[mode]["dir"]
+
+    def _sweep(self) -> None:
+        swept: dict[str, list[Any]] = {}
+        for key, value in dotted(self.hydra["sweeper"]["params"] or {}).items():
+            swept |= (
+                parse([f"{key}={value}"]) if isinstance(value, str) else {key.lstrip("+"): [value]}
+            )
+        self.overrides = {key: [self.config[key]] for key in self.config if key not in GROUPS}
+        for layer in (swept, self.typed):
+            if layer.keys() & SIZES:  # k on the command line displaces an experiment's ratio
+                self.overrides |= {size: [None] for size in SIZES}
+            self.overrides |= layer
+        for key in self.overrides:
+            if key not in self.config and key.partition(".")[0] not in GROUPS:
+                raise unknown("key", key, [*self.config, *GROUPS, "cv.folds", "cv.repeats"])
+
+    def _options(self, group: str) -> list[Option]:
+        chosen = (self.usual["runtime"]["choices"] | self.listed).get(group)
+        names, written = [chosen] if chosen else DEFAULT_CLASSIFIERS, self.config.get(group) or {}
+        chains = {}
+        if not isinstance(written, dict):
+            names, written = [written], {}
+        elif group not in self.listed and (chains := _spelled_out(written)):
+            written = {}
+        if group in self.overrides or not chains:
+            chains = _named(group, self.overrides.get(group, names))
+
+        own, prefix = _load(group, chosen) if chosen else {}, f"{group}."
+        parameters = {k: [v] for k, v in written.items() if k not in own or own[k] != v} | {
+            key.removeprefix(prefix): values
+            for key, values in self.overrides.items()
+            if key.startswith(prefix)
         }
-        parameters = self._parameters(group)
         known = {
             name: [parameters_of(spec) if parameters else spec for spec in specs]
             for name, specs in chains.items()
@@ -104,20 +142,8 @@ class Sweeper:
         return [
             option
             for name, specs in chains.items()
-            for option in self._variants(group, name, specs, known[name], parameters)
+            for option in _variants(group, name, specs, known[name], parameters)
         ]
-
-    def _parameters(self, group: str) -> dict[str, list[Any]]:
-        chosen = self.choices.get(group)
-        own = _load(group, chosen) if chosen else {}
-        composed = self.config.get(group) or {}
-        from_experiment = {k: [v] for k, v in composed.items() if k not in own or own[k] != v}
-        prefix = f"{group}."
-        return from_experiment | {
-            key.removeprefix(prefix): values
-            for key, values in self.overrides.items()
-            if key.startswith(prefix)
-        }
 
     def _check_parameters(
         self, group: str, parameters: dict[str, Any], known: dict[str, list[dict[str, Any]]]
@@ -132,50 +158,65 @@ class Sweeper:
                 raise InputError("dataset.path goes with dataset=file.")
             raise unknown(f"parameter of {group}={','.join(known)} called", key, sorted(available))
 
-    def _variants(
-        self,
-        group: str,
-        name: str,
-        specs: list[dict[str, Any]],
-        known: list[dict[str, Any]],
-        parameters: dict[str, list[Any]],
-    ) -> Iterator[Option]:
-        def has(step: dict[str, Any], key: str) -> bool:
-            return key.partition(".")[0] in step
-
-        keys = sorted(key for key in parameters if any(has(step, key) for step in known))
-        for values in product(*(parameters[key] for key in keys)):
-            setting = dict(zip(keys, values, strict=True))
-            built = [
-                self._apply(group, spec, {k: v for k, v in setting.items() if has(step, k)})
-                for spec, step in zip(specs, known, strict=True)
-            ]
-            is_file = group == "dataset" and name == "file"
-            shown = [
-                f"{key}={value}"
-                for key, value in setting.items()
-                if len(parameters[key]) > 1 and not (is_file and key == "path")
-            ]
-            variant = f"[{','.join(shown)}]" if shown else ""
-            yield Option(None if is_file else name, built if len(built) > 1 else built[0], variant)
-
-    def _apply(self, group: str, spec: dict[str, Any], setting: dict[str, Any]) -> dict[str, Any]:
-        for key, value in setting.items():
-            spec = _with(spec, key.split("."), value)
-        return self._resolve(spec, group) if "${" in str(spec) else spec
-
-    def _resolve(self, value: Any, key: str = "value") -> Any:
+    def _resolve(self, value: Any, key: str) -> Any:
         """Fill in interpolations such as `${seed}`, which may refer to any single value."""
-        root = self.config
-        for name, values in self.overrides.items():
-            if len(values) == 1 and name not in GROUPS:
-                root = _with(root, name.split("."), values[0])
-        try:
-            holder = OmegaConf.create(root | {key: value})
-            node = holder[key]
-            return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
-        except OmegaConfBaseException as error:
-            raise InputError(f"Cannot resolve {value}: {str(error).splitlines()[0]}.") from error
+        if "${" not in str(value):
+            return value
+        found = self.overrides | {size: _flat(self.overrides[size]) for size in SIZES}
+        found |= {group: [plain(o.value) for o in self.unresolved[group]] for group in GROUPS}
+        root = {"hydra": self.hydra}
+        for name, values in found.items():
+            if len(values) > 1 or (name in SIZES and values == [None]):
+                values = [f"${{swept:{name}}}"]
+                root = _with(root, ["hydra", "runtime", "choices", name], values[0])
+            root[name] = values[0]
+        return resolve(root | {key: value}, key, self.now)
+
+
+def _named(group: str, names: Sequence[Any]) -> dict[str, list[dict[str, Any]]]:
+    """The specs of each option, by label: one spec, or one for each step of a chain."""
+    if group != "preprocess":  # where a list is a chain of steps
+        names = _flat(names)
+    if group == "dataset" and "at_hand" in names:
+        names = [*filter(at_hand, entries()), *(name for name in names if name != "at_hand")]
+    chains = (_steps(group, name) for name in names)
+    return {"+".join(steps): [_load(group, step) for step in steps] for steps in chains}
+
+
+def _spelled_out(written: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    """The options of a config that holds a spec, or specs by label as `--cfg job` prints them."""
+    if target := written.get("_target_"):
+        name = "file" if "path" in written else written.get("name", target.rpartition(".")[2])
+        return {name: [written]}
+    is_spec = [isinstance(item, dict) and "_target_" in item for item in _flat(written.values())]
+    return {str(label): _flat([specs]) for label, specs in written.items() if all(is_spec)}
+
+
+def _variants(
+    group: str,
+    name: str,
+    specs: list[dict[str, Any]],
+    known: list[dict[str, Any]],
+    parameters: dict[str, list[Any]],
+) -> Iterator[Option]:
+    def has(step: dict[str, Any], key: str) -> bool:
+        return key.partition(".")[0] in step
+
+    keys = sorted(key for key in parameters if any(has(step, key) for step in known))
+    is_file = group == "dataset" and (
+        name == "file" or ("path" in keys and name not in option_names(group))
+    )
+    for values in product(*(parameters[key] for key in keys)):
+        built, shown = specs, []
+        for key, value in zip(keys, values, strict=True):
+            built = [
+                _with(spec, key.split("."), value) if has(step, key) else spec
+                for spec, step in zip(built, known, strict=True)
+            ]
+            if (len(parameters[key]) > 1 or f"{key}=" in name) and not (is_file and key == "path"):
+                shown.append(f"{key}={value}")
+        variant = f"[{','.join(shown)}]" if shown else ""
+        yield Option(None if is_file else name, built if len(built) > 1 else built[0], variant)
 
 
 def _flat(values: Iterable[Any]) -> list[Any]:
@@ -199,23 +240,11 @@ def _steps(group: str, name: Any) -> list[str]:
 def _load(group: str, name: str) -> dict[str, Any]:
     spec = read_option(group, name)
     # Composing costs far more than reading, so Hydra gets only the options that build on others.
-    return _compose(f"{group}/{name}", [])[group] if "defaults" in spec else spec
+    return compose(f"{group}/{name}")[group] if "defaults" in spec else spec
 
 
-def _compose(config_name: str, overrides: list[str]) -> Any:
-    search_path = create_config_search_path(None)
-    # A user's options go before gridrun's own of the same name, but their config.yaml does not.
-    for folder in sorted(SEARCH_PATH, key=lambda f: f != CONF and (f / "config.yaml").exists()):
-        search_path.prepend("main", f"file://{folder}", SearchPathQuery(provider="schema"))
-    try:
-        config = ConfigLoaderImpl(search_path).load_configuration(
-            config_name, overrides, RunMode.RUN
-        )
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        raise InputError(" ".join(str(error).split("\n\n")[0].split())) from error
-    return OmegaConf.to_container(config)
-
-
-def _not_an_axis(key: str) -> InputError:
-    hint = " For more splits, use cv.repeats." if key in ("seed", "cv") else ""
-    return InputError(f"{key} is not an axis of the cube, so it takes one value.{hint}")
+def _single(key: str, values: list[Any]) -> Any:
+    if len(values) > 1:
+        hint = " For more splits, use cv.repeats." if key in ("seed", "cv") else ""
+        raise InputError(f"{key} is not an axis of the cube, so it takes one value.{hint}")
+    return values[0]

@@ -3,22 +3,12 @@ from pathlib import Path
 
 import psutil
 import pytest
-import yaml
 
 from gridrun.cli import list as listing
 from gridrun.cli import run
 from gridrun.errors import InputError
 from gridrun.options import option_names
 from tests.cubes import COUNTING_SELECTOR, DONE, n_calls, opened
-
-
-@pytest.fixture
-def config(folder, capsys):
-    def config(*arguments):
-        assert run.main([*arguments, "--cfg", "job"]) == 0
-        return yaml.safe_load(capsys.readouterr().out)
-
-    return config
 
 
 def test_the_readmes_command(command):
@@ -177,10 +167,9 @@ def test_list_describes_every_option(group, capsys):
     assert set(option_names(group)) <= {words[0] for words in lines if len(words) > 1}
 
 
-def test_help_names_every_key(config, capsys):
+def test_help_names_every_key(config, command):
     keys = config()
-    run.main(["--help"])
-    text = capsys.readouterr().out
+    text = command("--help").stdout
     assert [key for key in keys if f"{key}=" not in text] == []
 
 

@@ -1,0 +1,45 @@
+"""How a command ends: its exit status, and one line for each error that a user can mend."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from gridrun.errors import InputError
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
+
+
+class _AboveProgressBar(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(self.format(record), file=sys.stderr)
+
+
+def guarded(command: Callable[[], int]) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
+    log = logging.getLogger("gridrun")
+    log.addHandler(_AboveProgressBar())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        status = command()
+        sys.stdout.flush()
+    except InputError as error:
+        _stop(f"gridrun: {' '.join(str(error).splitlines())}", EXIT_BAD_INPUT)
+    except BrokenPipeError:  # as after `| head`
+        os._exit(EXIT_FAILED)
+    except OSError as error:
+        _stop(f"gridrun: {error}", EXIT_FAILED)
+    except KeyboardInterrupt:
+        _stop("Interrupted. Finished cells are kept: the same command resumes.", EXIT_INTERRUPTED)
+    sys.exit(status)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    print(message, file=sys.stderr, flush=True)
+    sys.stdout.flush()
+    os._exit(status)  # a normal exit would wait for threads that are deep in a kernel
