@@ -3,46 +3,50 @@
 Numba numbers a function's compiled files in the order of its index. Two processes that compile
 different signatures, or for different CPUs, at the same moment both take number 1, and the index of
 one can end up naming the machine code of the other. Here a file is named after what it holds.
+Numba has no public way to do that, so this sets two private attributes: `_cache` and `_cache_file`.
 """
 
 import hashlib
 import pickle
+import sys
+import uuid
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
+import numba
+from numba.core import caching, serialize
 
 
-class _NamedByKey(IndexDataCacheFile):
-    def _name(self, key: Any) -> str:
-        digest = hashlib.sha256(repr((key, self._version, self._source_stamp)).encode())
-        return f"{self._index_name.removesuffix('.nbi')}.{digest.hexdigest()[:16]}.nbc"
+class _Cache(caching.FunctionCache):
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        source, line = Path(function.__code__.co_filename), function.__code__.co_firstlineno
+        self.stem = f"{self.cache_path}/{source.stem}.{function.__qualname__}-{line}"
+        self.origin = hashlib.sha256(source.read_bytes()).digest(), numba.__version__
+        self._cache_file: Any = self  # so Numba calls `save` and `load` below
+
+    def path(self, key: Any) -> Path:
+        digest = hashlib.sha256(repr((key, self.origin, sys.hexversion)).encode()).hexdigest()
+        return Path(f"{self.stem}.{digest[:16]}.nbc")
 
     def save(self, key: Any, data: Any) -> None:
+        draft = Path(f"{self.stem}.{uuid.uuid4().hex}.tmp")
         with suppress(OSError):  # the kernel is compiled, and works without being kept
-            self._save_data(self._name(key), data)
+            try:
+                draft.write_bytes(serialize.dumps(data))
+                draft.replace(self.path(key))
+            finally:
+                draft.unlink(missing_ok=True)
 
     def load(self, key: Any) -> Any:
         with suppress(OSError, EOFError, pickle.UnpicklingError):
-            return self._load_data(self._name(key))
+            return pickle.loads(self.path(key).read_bytes())
         return None
-
-
-class _Cache(FunctionCache):
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _NamedByKey(self._cache_path, self._impl.filename_base, stamp)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first set up its whole compiler, which is a fifth of a short command.
-        rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
 
 
 def keep_on_disk(dispatcher: Any) -> Any:
     """What `cache=True` does. Where no folder can be written, each process compiles for itself."""
-    with suppress(RuntimeError, AttributeError):  # the latter under NUMBA_DISABLE_JIT
+    with suppress(OSError, RuntimeError, AttributeError):  # the last under NUMBA_DISABLE_JIT
         dispatcher._cache = _Cache(dispatcher.py_func)
     return dispatcher

@@ -1,4 +1,4 @@
-"""What selectors, classifiers and preprocessing steps have in common."""
+"""Checked parameters, and what selectors, classifiers and preprocessing steps have in common."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
@@ -26,8 +26,17 @@ Share = Annotated[float, Rule("a number between 0 and 1", lambda value: 0 < valu
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
-    """A frozen dataclass whose fields are its parameters, checked against their annotations."""
+class Checked:
+    """A frozen dataclass whose fields are checked against their annotations."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check(field.name, getattr(self, field.name), field.type)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Checked):
+    """A selector, classifier or preprocessing step, whose fields are its parameters."""
 
     # Rough nanoseconds for each value of the training matrix. It only sizes the tasks.
     cost: ClassVar[float] = 1.0
@@ -35,10 +44,6 @@ class Method:
     remedy: ClassVar[str] = "preprocess=minmax leaves none"  # for negative values
     # The most training samples that the method takes. A larger data set skips it, up front.
     max_samples: ClassVar[float] = inf
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            check(field.name, getattr(self, field.name), field.type)
 
     def components(self) -> Iterator["Method"]:
         """This method and those among its parameters, at any depth."""

@@ -4,9 +4,7 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
-from copy import deepcopy
-from functools import cache, partial
-from io import StringIO
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -44,18 +42,12 @@ def option_file(group: str, name: str) -> Path:
 def read_option(group: str, name: str) -> dict[str, Any]:
     path = option_file(group, name)
     try:
-        spec = deepcopy(_parse(path.read_text(encoding="utf-8")))
+        spec = OmegaConf.to_container(OmegaConf.load(path))  # plain YAML would read 1e-3 as text
     except (YAMLError, OSError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     if not isinstance(spec, dict) or not spec.keys() & {"_target_", "defaults"}:
         raise InputError(f"{path} needs a _target_: the dotted name of a class or function.")
     return cast(dict[str, Any], spec)
-
-
-@cache
-def _parse(text: str) -> Any:
-    """As Hydra reads it: to plain YAML, 1e-3 is text."""
-    return OmegaConf.to_container(OmegaConf.load(StringIO(text)))
 
 
 def as_spec(group: str, option: str | Spec) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from gridrun import answer
 from gridrun.cluster.base import Cluster, ClusterError
+from gridrun.cluster.slurm import sbatch
 from gridrun.errors import InputError
 from gridrun.grid.assemble import cube_groups
 from gridrun.grid.journal import Journal
@@ -23,7 +24,7 @@ from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Outcome
-from gridrun.method import Method, Positive, Whole
+from gridrun.method import Checked, Positive, Whole
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 from gridrun.store.cube import write_cube
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Method):
+class Settings(Checked):
     """How a grid is run. None of this changes a result."""
 
     cluster: Cluster
@@ -107,8 +108,6 @@ def supersede(journal: Journal) -> None:
 
 
 def _going(journal: Journal) -> bool:
-    from gridrun.cluster import sbatch
-
     if (alive := journal.driver_alive()) is not None and not journal.detached:
         return alive
     with suppress(ClusterError):

@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
-from gridrun.cluster.slurm_array import SlurmArray, balance, job_name
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.job_array import SlurmArray, balance, job_name
 from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Plan

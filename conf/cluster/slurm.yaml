@@ -1,5 +1,5 @@
 # Dask workers in SLURM jobs, driven from this process
-_target_: gridrun.cluster.slurm.Slurm
+_target_: gridrun.cluster.slurm.driver.Slurm
 partition: null
 account: null
 jobs: null  # this and the next two, if null, are estimated from a trial

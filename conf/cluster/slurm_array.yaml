@@ -1,5 +1,5 @@
 # A SLURM job array: submit, and log out
-_target_: gridrun.cluster.slurm_array.SlurmArray
+_target_: gridrun.cluster.slurm.job_array.SlurmArray
 partition: null
 account: null
 jobs: null  # this and the next two, if null, are estimated from a trial

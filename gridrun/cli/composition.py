@@ -20,6 +20,7 @@ from gridrun.options import CONF, SEARCH_PATH
 
 # gridrun's config.yaml, under a name that a user's config.yaml does not hide.
 DEFAULTS = "gridrun_defaults"
+_NAMED = "gridrun_named"
 
 _HONOURED = re.compile(
     r"(run|sweep)\.dir|sweeper\.params|mode|output_subdir|runtime|overrides"
@@ -61,8 +62,16 @@ def compose(name: str, overrides: Sequence[str] = ()) -> Any:
         problem = " ".join((str(error) or str(error.__cause__)).split("\n\n")[0].split())
         if setting := re.search(r"hydra[./](launcher|sweeper(?!\.params)|searchpath)", problem):
             raise _refusal(setting[1]) from error
-        raise InputError(problem) from error
+        raise InputError(problem.replace("config search path", "--config-dir")) from error
     return OmegaConf.to_container(config, enum_to_str=True)
+
+
+def with_groups(name: str, groups: Sequence[str]) -> tuple[str, list[str]]:
+    """A config that lists the groups that `name` lacks, for experiments to override; and those."""
+    listed = compose(name)["hydra"]["runtime"]["choices"]
+    absent = [group for group in groups if group not in listed]
+    ConfigStore.instance().store(_NAMED, {"defaults": [name, *({g: None} for g in absent)]})
+    return _NAMED, absent
 
 
 def check_settings(settings: dict[str, Any], defaults: dict[str, Any]) -> None:
@@ -75,7 +84,7 @@ def check_settings(settings: dict[str, Any], defaults: dict[str, Any]) -> None:
 
 def dotted(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested dicts as one, with keys such as `run.dir`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         name = f"{prefix}{key}"
         flat |= dotted(value, f"{name}.") if isinstance(value, dict) else {name: value}

@@ -29,7 +29,7 @@ _QUOTED_OR_WORD = re.compile(r"""('.*?'|".*?")|(?<=[=,\[(]) *(?!null\b)([-+.\w]+
 def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
     """The values for each key; of two overrides for a key, the later. Hydra must be started."""
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    values = {}
+    values: dict[str, list[Any]] = {}
     for text in texts:
         key, equals, value = text.lstrip("+").partition("=")
         if not equals or key.startswith("~"):

@@ -38,7 +38,8 @@ def main(argv: list[str]) -> int:
     config_name = flags.config_name or (flags.config_path and "config")
     sweeper = Sweeper(flags.overrides, config_name, flags.multirun)
     request = sweeper.request()
-    how = {"cluster": sweeper.only("cluster")} | {key: sweeper.value(key) for key in _PLAIN_KEYS}
+    how = {key: sweeper.value(key) for key in _PLAIN_KEYS}
+    how["cluster"] = sweeper.only("cluster")
     if flags.cfg:
         config = {} if flags.cfg == "job" else {"hydra": sweeper.hydra}
         config |= {} if flags.cfg == "hydra" else request.config() | how

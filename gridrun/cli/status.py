@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 
 from gridrun.cli.arguments import Parser
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
+from gridrun.cluster.slurm import sbatch
 from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.runner import assemble

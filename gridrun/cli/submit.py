@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from gridrun.cli.exits import EXIT_FAILED
-from gridrun.cluster.slurm_array import SlurmArray
+from gridrun.cluster.slurm.job_array import SlurmArray
 from gridrun.grid.plan import Plan
 from gridrun.runner import Settings
 from gridrun.store.cube import read_attrs

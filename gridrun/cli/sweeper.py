@@ -10,7 +10,8 @@ from datetime import datetime
 from itertools import product
 from typing import Any
 
-from gridrun.cli.composition import DEFAULTS, check_settings, compose, dotted, resolve, started
+from gridrun.cli import composition
+from gridrun.cli.composition import DEFAULTS, compose
 from gridrun.cli.overrides import parse
 from gridrun.data.catalogue import at_hand, entries
 from gridrun.errors import InputError, unknown
@@ -22,6 +23,8 @@ from gridrun.preprocess.pipeline import step_names
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
 SIZES = ("ratio", "k")
+
+Chains = dict[str, list[dict[str, Any]]]  # by label, an option's spec or one for each of its steps
 
 _SWEEP_PARAMETER = re.compile(r"""^\+*hydra\.sweeper\.params\.([^=]+=)(['"]?)(.*)\2$""")
 _FOR_HYDRA = re.compile(r"\+*hydra[./](?!(run|sweep)\.dir=)")
@@ -35,7 +38,7 @@ class Sweeper:
     ) -> None:
         self.now = datetime.now()
         arguments = [_SWEEP_PARAMETER.sub(r"\1\3", text) for text in arguments]
-        with started():
+        with composition.started():
             self.typed = parse(text for text in arguments if not _FOR_HYDRA.match(text))
             self._compose(config_name, list(filter(_FOR_HYDRA.match, arguments)))
             self._choose_output(multirun or self.hydra["mode"] == "MULTIRUN")
@@ -85,10 +88,15 @@ class Sweeper:
         for name in experiments:
             option_file("experiment", name)  # for a suggestion, which Hydra would not give
             for_hydra.append(f"+experiment='{name}'")
-        defaults, config = compose(DEFAULTS), compose(config_name or DEFAULTS, for_hydra)
+        primary, absent = (
+            composition.with_groups(config_name, GROUPS) if config_name else (DEFAULTS, [])
+        )
+        defaults, config = compose(DEFAULTS), compose(primary, for_hydra)
         self.hydra, self.usual = config.pop("hydra"), defaults.pop("hydra")
-        check_settings(self.hydra, self.usual)
-        self.listed = self.hydra["runtime"]["choices"]  # by the defaults list
+        composition.check_settings(self.hydra, self.usual)
+        self.hydra["job"]["config_name"] = config_name or "config"
+        choices = self.hydra["runtime"]["choices"]
+        self.listed = {key: name for key, name in choices.items() if name or key not in absent}
         self.config = {key: defaults[key] for key in defaults if key not in GROUPS} | config
         for key in config if config_name else ():
             if key not in (*defaults, *GROUPS) and f"${{{key}" not in str([config, self.hydra]):
@@ -104,10 +112,8 @@ class Sweeper:
 
     def _sweep(self) -> None:
         swept: dict[str, list[Any]] = {}
-        for key, value in dotted(self.hydra["sweeper"]["params"] or {}).items():
-            swept |= (
-                parse([f"{key}={value}"]) if isinstance(value, str) else {key.lstrip("+"): [value]}
-            )
+        for key, value in composition.dotted(self.hydra["sweeper"]["params"] or {}).items():
+            swept |= parse([f"{key}={'null' if value is None else value}"])
         self.overrides = {key: [self.config[key]] for key in self.config if key not in GROUPS}
         for layer in (swept, self.typed):
             if layer.keys() & SIZES:  # k on the command line displaces an experiment's ratio
@@ -134,29 +140,19 @@ class Sweeper:
             for key, values in self.overrides.items()
             if key.startswith(prefix)
         }
-        known = {
-            name: [parameters_of(spec) if parameters else spec for spec in specs]
-            for name, specs in chains.items()
-        }
-        self._check_parameters(group, parameters, known)
-        return [
-            option
-            for name, specs in chains.items()
-            for option in _variants(group, name, specs, known[name], parameters)
-        ]
+        self._check_parameters(group, parameters, chains)
+        return [o for name in chains for o in _variants(group, name, chains[name], parameters)]
 
-    def _check_parameters(
-        self, group: str, parameters: dict[str, Any], known: dict[str, list[dict[str, Any]]]
-    ) -> None:
-        available = {name for steps in known.values() for step in steps for name in step}
-        for key in parameters:
+    def _check_parameters(self, group: str, keys: Iterable[str], chains: Chains) -> None:
+        for key in keys:
+            available = {name for spec in _flat(chains.values()) for name in parameters_of(spec)}
             # Narrowing an experiment's axis may drop the one option that a parameter was for.
             excused = group in self.typed and f"{group}.{key}" not in self.typed
             if key.partition(".")[0] in available or excused:
                 continue
             if group == "dataset" and key == "path":
                 raise InputError("dataset.path goes with dataset=file.")
-            raise unknown(f"parameter of {group}={','.join(known)} called", key, sorted(available))
+            raise unknown(f"parameter of {group}={','.join(chains)} called", key, sorted(available))
 
     def _resolve(self, value: Any, key: str) -> Any:
         """Fill in interpolations such as `${seed}`, which may refer to any single value."""
@@ -170,11 +166,10 @@ class Sweeper:
                 values = [f"${{swept:{name}}}"]
                 root = _with(root, ["hydra", "runtime", "choices", name], values[0])
             root[name] = values[0]
-        return resolve(root | {key: value}, key, self.now)
+        return composition.resolve(root | {key: value}, key, self.now)
 
 
-def _named(group: str, names: Sequence[Any]) -> dict[str, list[dict[str, Any]]]:
-    """The specs of each option, by label: one spec, or one for each step of a chain."""
+def _named(group: str, names: Sequence[Any]) -> Chains:
     if group != "preprocess":  # where a list is a chain of steps
         names = _flat(names)
     if group == "dataset" and "at_hand" in names:
@@ -183,7 +178,7 @@ def _named(group: str, names: Sequence[Any]) -> dict[str, list[dict[str, Any]]]:
     return {"+".join(steps): [_load(group, step) for step in steps] for steps in chains}
 
 
-def _spelled_out(written: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+def _spelled_out(written: dict[str, Any]) -> Chains:
     """The options of a config that holds a spec, or specs by label as `--cfg job` prints them."""
     if target := written.get("_target_"):
         name = "file" if "path" in written else written.get("name", target.rpartition(".")[2])
@@ -193,26 +188,19 @@ def _spelled_out(written: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
 
 
 def _variants(
-    group: str,
-    name: str,
-    specs: list[dict[str, Any]],
-    known: list[dict[str, Any]],
-    parameters: dict[str, list[Any]],
+    group: str, name: str, specs: list[dict[str, Any]], parameters: dict[str, list[Any]]
 ) -> Iterator[Option]:
-    def has(step: dict[str, Any], key: str) -> bool:
-        return key.partition(".")[0] in step
+    def has(spec: dict[str, Any], key: str) -> bool:
+        return key.partition(".")[0] in parameters_of(spec)
 
-    keys = sorted(key for key in parameters if any(has(step, key) for step in known))
+    keys = sorted(key for key in parameters if any(has(spec, key) for spec in specs))
     is_file = group == "dataset" and (
         name == "file" or ("path" in keys and name not in option_names(group))
     )
     for values in product(*(parameters[key] for key in keys)):
         built, shown = specs, []
         for key, value in zip(keys, values, strict=True):
-            built = [
-                _with(spec, key.split("."), value) if has(step, key) else spec
-                for spec, step in zip(built, known, strict=True)
-            ]
+            built = [_with(s, key.split("."), value) if has(s, key) else s for s in built]
             if (len(parameters[key]) > 1 or f"{key}=" in name) and not (is_file and key == "path"):
                 shown.append(f"{key}={value}")
         variant = f"[{','.join(shown)}]" if shown else ""

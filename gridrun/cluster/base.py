@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 from uuid import uuid4
 
+import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limited
+from dask.task_spec import DataNode, Task, TaskRef
 from threadpoolctl import threadpool_limits
 
 from gridrun.grid.batching import make_pieces
@@ -12,7 +14,7 @@ from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.task import Data, Outcome
-from gridrun.method import Method
+from gridrun.method import Checked
 
 Deliver = Callable[[Piece, Outcome], None]  # safe to call from any thread
 
@@ -22,7 +24,7 @@ class ClusterError(OSError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cluster(Method):
+class Cluster(Checked):
     detached: ClassVar[bool] = False  # the work is submitted, and goes on without this process
 
     @property
@@ -51,8 +53,6 @@ def make_graph(
     pieces: Sequence[Piece], work: Callable[[Piece], Callable[[Data], Any]]
 ) -> tuple[dict[Any, Any], list[Any]]:
     """A graph with one node for each data set and one for each piece, and the pieces' keys."""
-    from dask.task_spec import DataNode, Task, TaskRef
-
     run = uuid4().hex
     graph: dict[Any, Any] = {}
     # Among a data set's tasks, Dask starts with the key that sorts last as text.
@@ -67,6 +67,4 @@ def make_graph(
 
 def one_blas_thread() -> threadpool_limits:
     """Workers are the only parallelism, and a BLAS's rounding depends on its thread count."""
-    import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limited
-
     return threadpool_limits(1)

@@ -8,15 +8,17 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cloudpickle
+import dask
+from distributed import Client, KilledWorker
 
 import gridrun
 from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
@@ -24,9 +26,6 @@ from gridrun.errors import InputError, some
 from gridrun.grid.plan import Piece
 from gridrun.grid.task import Data, Failure, Outcome, blank_cells
 from gridrun.method import Count, Positive
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 log = logging.getLogger(__name__)
 
@@ -55,17 +54,17 @@ class Remote(Cluster):
         return self.workers
 
     def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
-        from distributed import Client
-        from distributed.utils import silence_logging_cmgr
-
         try:
             client = Client(self.address, timeout=self.connect_seconds, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {self.address}.") from error
-        with silence_logging_cmgr(logging.CRITICAL, root="distributed.client"), client:
+        with ExitStack() as stack, client:
+            noisy = logging.getLogger("distributed.client")  # it logs a traceback for each loss
+            stack.callback(noisy.setLevel, noisy.level)
+            noisy.setLevel(logging.CRITICAL)
             compute_on(client, pieces, deliver, self._watch(client))
 
-    def _watch(self, client: "Client") -> Watch:
+    def _watch(self, client: Client) -> Watch:
         seen, warned = monotonic(), False
 
         def watch(n_left: int, events: int) -> None:
@@ -86,7 +85,7 @@ class Remote(Cluster):
         return watch
 
 
-def compute_on(client: "Client", pieces: Sequence[Piece], deliver: Deliver, watch: Watch) -> None:
+def compute_on(client: Client, pieces: Sequence[Piece], deliver: Deliver, watch: Watch) -> None:
     """Run the pieces as one graph. The driver saves all results, so workers need no shared disk.
 
     A dying worker takes innocent tasks with it, so a task fails only once it has killed alone.
@@ -111,7 +110,7 @@ def compute_on(client: "Client", pieces: Sequence[Piece], deliver: Deliver, watc
 
 @dataclass
 class _Session:
-    client: "Client"
+    client: Client
     deliver: Deliver
     watch: Watch
     n_left: int
@@ -119,9 +118,6 @@ class _Session:
 
     def attempt(self, pieces: Sequence[Piece]) -> list[Piece]:
         """Run pieces, and return those that Dask gave up on because their workers died."""
-        import dask
-        from distributed import KilledWorker
-
         graph, keys = make_graph(pieces, _remote_work)
         piece_of = dict(zip(keys, pieces, strict=True))
         finished, suspects = SimpleQueue[Any](), list[Piece]()

@@ -10,7 +10,7 @@ from gridrun.arrays import Indices
 from gridrun.data.dataset import Dataset
 from gridrun.errors import InputError, some
 from gridrun.folds import Fold, deal_groups, stratified_folds
-from gridrun.method import Folds, Method, Rule, Share
+from gridrun.method import Checked, Folds, Rule, Share
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
@@ -21,7 +21,7 @@ Repeats = Annotated[
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scheme(Method):
+class Scheme(Checked):
     def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
         """Repeats × samples: the fold, counted within the repeat, that tests each sample."""
         raise NotImplementedError

@@ -145,6 +145,11 @@ def test_a_named_config_changes_only_what_it_names(config, text, same):
     assert config(*write("study.yaml", text), "--config-name", "study") == config(*same.split())
 
 
+def test_an_experiment_goes_over_a_named_config(config):
+    study = [*write("study.yaml", "seed: 5\ncv: kfold"), "--config-name", "study"]
+    assert config(*study, "+experiment=hamraz2023") == config("+experiment=hamraz2023", "seed=5")
+
+
 def test_a_mistyped_key_in_a_named_config(config):
     with pytest.raises(InputError, match="Did you mean 'selector'"):
         config(*write("study.yaml", "selectr: snr"), "--config-name", "study")

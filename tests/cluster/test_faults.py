@@ -198,19 +198,18 @@ double = keep_on_disk(numba.njit(double))
 
 # Two writers have both found the cache empty, and one saves while the other is part way through.
 RACE = """
+import os, pathlib, subprocess, sys
 from kernel import double
-files = double._cache._cache_file
-save_data = files._save_data
+replace = os.replace
 
-def overtaken(name, data):
-    files._save_data = save_data
-    import pathlib, subprocess, sys
-    for index in pathlib.Path("__pycache__").glob("*.nbi"):
-        index.unlink()
-    subprocess.run([sys.executable, "-c", "from kernel import double; double(1.5)"], check=True)
-    save_data(name, data)
+def overtaken(draft, path):
+    if str(path).endswith(".nbc"):
+        for index in pathlib.Path("__pycache__").glob("*.nbi"):
+            index.unlink()
+        subprocess.run([sys.executable, "-c", "from kernel import double; double(1.5)"], check=True)
+    replace(draft, path)
 
-files._save_data = overtaken
+os.replace = overtaken
 double(1)
 """
 
@@ -225,6 +224,18 @@ def test_two_writers_of_one_kernel_keep_their_signatures_apart(folder):
     python(RACE)
     use = "from kernel import double as d; print(d(1.25), d(2), d.stats.cache_hits.total())"
     assert python(use) == ["2.5", "4", "2"]
+
+
+def test_a_damaged_kernel_is_compiled_again_and_a_full_disk_keeps_none(folder):
+    Path("kernel.py").write_text(KERNEL)
+    use = "from kernel import double; print(double(2))"
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))"
+    assert python(f"import numba; {full}; {use}", PYTHONDONTWRITEBYTECODE="1") == ["4"]
+    assert list(folder.glob("__pycache__/*")) == []
+    python(use)
+    (kept,) = folder.glob("__pycache__/*.nbc")
+    kept.write_bytes(kept.read_bytes()[:100])
+    assert python(use) == ["4"]
 
 
 def test_kernels_run_where_nothing_can_be_written(folder):

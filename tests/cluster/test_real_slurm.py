@@ -34,6 +34,7 @@ def test_an_array_is_cancelled_midway_and_resumes(slurm, command, gated):
     array = re.search(r"job array (\d+)", command(*again, f"output=out {ODD}").stdout)[1]
     queued = slurm.jobs()
     assert len(queued) == 3
+    assert "job_array" in Path(f"out {ODD}/.hydra/config.yaml").read_text()
     assert "Nothing was submitted" in command(*again).stdout  # even with no output
     assert "another grid" in command(*again, "k=7", f"output=out {ODD}", status=2).stderr
     assert sorted(slurm.jobs()) == sorted(queued)
@@ -54,7 +55,8 @@ def test_an_array_is_cancelled_midway_and_resumes(slurm, command, gated):
     command(*again, f"output=out {ODD}", "cluster.wait=true")
     assert n_calls() == 6 + 10 - saved
     assert not list(Path(f"out {ODD}").glob("runs/*/state"))
-    assert_as_local(command, grid, f"out {ODD}")
+    record = ["--config-dir", "conf", "--config-path", f"out {ODD}/.hydra", "cluster=local"]
+    assert_as_local(command, record, f"out {ODD}")
     assert not list(Path().rglob("pwned"))
 
 

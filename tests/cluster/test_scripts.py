@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 from gridrun.cli import run as cli
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
-from gridrun.cluster.slurm import Slurm
-from gridrun.cluster.slurm_array import SlurmArray, balance
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.driver import Slurm
+from gridrun.cluster.slurm.job_array import SlurmArray, balance
 from gridrun.errors import InputError
 from tests.helpers import ROOT
 

@@ -9,10 +9,10 @@ from math import ceil, inf
 from pathlib import Path
 from typing import Annotated, Self
 
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import Cluster
 from gridrun.cluster.local import Local
-from gridrun.cluster.trial import calibrate
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.trial import calibrate
 from gridrun.errors import InputError
 from gridrun.grid.batching import make_pieces
 from gridrun.grid.plan import Piece, Plan
@@ -37,7 +37,7 @@ _MARGIN = 3  # on the estimated time, as nodes differ and a trial is small
 
 
 @dataclass(frozen=True, kw_only=True)
-class Batch(Cluster):
+class SlurmJobs(Cluster):
     partition: Name | None = None
     account: Name | None = None
     jobs: Count | None = None  # this and the next two, if unset, come from a trial

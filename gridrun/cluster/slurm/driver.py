@@ -8,18 +8,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import Deliver
-from gridrun.cluster.batch import Batch
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.jobs import SlurmJobs
 from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.method import Positive
 
+_ENTRY = "gridrun.cluster.slurm.worker"
+
 
 @dataclass(frozen=True, kw_only=True)
-class Slurm(Batch):
+class Slurm(SlurmJobs):
     interface: str | None = None  # the network to use on every machine, such as ib0
     host: str | None = None  # or this machine's address, as the nodes see it; unset: its name
     tls: bool = True
@@ -58,7 +60,7 @@ class Slurm(Batch):
         }
         flags = [f"--{key}={value}" for key, value in options.items() if value is not None]
         arguments = [keys, scheduler, "--no-dashboard", *flags]
-        return self.script("gridrun-worker", "gridrun.cluster.worker", arguments, "--no-requeue")
+        return self.script("gridrun-worker", _ENTRY, arguments, "--no-requeue")
 
     def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
         assert journal
@@ -67,11 +69,13 @@ class Slurm(Batch):
         sbatch.queue()  # fails now, and not after the trial, where there is no SLURM
         sized, tasks = self.sized(plan, sandbox)
         with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
-            from gridrun.cluster.fleet import Fleet
+            from gridrun.cluster.slurm.fleet import Fleet
         with _keeping(signal.SIGHUP):
             if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a lost login is a Ctrl-C
                 signal.signal(signal.SIGHUP, signal.default_int_handler)
-            Fleet(sized, journal).compute(tasks, deliver)
+            script = sized.worker_script
+            fleet = Fleet(sized, journal, script, self.listening, self.tls, self.poll_seconds)
+            fleet.compute(tasks, deliver)
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
 
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError
-from gridrun.cluster.batch import Batch, Time
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.jobs import SlurmJobs, Time
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
@@ -17,7 +17,7 @@ _ENTRY = "gridrun.cli.job"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlurmArray(Batch):
+class SlurmArray(SlurmJobs):
     detached: ClassVar[bool] = True
 
     wait: bool = False  # stay until the cube is there, as `gridrun.run` always does

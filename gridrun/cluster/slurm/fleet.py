@@ -6,12 +6,13 @@ before its worker connected. This looks, and tells dask-jobqueue which jobs to a
 
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 import dask
@@ -19,15 +20,13 @@ from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import Client, Security
 from distributed.deploy.spec import ProcessInterface
 
-from gridrun.cluster import sbatch
 from gridrun.cluster.base import ClusterError, Deliver
 from gridrun.cluster.remote import compute_on
-from gridrun.cluster.worker import CERTIFICATE, KEY
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.jobs import SlurmJobs
+from gridrun.cluster.slurm.worker import CERTIFICATE, KEY, tls_settings
 from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Piece
-
-if TYPE_CHECKING:
-    from gridrun.cluster.slurm import Slurm
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +41,12 @@ class _WorkerJob(SLURMJob):
         self.fleet = fleet
 
     def job_script(self) -> str:
-        return self.fleet.options.worker_script(self.scheduler, self.name, self.fleet.keys)
+        return self.fleet.worker_script(self.scheduler, self.name, self.fleet.keys)
 
-    async def _submit_job(self, script: str) -> str:
-        return self.fleet.submit(self.name, Path(script))
-
-    def _job_id_from_submit_output(self, out: str) -> str:
-        return out
+    async def start(self) -> None:
+        with self.job_file() as script:
+            self.job_id = self.fleet.submit(self.name, Path(script))
+        await ProcessInterface.start(self)
 
     async def close(self) -> None:
         if not self.fleet.closing:  # by then, one call has cancelled them all
@@ -63,14 +61,18 @@ class _Cluster(SLURMCluster):
         """Dask would reuse the name of a job that has ended, and then take it to be running."""
         return {f"worker-{uuid4().hex[:8]}": self.new_spec}
 
-    def _get_worker_security(self, security: Security | None) -> None:
-        """The workers' script names their keys, so dask-jobqueue need not write copies."""
 
-
+@dataclass(eq=False)
 class Fleet:
-    def __init__(self, options: "Slurm", journal: Journal) -> None:
-        self.options, self.journal = options, journal
-        self.keys = journal.state / "keys"
+    options: SlurmJobs
+    journal: Journal
+    worker_script: Callable[[str, str, Path], str]  # of the scheduler, a name and the keys' folder
+    listening: dict[str, str]
+    tls: bool
+    poll_seconds: float
+
+    def __post_init__(self) -> None:
+        self.keys = self.journal.state / "keys"
         self.jobs: dict[str, str | None] = {}  # by worker name; None if it was refused
         self.submitted: list[str] = []
         self.refusal: OSError | None = None
@@ -83,6 +85,7 @@ class Fleet:
             stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
             # `compute_on` gives a task further chances, so Dask need not spend many workers on it.
             stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 1}))
+            stack.enter_context(dask.config.set(self._make_keys() if self.tls else {}))
             self.cluster = stack.enter_context(self._start())
             stack.callback(self._cancel)
             self.client = stack.enter_context(Client(self.cluster, set_as_default=False))
@@ -93,28 +96,26 @@ class Fleet:
             compute_on(self.client, tasks, deliver, self._tend)
 
     def _start(self) -> SLURMCluster:
-        options = self.options
         try:
             return _Cluster(
                 fleet=self,
-                cores=options.cores,
+                cores=self.options.cores,
                 processes=1,
-                memory=f"{options.megabytes}MiB",
-                security=self._make_keys() if options.tls else None,
-                scheduler_options={"dashboard_address": "127.0.0.1:0", **options.listening},
+                memory=f"{self.options.megabytes}MiB",
+                protocol="tls://" if self.tls else None,
+                scheduler_options={"dashboard_address": "127.0.0.1:0", **self.listening},
                 silence_logs=logging.CRITICAL,
             )
         except RuntimeError as error:
             raise ClusterError(f"{error}. Check cluster.interface or cluster.host.") from error
 
-    def _make_keys(self) -> Security:
+    def _make_keys(self) -> dict[str, Any]:
         made = Security.temporary()
         self.keys.mkdir(mode=0o700)
-        key, certificate = self.keys / KEY, self.keys / CERTIFICATE
-        for path, text in ((key, made.tls_worker_key), (certificate, made.tls_ca_file)):
-            path.touch(mode=0o600)
-            path.write_text(text)
-        return made
+        for name, text in ((KEY, made.tls_worker_key), (CERTIFICATE, made.tls_ca_file)):
+            (self.keys / name).touch(mode=0o600)
+            (self.keys / name).write_text(text)
+        return tls_settings(self.keys)
 
     def submit(self, name: str, script: Path) -> str:
         """Called in Dask's event loop, so a refusal is left for `_tend` to raise."""
@@ -139,7 +140,7 @@ class Fleet:
     def _tend(self, n_left: int, events: int) -> None:
         if events > self.events:
             self.events, self.fruitless = events, 0
-        if monotonic() < self.looked + self.options.poll_seconds and not self._all_refused():
+        if monotonic() < self.looked + self.poll_seconds and not self._all_refused():
             return
         self.looked, jobs = monotonic(), dict(self.jobs)
         live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}

@@ -75,7 +75,7 @@ def queue(name: str | None = None) -> dict[str, list[Entry]]:
 
 
 def live(jobs: Sequence[str], patiently: bool = False) -> list[Entry]:
-    """Those of the jobs that are queued or running. Patience outlasts a controller's restart."""
+    """The jobs that are queued or running. `patiently` retries while the controller restarts."""
     for _ in range(_RETRIES if patiently else 0):
         try:
             return live(jobs)
