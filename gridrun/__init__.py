@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gridrun.api import run
-    from gridrun.data.xarray_io import load
-    from gridrun.errors import InputError
+    from gridrun.core.errors import InputError
+    from gridrun.data.sources.xarray_io import load
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "load", "run"]
 
-_HOMES = {"InputError": "errors", "load": "data.xarray_io", "run": "api"}
+_HOMES = {"InputError": "core.errors", "load": "data.sources.xarray_io", "run": "api"}
 
 
 def __getattr__(name: str) -> Any:

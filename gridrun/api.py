@@ -11,13 +11,14 @@ import numpy as np
 import xarray as xr
 
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
-from gridrun.data.memory import as_dataset
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.options import as_spec, instantiate, option_names, parameters_of
+from gridrun.data.sources.memory import as_dataset
 from gridrun.grid.assemble import root_variables
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.preprocess.pipeline import step_names
-from gridrun.runner import (
+from gridrun.store.cube import as_written, open_cube
+from gridrun.workflow.runner import (
     Settings,
     announcing_compilation,
     conclude,
@@ -25,7 +26,6 @@ from gridrun.runner import (
     make_plan,
     needs_submitting,
 )
-from gridrun.store.cube import as_written, open_cube
 
 
 def run(
@@ -98,7 +98,7 @@ def run(
     with announcing_compilation():
         plan = make_plan(request, settings)
         if needs_submitting(plan, settings):
-            from gridrun.submission import submit, waiting
+            from gridrun.workflow.submission import submit, waiting
 
             with waiting(submit(plan, settings)) as journal:
                 folder = journal.output

@@ -21,12 +21,12 @@ import gridrun
 from gridrun.analysis import best_cell, estimate, recommend
 from gridrun.analysis.results import Cube
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.training import Training
 from gridrun.data.dataset import Dataset
-from gridrun.data.simulated import simulated
+from gridrun.data.sources.simulated import simulated
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 
 GRID = {"selector": ["anova", "chi2", "relieff"], "k": [5, 10, 20, 50, 100]}  # × 4 classifiers
 N_FRESH = 2000

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gridrun
-from gridrun import options
+from gridrun.core import options
 from tests.helpers import ROOT, planted
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.

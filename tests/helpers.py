@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("GRIDRUN_SHARED", ROOT.parent / "shared"))

@@ -5,11 +5,11 @@ import pickle
 import numpy as np
 import pytest
 
+from gridrun.core.training import Training, moments
+from gridrun.kernels.scaled import Scaled
 from gridrun.preprocess.pipeline import as_pipeline
-from gridrun.scaled import Scaled
 from gridrun.selectors.base import scores
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training, moments
 from tests.helpers import planted
 
 N_TRAIN = 31

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from gridrun.classifiers.registry import as_classifier
-from gridrun.options import option_names
+from gridrun.core.options import option_names
+from gridrun.core.training import Training
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted
 
 N_TRAIN, N_GENES = 20, 6

@@ -14,8 +14,8 @@ def test_the_wheel_carries_its_options_and_data(folder):
     )
     zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
     script = (
-        "import sys; sys.path.insert(0, 'site'); import gridrun.options, gridrun.cli.main;"
-        "print(gridrun.options.CONF); gridrun.cli.main.main()"
+        "import sys; sys.path.insert(0, 'site'); import gridrun.core.options, gridrun.cli.main;"
+        "print(gridrun.core.options.CONF); gridrun.cli.main.main()"
     )
     arguments = ["classifier=gnb", "output=out"]
     result = subprocess.run(

@@ -1,3 +1,3 @@
 # Leukaemia: ALL or AML (Golub 1999), 72 × 7129
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: all_aml

@@ -1,3 +1,3 @@
 # Breast cancer metastasis, with missing values (van 't Veer 2002), 97 × 24481
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: breast_veer

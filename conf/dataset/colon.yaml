@@ -1,3 +1,3 @@
 # Colon: tumour or normal (Alon 1999), 62 × 2000
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: colon

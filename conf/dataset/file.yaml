@@ -1,2 +1,2 @@
 # Your own table: set dataset.path, and if need be dataset.label, .samples and .group
-_target_: gridrun.data.file.read_file
+_target_: gridrun.data.sources.file.read_file

@@ -1,2 +1,2 @@
 # Simulation of Hamraz et al. (2023) with outliers and noise; a reconstruction
-_target_: gridrun.data.hamraz.hamraz
+_target_: gridrun.data.sources.hamraz.hamraz

@@ -1,3 +1,3 @@
 # Four lung cancers and normal lung (Bhattacharjee 2001), 203 × 12600
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: lung

@@ -1,3 +1,3 @@
 # Mesothelioma or lung adenocarcinoma (Gordon 2002), 181 × 12533
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: lung_gordon

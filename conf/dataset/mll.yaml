@@ -1,3 +1,3 @@
 # Leukaemia: ALL, MLL or AML (Armstrong 2002), 72 × 12582
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: mll

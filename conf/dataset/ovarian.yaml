@@ -1,3 +1,3 @@
 # Ovarian cancer or normal, by mass spectra of serum (Petricoin 2002), 253 × 15154
-_target_: gridrun.data.catalogue.load
+_target_: gridrun.data.sources.catalogue.load
 name: ovarian

@@ -1,2 +1,2 @@
 # Expression-like data of any size, with known informative genes
-_target_: gridrun.data.simulated.simulated
+_target_: gridrun.data.sources.simulated.simulated

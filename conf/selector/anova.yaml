@@ -1,2 +1,2 @@
 # ANOVA F statistic
-_target_: gridrun.selectors.anova.Anova
+_target_: gridrun.selectors.filters.anova.Anova

@@ -1,3 +1,3 @@
 # Fast correlation-based filter; picks its own subset
-_target_: gridrun.selectors.fcbf.Fcbf
+_target_: gridrun.selectors.multivariate.fcbf.Fcbf
 pool: symmetric_uncertainty

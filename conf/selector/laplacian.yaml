@@ -1,2 +1,2 @@
 # Laplacian score; unsupervised
-_target_: gridrun.selectors.laplacian.Laplacian
+_target_: gridrun.selectors.filters.laplacian.Laplacian

@@ -1,2 +1,2 @@
 # Coefficients of a logistic regression with a lasso penalty
-_target_: gridrun.selectors.lasso.Lasso
+_target_: gridrun.selectors.embedded.lasso.Lasso

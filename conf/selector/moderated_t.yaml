@@ -1,2 +1,2 @@
 # limma's moderated t, for few samples
-_target_: gridrun.selectors.moderated_t.ModeratedT
+_target_: gridrun.selectors.filters.moderated_t.ModeratedT

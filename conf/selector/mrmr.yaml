@@ -1,2 +1,2 @@
 # Minimum redundancy, maximum relevance
-_target_: gridrun.selectors.mrmr.Mrmr
+_target_: gridrun.selectors.multivariate.mrmr.Mrmr

@@ -1,2 +1,2 @@
 # An ensemble of mRMR paths on correlations
-_target_: gridrun.selectors.mrmre.Mrmre
+_target_: gridrun.selectors.multivariate.mrmre.Mrmre

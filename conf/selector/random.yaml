@@ -1,2 +1,2 @@
 # Random genes: the control that every result should beat
-_target_: gridrun.selectors.random.RandomGenes
+_target_: gridrun.selectors.filters.random.RandomGenes

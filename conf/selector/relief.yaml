@@ -1,2 +1,2 @@
 # Relief: one nearest hit and one nearest miss
-_target_: gridrun.selectors.relief.Relief
+_target_: gridrun.selectors.multivariate.relief.Relief

@@ -1,2 +1,2 @@
 # Random forest importance: mean decrease in Gini impurity
-_target_: gridrun.selectors.forest.ForestGini
+_target_: gridrun.selectors.embedded.forest.ForestGini

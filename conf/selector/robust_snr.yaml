@@ -1,2 +1,2 @@
 # Signal-to-noise ratio from medians, which outliers do not sway
-_target_: gridrun.selectors.robust_snr.RobustSnr
+_target_: gridrun.selectors.filters.robust_snr.RobustSnr

@@ -1,2 +1,2 @@
 # Recursive elimination of the gene with the least SVM weight
-_target_: gridrun.selectors.svm_rfe.SvmRfe
+_target_: gridrun.selectors.embedded.svm_rfe.SvmRfe

@@ -1,2 +1,2 @@
 # Wilcoxon rank sum; Kruskal-Wallis for more classes
-_target_: gridrun.selectors.wilcoxon.Wilcoxon
+_target_: gridrun.selectors.filters.wilcoxon.Wilcoxon

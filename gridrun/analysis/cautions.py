@@ -7,8 +7,8 @@ import numpy as np
 
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices
+from gridrun.core.errors import some
 from gridrun.data.confounders import UNKNOWN, Confounder
-from gridrun.errors import some
 
 _FEW = 5  # tested samples or groups in a class
 _MOST_CONFOUNDERS = 3  # that get a sentence of their own

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gridrun.analysis.bootstrap import TIE, Estimate, bias_corrected, choose
 from gridrun.analysis.results import Configuration, Results, Source, results_of
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 
 
 class Choice(NamedTuple):

@@ -18,7 +18,7 @@ from gridrun.analysis.statistics import (
     win_tie_loss,
 )
 from gridrun.arrays import Vector
-from gridrun.errors import InputError, unknown
+from gridrun.core.errors import InputError, unknown
 
 Axis = Literal["selector", "classifier"]
 

@@ -11,9 +11,9 @@ import xarray as xr
 
 from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.core.errors import InputError, some, unknown
+from gridrun.core.options import as_spec
 from gridrun.data.confounders import Confounder
-from gridrun.errors import InputError, some, unknown
-from gridrun.options import as_spec
 from gridrun.store.cells import Status
 from gridrun.store.cube import open_cube, output_of
 
@@ -21,7 +21,10 @@ Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 
 _AUTO = "gridrun.preprocess.auto.Auto"
-_RANDOM_GENES = ("gridrun.selectors.random.RandomGenes", "RandomGenes()")  # named, or an object
+_RANDOM_GENES = (
+    "gridrun.selectors.filters.random.RandomGenes",
+    "RandomGenes()",
+)  # named, or an object
 
 
 class Cube:

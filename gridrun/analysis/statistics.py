@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtr
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 
 
 class TTest(NamedTuple):

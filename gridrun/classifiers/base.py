@@ -1,4 +1,4 @@
-"""The contract for a classifier. Subclass `Classifier` or `NestedClassifier`."""
+"""The contract for a classifier. Subclass `Classifier` or `PrefixClassifier`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.jit import kernel
-from gridrun.method import Method
-from gridrun.training import Training, shared
+from gridrun.core.method import Method
+from gridrun.core.training import Training, shared
+from gridrun.kernels.jit import kernel
 
 
 class Prediction(NamedTuple):
@@ -24,7 +24,7 @@ class Classifier(Method):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NestedClassifier(Classifier):
+class PrefixClassifier(Classifier):
     """Shares work between the first 20 genes of a ranking, its first 40, and so on."""
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:

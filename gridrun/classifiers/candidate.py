@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier
-from gridrun.training import Training
+from gridrun.core.training import Training
 
 
 class Candidate(ClassifierMixin, BaseEstimator):

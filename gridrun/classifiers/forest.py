@@ -9,9 +9,9 @@ import numpy as np
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.trees import LEAF, Trees, descend, grow
-from gridrun.jit import kernel
-from gridrun.method import Count
-from gridrun.training import Training
+from gridrun.core.method import Count
+from gridrun.core.training import Training
+from gridrun.kernels.jit import kernel
 
 GenesTried = Count | Literal["sqrt", "all"]
 

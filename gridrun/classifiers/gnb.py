@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import NestedClassifier, Prediction, from_log_joint
-from gridrun.jit import kernel, summing_kernel
-from gridrun.method import Positive
-from gridrun.scaled import NEGLIGIBLE
-from gridrun.training import Training, between_classes, moments
+from gridrun.classifiers.base import Prediction, PrefixClassifier, from_log_joint
+from gridrun.core.method import Positive
+from gridrun.core.training import Training, between_classes, moments
+from gridrun.kernels.jit import kernel, summing_kernel
+from gridrun.kernels.scaled import NEGLIGIBLE
 
 
 @dataclass(frozen=True, kw_only=True)
-class GaussianNaiveBayes(NestedClassifier):
+class GaussianNaiveBayes(PrefixClassifier):
     """scikit-learn's `GaussianNB`. The scores are class probabilities."""
 
     cost = 3.0

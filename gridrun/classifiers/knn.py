@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene
-from gridrun.jit import kernel
-from gridrun.method import Count
-from gridrun.nearest import offer
-from gridrun.training import Training
+from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
+from gridrun.core.method import Count
+from gridrun.core.training import Training
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.nearest import offer
 
 _GENE_BLOCK = 32
 _DISTANCES_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True, kw_only=True)
-class NearestNeighbours(NestedClassifier):
+class NearestNeighbours(PrefixClassifier):
     """scikit-learn's `KNeighborsClassifier`. The scores are shares of the vote.
 
     Of equally distant rows the earlier is nearer, and of equal votes the first class wins.

@@ -9,18 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene, from_log_joint
-from gridrun.classifiers.gram import prefix_gram
-from gridrun.classifiers.pseudo_inverse import solve_symmetric
-from gridrun.jit import kernel
-from gridrun.scaled import NEGLIGIBLE
-from gridrun.training import Training, moments
+from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene, from_log_joint
+from gridrun.core.training import Training, moments
+from gridrun.kernels.gram import prefix_gram
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.pseudo_inverse import solve_symmetric
+from gridrun.kernels.scaled import NEGLIGIBLE
 
 _LEAST_EIGENVALUE = 1e-8  # scikit-learn drops singular values below 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearDiscriminant(NestedClassifier):
+class LinearDiscriminant(PrefixClassifier):
     """scikit-learn's `LinearDiscriminantAnalysis()`. The scores are class probabilities."""
 
     cost = 15.0

@@ -10,10 +10,10 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.span import in_span_of_rows
-from gridrun.jit import summing_kernel
-from gridrun.method import Positive
-from gridrun.training import Training
+from gridrun.core.method import Positive
+from gridrun.core.training import Training
+from gridrun.kernels.jit import summing_kernel
+from gridrun.kernels.span import in_span_of_rows
 
 _MAX_STEPS = 1000
 _LEAST_PIVOT = 1e-7  # as a share of the diagonal; below it, too few digits are left

@@ -8,10 +8,10 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
-from gridrun.classifiers.span import in_span_of_rows
-from gridrun.jit import kernel, summing_kernel
-from gridrun.method import Positive
-from gridrun.training import Training
+from gridrun.core.method import Positive
+from gridrun.core.training import Training
+from gridrun.kernels.jit import kernel, summing_kernel
+from gridrun.kernels.span import in_span_of_rows
 
 _TOLERANCE = 1e-7  # on the fall that a further step promises, as a share of the objective
 _MAX_STEPS = 200

@@ -7,8 +7,8 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.estimators import Plugin, are_positions, by_position, seeded_clone
-from gridrun.training import Training
+from gridrun.core.estimators import Plugin, are_positions, by_position, seeded_clone
+from gridrun.core.training import Training
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,8 +5,8 @@ from typing import Any
 
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.plugin import Estimator
-from gridrun.errors import InputError
-from gridrun.options import as_spec, instantiate
+from gridrun.core.errors import InputError
+from gridrun.core.options import as_spec, instantiate
 
 
 def as_classifier(option: Any, **parameters: Any) -> Classifier:

@@ -6,9 +6,9 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
-from gridrun.method import NonNegative
-from gridrun.scaled import NEGLIGIBLE
-from gridrun.training import Training, between_classes, moments
+from gridrun.core.method import NonNegative
+from gridrun.core.training import Training, between_classes, moments
+from gridrun.kernels.scaled import NEGLIGIBLE
 
 
 @dataclass(frozen=True, kw_only=True)

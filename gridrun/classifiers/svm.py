@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.classifiers.base import NestedClassifier, Prediction, by_gene
-from gridrun.classifiers.gram import MAX_SAMPLES, prefix_gram
-from gridrun.classifiers.interior_point import best_intercepts, fit_primal, one_versus_one
-from gridrun.classifiers.smo import TOLERANCE, solve
-from gridrun.jit import kernel
-from gridrun.method import Positive
-from gridrun.training import Training
+from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
+from gridrun.core.method import Positive
+from gridrun.core.training import Training
+from gridrun.kernels.gram import MAX_SAMPLES, prefix_gram
+from gridrun.kernels.interior_point import best_intercepts, fit_primal, one_versus_one
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.smo import TOLERANCE, solve
 
 _PATIENCE = 200_000  # steps of SMO, which can need billions on a few unscaled genes
 _UNSOLVED = -1
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearSvm(NestedClassifier):
+class LinearSvm(PrefixClassifier):
     """scikit-learn's `SVC(kernel="linear")`. The scores are its decision values.
 
     Tall data, and fits on which SMO stalls, go to an interior-point solver.

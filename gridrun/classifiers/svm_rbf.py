@@ -8,12 +8,12 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.decomposition import expand, fit_pairs_in_blocks
-from gridrun.classifiers.gram import MAX_SAMPLES
 from gridrun.classifiers.svm import fit_pairs, vote
-from gridrun.method import Positive
-from gridrun.scaled import NEGLIGIBLE
-from gridrun.training import Training
+from gridrun.core.method import Positive
+from gridrun.core.training import Training
+from gridrun.kernels.decomposition import expand, fit_pairs_in_blocks
+from gridrun.kernels.gram import MAX_SAMPLES
+from gridrun.kernels.scaled import NEGLIGIBLE
 
 
 @dataclass(frozen=True, kw_only=True)

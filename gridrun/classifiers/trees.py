@@ -11,8 +11,8 @@ from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.jit import kernel
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.kernels.jit import kernel
 
 # As an index, it spares a kernel the check for a negative one.
 Unsigned = NDArray[np.unsignedinteger]

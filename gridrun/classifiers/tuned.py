@@ -11,10 +11,10 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.plugin import Estimator
 from gridrun.classifiers.registry import as_classifier
-from gridrun.errors import unknown
-from gridrun.folds import stratified_folds
-from gridrun.method import Folds, Rule
-from gridrun.training import Training
+from gridrun.core.errors import unknown
+from gridrun.core.folds import stratified_folds
+from gridrun.core.method import Folds, Rule
+from gridrun.core.training import Training
 
 
 def _is_grid(grid: Any) -> bool:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from gridrun.errors import InputError
-from gridrun.options import add_config_dir
+from gridrun.core.errors import InputError
+from gridrun.core.options import add_config_dir
 
 
 class Parser(argparse.ArgumentParser):

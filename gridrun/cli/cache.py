@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridrun.cli.arguments import Parser
-from gridrun.errors import InputError
-from gridrun.method import NonNegative, check
+from gridrun.core.errors import InputError
+from gridrun.core.method import NonNegative, check
 from gridrun.store.cache import Cache, Part
 
 _DAY = 86400

@@ -15,8 +15,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from gridrun.errors import InputError
-from gridrun.options import CONF, SEARCH_PATH
+from gridrun.core.errors import InputError
+from gridrun.core.options import CONF, SEARCH_PATH
 
 # gridrun's config.yaml, under a name that a user's config.yaml does not hide.
 DEFAULTS = "gridrun_defaults"

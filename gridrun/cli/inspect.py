@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.data import catalogue
+from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.audit import audit, inseparable
 from gridrun.data.confounders import find_confounders
 from gridrun.data.dataset import Dataset
-from gridrun.data.file import read_file, read_table
-from gridrun.data.labels import NoLabel, labelled, unlabelled
-from gridrun.data.streams import blaming, stem
-from gridrun.data.table import text_list
-from gridrun.errors import InputError, some, unknown
+from gridrun.data.formats.streams import blaming, stem
+from gridrun.data.sources import catalogue
+from gridrun.data.sources.file import read_file, read_table
+from gridrun.data.tables.labels import NoLabel, labelled, unlabelled
+from gridrun.data.tables.table import text_list
 from gridrun.preprocess.auto import apparent_scale, as_typed, steps_for
 
 _OPTIONS = list(inspect.signature(read_file).parameters)

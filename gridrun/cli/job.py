@@ -10,12 +10,12 @@ from pathlib import Path
 
 from gridrun.cli.exits import EXIT_FAILED, guarded
 from gridrun.cli.summary import describe_results
+from gridrun.cluster.journal import Journal
 from gridrun.cluster.local import Local
-from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Piece
-from gridrun.grid.task import Outcome
-from gridrun.runner import assemble, conclude
+from gridrun.grid.task import TaskResult
 from gridrun.store.cells import Status
+from gridrun.workflow.runner import assemble, conclude
 
 
 class _OutOfTime(Exception):
@@ -37,10 +37,10 @@ def run_share(journal: Journal) -> int:
     }
     numbers = {piece.task: number for number, piece in pieces.items()}
 
-    def deliver(piece: Piece, outcome: Outcome) -> None:
-        plan.record(piece, outcome)
+    def deliver(piece: Piece, result: TaskResult) -> None:
+        plan.record(piece, result)
         with lock:
-            journal.note(plan.locate(piece, outcome), name, numbers[piece.task])
+            journal.note(plan.locate(piece, result), name, numbers[piece.task])
             over.add(numbers[piece.task])
         if out_of_time.is_set():
             raise _OutOfTime

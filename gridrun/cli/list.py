@@ -3,8 +3,8 @@
 import textwrap
 
 from gridrun.cli.arguments import Parser
-from gridrun.errors import InputError, unknown
-from gridrun.options import option_file, option_names, parameters_of, read_option
+from gridrun.core.errors import InputError, unknown
+from gridrun.core.options import option_file, option_names, parameters_of, read_option
 
 GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "cluster", "experiment")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from gridrun.cli.exits import guarded
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 
 # Each is a module of this package with `main(argv) -> int`. With no command, a grid is run.
 COMMANDS = ("list", "inspect", "status", "report", "panel", "predict", "cache")

@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, QuotedString
 from hydra.errors import HydraException
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.grid.spec import tidy
 
 MAX_VALUES = 10_000

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gridrun.cli.arguments import Parser
-from gridrun.errors import InputError, some
+from gridrun.core.errors import InputError, some
 from gridrun.model import Model, fit_panel
 from gridrun.report.spreadsheet import write_csv
 from gridrun.report.words import interval

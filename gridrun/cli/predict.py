@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gridrun.cli.arguments import Parser
 from gridrun.cli.inspect import parse_reading
-from gridrun.data.streams import stem
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.formats.streams import stem
 from gridrun.model import predict
 from gridrun.report.spreadsheet import write_csv
 

@@ -12,16 +12,16 @@ import hydra
 from omegaconf import OmegaConf
 
 import gridrun
-from gridrun import runner
 from gridrun.cli.arguments import Parser
 from gridrun.cli.exits import EXIT_FAILED
 from gridrun.cli.submit import submit_grid
 from gridrun.cli.summary import describe_plan, describe_results
 from gridrun.cli.sweeper import AXES, Sweeper
-from gridrun.errors import unknown
+from gridrun.core.errors import unknown
+from gridrun.core.method import check
+from gridrun.core.options import CONF, add_config_dir, instantiate
 from gridrun.grid.plan import Plan
-from gridrun.method import check
-from gridrun.options import CONF, add_config_dir, instantiate
+from gridrun.workflow import runner
 
 _PLAIN_KEYS = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
 

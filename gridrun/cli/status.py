@@ -5,12 +5,12 @@ from pathlib import Path
 
 from gridrun.cli.arguments import Parser
 from gridrun.cluster.base import ClusterError
+from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
-from gridrun.errors import InputError
-from gridrun.grid.journal import Journal
-from gridrun.runner import assemble
+from gridrun.core.errors import InputError
 from gridrun.store.cells import Status
 from gridrun.store.cube import CUBE, open_cube, output_of
+from gridrun.workflow.runner import assemble
 
 _MOST_JOBS = 20  # that are listed once they have left the queue
 

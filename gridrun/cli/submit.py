@@ -8,9 +8,9 @@ from typing import cast
 from gridrun.cli.exits import EXIT_FAILED
 from gridrun.cluster.slurm.job_array import SlurmArray
 from gridrun.grid.plan import Plan
-from gridrun.runner import Settings
 from gridrun.store.cube import read_attrs
-from gridrun.submission import Submission, submit, waiting
+from gridrun.workflow.runner import Settings
+from gridrun.workflow.submission import Submission, submit, waiting
 
 
 def submit_grid(plan: Plan, settings: Settings, record: Callable[[Path], None]) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 
 from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.plan import Plan
-from gridrun.runner import Settings
 from gridrun.store.cells import Status
 from gridrun.store.cube import CUBE
+from gridrun.workflow.runner import Settings
 
 _MOST_ROWS = 20  # in one data set's table, before it shows only each selector's best size
 

@@ -13,11 +13,11 @@ from typing import Any
 from gridrun.cli import composition
 from gridrun.cli.composition import DEFAULTS, compose
 from gridrun.cli.overrides import parse
-from gridrun.data.catalogue import at_hand, entries
-from gridrun.errors import InputError, unknown
+from gridrun.core.errors import InputError, unknown
+from gridrun.core.options import option_file, option_names, parameters_of, read_option
+from gridrun.data.sources.catalogue import at_hand, entries
 from gridrun.grid.record import plain
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.options import option_file, option_names, parameters_of, read_option
 from gridrun.preprocess.pipeline import step_names
 
 AXES = ("dataset", "preprocess", "selector", "classifier")

@@ -9,14 +9,14 @@ import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limi
 from dask.task_spec import DataNode, Task, TaskRef
 from threadpoolctl import threadpool_limits
 
-from gridrun.grid.batching import make_pieces
-from gridrun.grid.journal import Journal
+from gridrun.cluster.batching import make_pieces
+from gridrun.cluster.journal import Journal
+from gridrun.core.method import Checked
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.task import Data, Outcome
-from gridrun.method import Checked
+from gridrun.grid.task import Data, TaskResult
 
-Deliver = Callable[[Piece, Outcome], None]  # safe to call from any thread
+Deliver = Callable[[Piece, TaskResult], None]  # safe to call from any thread
 
 
 class ClusterError(OSError):
@@ -33,7 +33,7 @@ class Cluster(Checked):
         raise NotImplementedError
 
     def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
-        """Run the pieces' tasks, and hand over each outcome as soon as it is there."""
+        """Run the pieces' tasks, and hand over each result as soon as it is there."""
         raise NotImplementedError
 
     def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:

@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
+from gridrun.core.method import Count
 from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
 from gridrun.grid.sealed import Sealed
-from gridrun.grid.task import Data, Outcome, Task
-from gridrun.method import Count
+from gridrun.grid.task import Data, Task, TaskResult
 
 LONG_RUN_SECONDS = 4.0  # for each worker
 _MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway
@@ -64,19 +64,19 @@ def _gains_from_a_process(task: Task, data: Data) -> bool:
     return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
 
 
-def _in_child(piece: Piece, data: Data) -> Outcome:
+def _in_child(piece: Piece, data: Data) -> TaskResult:
     sandbox, name = piece.task.sandbox._replace(timeout=None), piece.block.study.label
     with suppress(SandboxError):  # without a child, the thread does the work after all
         for sent in (None, data):
-            if outcome := sandbox.call(0, _run_with_kept_data, Sealed.of(piece.task), name, sent):
-                return outcome
+            if result := sandbox.call(0, _run_with_kept_data, Sealed.of(piece.task), name, sent):
+                return result
     return piece.task(data)
 
 
 _kept: dict[str, Data] = {}
 
 
-def _run_with_kept_data(task: Task, name: str, data: Data | None) -> Outcome | None:
+def _run_with_kept_data(task: Task, name: str, data: Data | None) -> TaskResult | None:
     """In the child, which keeps the last data set that it was sent. None asks for another."""
     if data is not None:
         _kept.clear()

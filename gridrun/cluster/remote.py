@@ -22,10 +22,10 @@ from distributed import Client, KilledWorker
 
 import gridrun
 from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
-from gridrun.errors import InputError, some
+from gridrun.core.errors import InputError, some
+from gridrun.core.method import Count, Positive
 from gridrun.grid.plan import Piece
-from gridrun.grid.task import Data, Failure, Outcome, blank_cells
-from gridrun.method import Count, Positive
+from gridrun.grid.task import Data, Failure, TaskResult, blank_cells
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +130,7 @@ class _Session:
             self._check()
             try:
                 future = finished.get(timeout=_TICK)
-                outcome = self._fetch(future)
+                result = self._fetch(future)
             except Empty:
                 continue
             except CancelledError as error:
@@ -141,14 +141,14 @@ class _Session:
                 self.events += 1
                 suspects.append(piece_of.pop(future.key))
             else:
-                self.settle(piece_of.pop(future.key), outcome)
+                self.settle(piece_of.pop(future.key), result)
             future.release()
         return suspects
 
-    def _fetch(self, future: Any) -> Outcome:
+    def _fetch(self, future: Any) -> TaskResult:
         """A result can be lost with its worker, so the watch goes on while it is computed again."""
 
-        async def fetch() -> Outcome:
+        async def fetch() -> TaskResult:
             return await self.client.gather(future, asynchronous=True)
 
         loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
@@ -162,28 +162,28 @@ class _Session:
             raise ClusterError(_LOST)
         self.watch(self.n_left, self.events)
 
-    def settle(self, piece: Piece, outcome: Outcome) -> None:
-        self.deliver(piece, outcome)
+    def settle(self, piece: Piece, result: TaskResult) -> None:
+        self.deliver(piece, result)
         self.n_left -= 1
         self.events += 1
 
 
-def _fatal(piece: Piece) -> Outcome:
+def _fatal(piece: Piece) -> TaskResult:
     task = piece.task
     cells = blank_cells(task.folds, task.selections, task.classifiers, piece.block.study.data.y)
     names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
     why = "it keeps killing its worker, most likely for want of memory"
     box = list(range(len(task.selections))), list(range(len(task.classifiers)))
-    return Outcome(
+    return TaskResult(
         cells, [Failure(f"a task of {names}", why, f, *box) for f in range(len(task.folds))]
     )
 
 
-def _remote_work(piece: Piece) -> Callable[[Data], Outcome]:
+def _remote_work(piece: Piece) -> Callable[[Data], TaskResult]:
     return partial(_run, cloudpickle.dumps(piece.task), piece.task.sandbox.path, _package_digest())
 
 
-def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Outcome:
+def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> TaskResult:
     if _package_digest() != driver_digest:
         raise InputError(
             "A worker has another version of gridrun: install this one, and restart it."

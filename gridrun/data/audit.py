@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gridrun.arrays import Indices
+from gridrun.core.errors import pasteable, some
 from gridrun.data.copies import merged
 from gridrun.data.dataset import Dataset
-from gridrun.data.impostors import label_copies
-from gridrun.errors import option, some
+from gridrun.data.tables.impostors import label_copies
 
 
 def audit(dataset: Dataset) -> list[str]:
@@ -52,7 +52,7 @@ def _perfect_markers(dataset: Dataset) -> Iterator[str]:
     if len(genes := dataset.genes[label_copies(dataset.expression, dataset.y, 0.06)]):
         yield (
             f"The values of {some(genes, 4)} all but equal the label. Set "
-            f"{option('ignore', list(genes[:4]))} if it was derived from them."
+            f"{pasteable('ignore', list(genes[:4]))} if it was derived from them."
         )
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Strings
+from gridrun.core.errors import InputError, some
 from gridrun.data.copies import ALIKE, likeness, profiles
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients, numbered, stems
-from gridrun.errors import InputError, some
 from gridrun.preprocess.auto import apparent_scale
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from gridrun.arrays import Indices, Strings, Vector
-from gridrun.data import vocabulary
 from gridrun.data.dataset import Dataset
-from gridrun.preprocess.blocks import row_blocks
+from gridrun.data.tables import vocabulary
+from gridrun.kernels.blocks import row_blocks
 
 UNKNOWN = -1
 _FALSE_ALARMS = 0.01  # for a data set, over all its fields

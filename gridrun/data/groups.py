@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Strings
-from gridrun.data import vocabulary
-from gridrun.data.cells import strings
+from gridrun.core.errors import InputError, pasteable, some
 from gridrun.data.copies import ALIKE, likeness, profiles
 from gridrun.data.dataset import Dataset
-from gridrun.errors import InputError, option, some
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.raw import strings
 
 BARCODE = re.compile(r"TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})(?![A-Z\d])", re.IGNORECASE)
 # A part of a name ends at punctuation or after a number, but `patient 7` and `24h` are one each.
@@ -27,7 +27,7 @@ _REPLICATE = re.compile(r"(tech|rep)[a-z_. -]*\d*", re.IGNORECASE)
 _FEW = 5  # sets of samples; so few are conditions more often than patients
 
 
-class Candidate(NamedTuple):
+class Partition(NamedTuple):
     """A way to sort the samples into sets, which may be patients."""
 
     option: str  # the value of dataset.group that asks for it
@@ -64,45 +64,45 @@ def numbered(values: Iterable[str]) -> Indices:
     return np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64)
 
 
-def find_patients(dataset: Dataset) -> Candidate | None:
+def find_patients(dataset: Dataset) -> Partition | None:
     """The patients, where some have several samples. Where that is unclear, this asks."""
     y, ranks = dataset.y, cache(partial(profiles, dataset.expression))
     n_classes = len(dataset.classes)
     sure, likely, doubtful = [], [], []
     all_differ = False  # by a field of patients
-    for candidate in _candidates(dataset):
-        sets = numbered(candidate.values)
+    for partition in _partitions(dataset):
+        sets = numbered(partition.values)
         sizes = np.bincount(sets)
-        if len(sizes) == len(y) and candidate.option in dataset.sheet and candidate.plain:
-            all_differ |= all(candidate.values) and any(candidate.values != dataset.samples)
+        if len(sizes) == len(y) and partition.option in dataset.sheet and partition.plain:
+            all_differ |= all(partition.values) and any(partition.values != dataset.samples)
         cells, firsts = np.unique(sets * n_classes + y, return_index=True)
         if not 2 < len(sizes) < len(y) or len(cells) == n_classes:  # the latter spells the class
             continue
         nested = len(cells) == len(sizes)
-        if candidate.plain:
+        if partition.plain:
             # Mice 1, 2 and 3 of one class are seldom those of another.
-            afresh = not nested and _counts_animals(candidate, len(cells) / len(sizes) / n_classes)
+            afresh = not nested and _counts_animals(partition, len(cells) / len(sizes) / n_classes)
             if afresh and likeness(ranks()[firsts], sets[firsts], y[firsts]) < ALIKE:
                 if len(cells) == len(y):
                     continue
                 values = np.where(
-                    candidate.values == "", "", dataset.labels + " " + candidate.values
+                    partition.values == "", "", dataset.labels + " " + partition.values
                 )
-                candidate = candidate._replace(values=values)
-            sure.append((len(sizes), candidate))
+                partition = partition._replace(values=values)
+            sure.append((len(sizes), partition))
             continue
         repeated = sizes[sizes > 1]
         small = len(sizes) >= _FEW and repeated.mean() <= 6
-        askable = nested and len(sizes) >= 2 * n_classes and (small or candidate.like_ids)
+        askable = nested and len(sizes) >= 2 * n_classes and (small or partition.like_ids)
         if len(repeated) < 3 or not (small or askable):
             continue
         strength = likeness(ranks(), sets, y)
-        by_name = candidate.like_ids and 3 * repeated.sum() >= len(y)
-        numbers = all(value[-1:].isdigit() for value in filter(None, candidate.values))
+        by_name = partition.like_ids and 3 * repeated.sum() >= len(y)
+        numbers = all(value[-1:].isdigit() for value in filter(None, partition.values))
         if small and (by_name or (strength >= ALIKE and (numbers or len(sizes) >= 2 * _FEW))):
-            likely.append((strength, candidate))
+            likely.append((strength, partition))
         elif askable and strength >= ALIKE:
-            doubtful.append((strength, candidate))
+            doubtful.append((strength, partition))
     guess = _likeliest(likely, ranks(), y) if likely and not all_differ else None
     if sure:
         count, found = min(sure, key=lambda item: item[0])
@@ -114,13 +114,13 @@ def find_patients(dataset: Dataset) -> Candidate | None:
         name, values, *_ = max(doubtful, key=lambda item: item[0])[1]
         raise InputError(
             f"Are {some(dict.fromkeys(filter(None, values)), 4)} patients? The samples of each are "
-            f"alike and of one class. Set {option('group', name)} to keep each in one fold, or "
+            f"alike and of one class. Set {pasteable('group', name)} to keep each in one fold, or "
             "dataset.group=none if the samples are independent."
         )
     return guess
 
 
-def _likeliest(likely: list[tuple[float, Candidate]], ranks: Matrix, y: Indices) -> Candidate:
+def _likeliest(likely: list[tuple[float, Partition]], ranks: Matrix, y: Indices) -> Partition:
     """That whose samples are most alike, unless it only joins patients who share a number."""
     best, *others = (found for _, found in sorted(likely, key=lambda item: -item[0]))
     sets = numbered(best.values)
@@ -132,12 +132,12 @@ def _likeliest(likely: list[tuple[float, Candidate]], ranks: Matrix, y: Indices)
     return best
 
 
-def _counts_animals(candidate: Candidate, share_of_classes: float) -> bool:
-    is_animal = vocabulary.is_animal(candidate.option.rpartition(":")[2])
+def _counts_animals(partition: Partition, share_of_classes: float) -> bool:
+    is_animal = vocabulary.is_animal(partition.option.rpartition(":")[2])
     return is_animal and share_of_classes > 0.75
 
 
-def _candidates(dataset: Dataset) -> Iterator[Candidate]:
+def _partitions(dataset: Dataset) -> Iterator[Partition]:
     conditions = []
     for name, given in dataset.sheet.items():
         if any("." in value and vocabulary.is_number(value) for value in given[:20]):
@@ -148,10 +148,10 @@ def _candidates(dataset: Dataset) -> Iterator[Candidate]:
         if vocabulary.is_batch(name) or vocabulary.is_phenotype(name):
             conditions.append(numbered(values))
         if vocabulary.is_patient(name):
-            yield Candidate(name, values, plain=True)
+            yield Partition(name, values, plain=True)
         elif not vocabulary.is_setting(name) and not _are_conditions(distinct, late=True):
             plain = _spell_patients(list(filter(None, values)))
-            yield Candidate(name, values, plain, like_ids=not words & {None, ""})
+            yield Partition(name, values, plain, like_ids=not words & {None, ""})
         if words != {""} and not vocabulary.is_batch(name) and any(values != dataset.samples):
             found_in = _in_names(name, values) if 8 * len(distinct) > len(values) else ()
             yield from (found for found in found_in if found.plain or vocabulary.is_id(name))
@@ -161,15 +161,15 @@ def _candidates(dataset: Dataset) -> Iterator[Candidate]:
             yield found
 
 
-def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
+def _in_names(field: str, names: Strings) -> Iterator[Partition]:
     if any(barcodes := stems(names, "TCGA")):
-        yield Candidate(f"{field}:TCGA", np.where(barcodes == "", names, barcodes), plain=True)
+        yield Partition(f"{field}:TCGA", np.where(barcodes == "", names, barcodes), plain=True)
         if all(barcodes):  # their other parts are sites and plates
             return
     parts = list(map(_PART.findall, names))
     if len(set(names)) < len(names) and not _are_conditions(set(names), late=False):
         plain = field == "sample" and not set(map(_word, names)) & {None, ""}
-        yield Candidate(field, names, plain, like_ids=not any(map(str.isalpha, names)))
+        yield Partition(field, names, plain, like_ids=not any(map(str.isalpha, names)))
     if (longest := max(map(len, parts))) < 2:
         return
 
@@ -179,14 +179,14 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
             by_word[_word(part)].append(part)
     for word, found in by_word.items():
         if word and 2 * len(found) > len(names) and not _are_conditions(set(found), late=True):
-            yield Candidate(f"{field}:{word}", _picked(parts, word), _spell_patients(found))
+            yield Partition(f"{field}:{word}", _picked(parts, word), _spell_patients(found))
 
     columns = [{own[at] for own in parts if at < len(own)} for at in range(min(longest, 6))]
     conditions = [_are_conditions(column, late=at > 0) for at, column in enumerate(columns)]
     for at, column in enumerate(columns):
         by_its_word = any(w and len(by_word[w]) == len(names) for w in set(map(_word, column)))
         if at and not (conditions[at] or by_its_word) and all(at < len(own) for own in parts):
-            yield Candidate(f"{field}:{at + 1}", _picked(parts, str(at + 1)))
+            yield Partition(f"{field}:{at + 1}", _picked(parts, str(at + 1)))
         if any(conditions[: at + 1]):
             continue
         which = f"1-{at + 1}" if at else "1"
@@ -198,7 +198,7 @@ def _in_names(field: str, names: Strings) -> Iterator[Candidate]:
         marked = (_REPLICATE.fullmatch("_".join(own[at + 1 :])) for own in parts)
         plain = like_ids and len(set(values)) >= _FEW and any(marked)
         if like_ids or not at or all(len(part) == 1 or part.isdigit() for part in column):
-            yield Candidate(f"{field}:{which}", values, plain, like_ids)
+            yield Partition(f"{field}:{which}", values, plain, like_ids)
 
 
 def _spell_patients(values: list[str]) -> bool:

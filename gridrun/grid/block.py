@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Vector
+from gridrun.core.folds import Fold
+from gridrun.core.method import Method
 from gridrun.data.audit import audit, inseparable
 from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.dataset import Dataset
-from gridrun.folds import Fold
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
 from gridrun.grid.splits import make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
-from gridrun.method import Method
 from gridrun.preprocess.auto import Steps, apparent_scale, as_typed, steps_for
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes

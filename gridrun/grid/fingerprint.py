@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from gridrun.source import source_digest
+from gridrun.kernels.source import source_digest
 
 
 def fingerprint(*values: Any, code: bool = True) -> int:

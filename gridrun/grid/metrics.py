@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.jit import kernel
 from gridrun.store.cells import METRICS
 
 _N_METRICS = len(METRICS)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.grid.block import SKIPPED, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Plan

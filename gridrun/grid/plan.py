@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
-from gridrun.classifiers.base import NestedClassifier
-from gridrun.errors import InputError
+from gridrun.classifiers.base import PrefixClassifier
+from gridrun.core.errors import InputError
+from gridrun.core.method import Method
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sandbox import reason
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid, Request
-from gridrun.grid.task import Entry, Outcome, Task
-from gridrun.method import Method
+from gridrun.grid.task import Entry, Task, TaskResult
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 
@@ -129,18 +129,18 @@ class Plan:
         scratch = workers * _COPIES_PER_WORKER * max(matrices)
         return _INTERPRETER_BYTES + sum(matrices) + results + scratch
 
-    def record(self, piece: Piece, outcome: Outcome) -> int:
+    def record(self, piece: Piece, result: TaskResult) -> int:
         """Keep a task's finished cells, log its failures, and return how many cells it settled."""
         block, todo = piece.block, piece.task.todo
-        if (outcome.cells.status == Status.DONE).any() or (outcome.cells.n_selected >= 0).any():
-            self.cache.save(block.key, outcome.cells)
+        if (result.cells.status == Status.DONE).any() or (result.cells.n_selected >= 0).any():
+            self.cache.save(block.key, result.cells)
         with self._lock:
-            block.cells.absorb(outcome.cells)
-            for failed in self.locate(piece, outcome):
+            block.cells.absorb(result.cells)
+            for failed in self.locate(piece, result):
                 self.fail(failed)
         return int(todo.sum(axis=(0, 2)) @ block.weights[piece.selections])
 
-    def locate(self, piece: Piece, outcome: Outcome) -> list[Failed]:
+    def locate(self, piece: Piece, result: TaskResult) -> list[Failed]:
         """A task's failures, moved from its own positions to the plan's."""
         return [
             Failed(
@@ -151,7 +151,7 @@ class Plan:
                 culprit,
                 why,
             )
-            for culprit, why, fold, selections, classifiers in outcome.failures
+            for culprit, why, fold, selections, classifiers in result.failures
         ]
 
     def fail(self, failed: Failed) -> None:
@@ -176,6 +176,8 @@ def _entries(axis: str, methods: Mapping[str, Method]) -> dict[str, Entry]:
             sent = Sealed.of(method) if method.has_plugin else method
         except Exception as error:
             raise InputError(f"{axis} {label} cannot be pickled: {reason(error)}") from error
-        nested = isinstance(method, NestedClassifier) or getattr(method, "nested", False)
-        entries[label] = Entry(label, key, sent, nested)
+        serves_all_sizes = isinstance(method, PrefixClassifier) or getattr(
+            method, "serves_all_sizes", False
+        )
+        entries[label] = Entry(label, key, sent, serves_all_sizes)
     return entries

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.core.options import parameters_of
 from gridrun.data.dataset import Dataset
-from gridrun.options import parameters_of
 
 
 def plain(value: Any) -> Any:

@@ -19,9 +19,9 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.method import Method
 from gridrun.grid.sealed import Sealed
-from gridrun.method import Method
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
 _KILLS_FORGIVEN = 2  # for one call; a third is put down to the plug-in

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import cloudpickle
 
-from gridrun.errors import InputError
-from gridrun.method import Method
-from gridrun.source import source_digest
+from gridrun.core.errors import InputError
+from gridrun.core.method import Method
+from gridrun.kernels.source import source_digest
 
 
 class Sealed(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.errors import InputError
+from gridrun.core.method import Count, Ratio, Rule, check
+from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.data.dataset import Dataset
-from gridrun.errors import InputError
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
-from gridrun.method import Count, Ratio, Rule, check
-from gridrun.options import Spec, as_spec, instantiate, target_of
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from gridrun.arrays import Indices
+from gridrun.core.errors import InputError, some
+from gridrun.core.folds import Fold, deal_groups, stratified_folds
+from gridrun.core.method import Checked, Folds, Rule, Share
 from gridrun.data.dataset import Dataset
-from gridrun.errors import InputError, some
-from gridrun.folds import Fold, deal_groups, stratified_folds
-from gridrun.method import Checked, Folds, Rule, Share
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
@@ -117,7 +117,7 @@ class External(Scheme):
 
     def extend(self, dataset: Dataset, reading: dict[str, Any]) -> Dataset:
         from gridrun.data.cohorts import with_cohort
-        from gridrun.data.file import read_file
+        from gridrun.data.sources.file import read_file
 
         if self.path is None:
             raise InputError("cv=external needs cv.path, the file of the cohort to test on.")

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
-from gridrun.classifiers.base import Classifier, NestedClassifier, Prediction
-from gridrun.estimators import by_position
-from gridrun.folds import Fold
+from gridrun.classifiers.base import Classifier, Prediction, PrefixClassifier
+from gridrun.core.estimators import by_position
+from gridrun.core.folds import Fold
+from gridrun.core.training import Training
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import Sandbox, Sealed, reason
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import select
 from gridrun.store.cells import Cells, Status
-from gridrun.training import Training
 
 
 class Data(NamedTuple):
@@ -37,7 +37,7 @@ class Entry:
     label: str
     key: int
     method: Any  # `Sealed` if it is foreign
-    nested: bool
+    serves_all_sizes: bool
 
 
 class Selection(NamedTuple):
@@ -54,7 +54,7 @@ class Failure(NamedTuple):
     classifiers: list[int]
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     cells: Cells
     failures: list[Failure]
 
@@ -76,7 +76,7 @@ def rankings(selections: Sequence[Selection]) -> list[list[int]]:
 
     def source(position: int) -> Any:
         selector = selections[position].selector
-        return selector if selector.nested else position
+        return selector if selector.serves_all_sizes else position
 
     return [list(members) for _, members in groupby(range(len(selections)), source)]
 
@@ -91,21 +91,21 @@ class Task:
     known: Mapping[tuple[int, int], np.ndarray]  # cached genes, by fold and selection
     sandbox: Sandbox
 
-    def __call__(self, data: Data) -> Outcome:
-        outcome = Outcome(blank_cells(self.folds, self.selections, self.classifiers, data.y), [])
+    def __call__(self, data: Data) -> TaskResult:
+        result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data.y), [])
         rows = np.empty(data.expression.shape)  # reused, as fresh pages cost more than the copy
         for number in range(len(self.folds)):
-            _FoldRun(self, number, outcome).run(data, rows)
-        return outcome
+            _FoldRun(self, number, result).run(data, rows)
+        return result
 
 
 class _FoldRun:
     """One fold of a task. Work that cells share is done once, and its time is split among them."""
 
-    def __init__(self, task: Task, number: int, outcome: Outcome) -> None:
-        self.task, self.number, self.outcome = task, number, outcome
+    def __init__(self, task: Task, number: int, result: TaskResult) -> None:
+        self.task, self.number, self.result = task, number, result
         self.fold, self.todo = task.folds[number], task.todo[number]
-        self.cells = cells = outcome.cells
+        self.cells = cells = result.cells
         # This fold's results, as selections × classifiers
         self.status, self.seconds = cells.status[number], cells.seconds[number]
         self.predicted = cells.predicted[number, :, :, : len(self.fold.test)]
@@ -173,7 +173,9 @@ class _FoldRun:
             return
         for c, classifier in enumerate(self.task.classifiers):
             wanted = todo[:, c]
-            if classifier.nested and self.classify(c, train, test, at[wanted], sizes[wanted]):
+            if classifier.serves_all_sizes and self.classify(
+                c, train, test, at[wanted], sizes[wanted]
+            ):
                 continue
             # One size at a time, so that a size that fails takes no other with it.
             for position, size in zip(at[wanted, None], sizes[wanted, None], strict=True):
@@ -184,7 +186,7 @@ class _FoldRun:
         if len(at) == 0:
             return True
         classifier = self.task.classifiers[c]
-        if not classifier.nested and sizes[0] < test.shape[1]:
+        if not classifier.serves_all_sizes and sizes[0] < test.shape[1]:
             train, test = train.genes(np.arange(sizes[0])), test[:, : sizes[0]].copy()
         try:
             labels, scores = self.call(_classify, classifier.method, train, test, sizes)
@@ -205,7 +207,7 @@ class _FoldRun:
     def fail(self, culprit: str, error: Exception, at: list[int], c: int | None = None) -> None:
         classifiers = list(range(len(self.task.classifiers))) if c is None else [c]
         self.status[np.ix_(at, classifiers)] = Status.FAILED
-        self.outcome.failures.append(Failure(culprit, reason(error), self.number, at, classifiers))
+        self.result.failures.append(Failure(culprit, reason(error), self.number, at, classifiers))
         self.lap()
 
     def lap(self) -> float:
@@ -215,7 +217,7 @@ class _FoldRun:
 
 def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indices) -> Prediction:
     """Run a classifier, and refuse an answer that breaks the contract."""
-    if isinstance(classifier, NestedClassifier):
+    if isinstance(classifier, PrefixClassifier):
         labels, scores = map(by_position, classifier.classify_prefixes(train, test, sizes))
     else:
         labels, scores = map(by_position, classifier.classify(train, test))

@@ -12,7 +12,8 @@ from gridrun.analysis.findings import shown_number
 from gridrun.analysis.results import Cube
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.training import Training
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
@@ -22,7 +23,6 @@ from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 
 
 def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> Model:

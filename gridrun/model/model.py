@@ -12,13 +12,13 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.training import Training
 from gridrun.model.states import are_genes, goes_by_gene, is_sound
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.store.files import whole
-from gridrun.training import Training
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB

@@ -11,11 +11,11 @@ import xarray as xr
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.classifiers.base import Prediction
 from gridrun.cluster.cohort import in_blocks
+from gridrun.core.errors import InputError, some
+from gridrun.core.estimators import by_position
 from gridrun.data.cohorts import match_genes
 from gridrun.data.dataset import Dataset
-from gridrun.data.file import read_new_samples
-from gridrun.errors import InputError, some
-from gridrun.estimators import by_position
+from gridrun.data.sources.file import read_new_samples
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import call_once
 from gridrun.model.model import Model

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from gridrun.errors import InputError
-from gridrun.options import SEARCH_PATH, read_option, target_of
+from gridrun.core.errors import InputError
+from gridrun.core.options import SEARCH_PATH, read_option, target_of
 
 
 def trusted(group: str, spec: Any) -> Any:

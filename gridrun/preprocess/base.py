@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from gridrun.arrays import Matrix
-from gridrun.method import Method
+from gridrun.core.method import Method
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
 

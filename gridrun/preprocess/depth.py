@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.blocks import row_blocks
+from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import State, Step
-from gridrun.preprocess.blocks import row_blocks
 from gridrun.preprocess.filters import count_reaching
 
 _POSITIVE = 1e-100  # less counts as zero, so that no ratio overflows

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
-from gridrun.errors import InputError
-from gridrun.jit import kernel
-from gridrun.method import Ratio
+from gridrun.core.errors import InputError
+from gridrun.core.method import Ratio
+from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
 

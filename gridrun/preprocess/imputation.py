@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.jit import kernel
-from gridrun.method import Count
+from gridrun.core.method import Count
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.sorting import sort_rows
 from gridrun.preprocess.base import State
 from gridrun.preprocess.imputation import Imputer, fill_with_means
-from gridrun.preprocess.sorting import sort_rows
 from gridrun.preprocess.summary import summarise
 
 _PAIRS, _GENES = 2**21, 256  # the blocks that distances are worked out in

@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
-from gridrun.method import Count, Rule
+from gridrun.core.method import Count, Rule
+from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import State
 from gridrun.preprocess.imputation import Imputer, fill_with_means
 from gridrun.preprocess.summary import summarise

@@ -6,11 +6,11 @@ from math import log2
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix
-from gridrun.errors import InputError
-from gridrun.jit import summing_kernel
-from gridrun.method import NonNegative, Positive
+from gridrun.core.errors import InputError
+from gridrun.core.method import NonNegative, Positive
+from gridrun.kernels.blocks import row_blocks
+from gridrun.kernels.jit import summing_kernel
 from gridrun.preprocess.base import State, Step
-from gridrun.preprocess.blocks import row_blocks
 from gridrun.preprocess.scaling import extremes
 
 _LEAST_TOTAL = 1e-300  # a million over less would overflow

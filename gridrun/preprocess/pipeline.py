@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.errors import InputError
-from gridrun.method import Method
-from gridrun.options import Spec, as_spec, instantiate
+from gridrun.core.errors import InputError
+from gridrun.core.method import Method
+from gridrun.core.options import Spec, as_spec, instantiate
+from gridrun.kernels.scaled import Scaled
 from gridrun.preprocess.auto import Auto, Steps
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.imputation import ImputeMean
 from gridrun.preprocess.scaling import MinMax, unit_range
-from gridrun.scaled import Scaled
 
 
 @dataclass(frozen=True, kw_only=True)

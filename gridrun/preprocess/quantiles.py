@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.blocks import row_blocks
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.sorting import sort_rows
 from gridrun.preprocess.base import State, Step
-from gridrun.preprocess.blocks import row_blocks
 from gridrun.preprocess.scaling import extremes
-from gridrun.preprocess.sorting import sort_rows
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,10 +6,10 @@ from math import inf
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.scaled import NEGLIGIBLE, scale
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.summary import summarise
-from gridrun.scaled import NEGLIGIBLE, scale
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
-from gridrun.jit import kernel
-from gridrun.scaled import NEGLIGIBLE
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.scaled import NEGLIGIBLE
 
 
 class Summary(NamedTuple):

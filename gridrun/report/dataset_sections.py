@@ -15,11 +15,11 @@ from gridrun.analysis.results import Results
 from gridrun.analysis.selections import agreement, gene_table
 from gridrun.arrays import Indices, Matrix
 from gridrun.report import figures
-from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.figures import COLOURS, Curve, Mark
 from gridrun.report.words import count
 
-Exhibits = Iterator[Figure | Table]
+Exhibits = Iterator[Figure | Listing]
 
 # How much a figure holds and stays readable. The tables have everything.
 _MOST_PANELS, _MOST_BARS, _MOST_ROWS, _MOST_OVERLAPS = 12, 24, 60, 20
@@ -112,7 +112,7 @@ class _View:
             "effect": ("Effect (SD)", "+.1f"),
             "stand_ins": ("Stand-ins (correlation)", ""),
         }
-        yield Table(
+        yield Listing(
             "genes",
             "Selection frequency",
             f"Each fold made its own selection ({count(results.n_folds, 'fold')}); trust most the "
@@ -187,7 +187,7 @@ class _View:
             np.where(tied, "yes", "no"),
         ]
         headings = {"Selector": "", list(results.axes)[-2]: "g", "Genes": ",.0f", "Classifier": ""}
-        yield Table(
+        yield Listing(
             "configurations",
             "The recommendation and what ties with it",
             "A tie is within one standard error of the best score. Ties come first, the smallest "
@@ -230,7 +230,7 @@ class _View:
                 partial(figures.boxes, folds),
             )
         if len(table) > 1:
-            yield Table(
+            yield Listing(
                 "selectors",
                 f"Each selector against {results.arms[self.arm]}",
                 f"At {self.at_size}, with {own}: the corrected resampled t-test, with Holm’s "
@@ -304,7 +304,7 @@ class _View:
                     figures.roc_curves, {name: curves[name] for name in curves if name in worst}
                 ),
             )
-        yield Table(
+        yield Listing(
             "classes",
             "Sensitivity and specificity",
             "Of a class’s samples, the share found; of the other samples, the share not mistaken "
@@ -315,7 +315,7 @@ class _View:
             _rows(class_rates(results, None, **chosen).reset_index()),
         )
         if len(wrong := misclassified(results, None, **chosen)):
-            yield Table(
+            yield Listing(
                 "misclassified",
                 "Samples that were wrong every time",
                 "One that nearly every configuration gets wrong may be mislabelled or unusual. "

@@ -46,7 +46,7 @@ class Figure:
         return {f"figures/{prefix}{self.name}.{form}": self.svg.content(form) for form in formats}
 
 
-class Table(NamedTuple):
+class Listing(NamedTuple):
     name: str
     title: str
     caption: str
@@ -77,7 +77,7 @@ class Table(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    exhibits: Sequence[Figure | Table]
+    exhibits: Sequence[Figure | Listing]
 
 
 def _formatted(value: Any, form: str) -> str:

@@ -8,16 +8,16 @@ import pandas as pd
 
 from gridrun.analysis import Ranking, rank_scores
 from gridrun.analysis.findings import Findings
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.report import figures
-from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.figures import Mark
 from gridrun.report.words import beats_chance, genes_of
 
 _MOST_ROWS = 60
 
 
-def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
+def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Listing]:
     rows, marks = [], []
     for name, found in by_dataset.items():
         cell, estimate = found["recommendation"], found["estimate"]
@@ -32,7 +32,7 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Table]:
         classifier = cell and cell["classifier"]
         rows.append([name, genes, classifier, value, low, high, best, found["chance"]])
     shares = dict.fromkeys(["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], ".1%")
-    table = Table(
+    table = Listing(
         "estimates",
         "What to use, and what to expect",
         "The estimate is the balanced accuracy to expect on new samples from the recommendation, "
@@ -61,7 +61,7 @@ def comparison(axis: str, scores: pd.DataFrame) -> Section | None:
     return Section(f"Which {axis} is best across the data sets?", list(_exhibits(axis, ranking)))
 
 
-def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Table]:
+def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Listing]:
     ranks, scores = ranking.mean_ranks, ranking.scores.dropna(how="all")
     unranked = [name for name in scores.columns if name not in ranks.index]
     differ = "differ" if ranking.p < 0.05 else "are not shown to differ"
@@ -91,7 +91,7 @@ def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Table]:
         [name, ranks.get(name, np.nan), *totals[name], _slashed(duels.get((name, names[0])))]
         for name in names
     ]
-    yield Table(
+    yield Listing(
         f"{axis}_record",
         "Wins, ties and losses",
         f"Against every other {axis} on every data set, and then against the leader alone.",

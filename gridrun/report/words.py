@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gridrun.analysis.bootstrap import N_DRAWS
 from gridrun.analysis.findings import Findings
-from gridrun.errors import some
+from gridrun.core.errors import some
 
 
 class Answer(NamedTuple):

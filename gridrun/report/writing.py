@@ -11,10 +11,10 @@ import pandas as pd
 from gridrun.analysis.comparisons import Axis, mean_scores
 from gridrun.analysis.findings import Findings, findings
 from gridrun.analysis.results import Cube, Results
-from gridrun.errors import unknown
+from gridrun.core.errors import unknown
 from gridrun.report import words
 from gridrun.report.dataset_sections import headline_figure, sections
-from gridrun.report.exhibits import Figure, Section, Table
+from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.files import replace_files, slug
 from gridrun.report.study_sections import comparison, overview
 
@@ -86,7 +86,7 @@ def _chosen(kind: str, given: str | Sequence[str], known: list[str]) -> list[str
 
 
 def _tables(parts: list[Section]) -> list[Section]:
-    tables = {title: [e for e in exhibits if isinstance(e, Table)] for title, exhibits in parts}
+    tables = {title: [e for e in exhibits if isinstance(e, Listing)] for title, exhibits in parts}
     return [Section(title, exhibits) for title, exhibits in tables.items() if exhibits]
 
 
@@ -106,7 +106,7 @@ def _page_files(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
     page = environment.get_template("page.html").render(
         attrs=attrs,
         chapters=chapters,
@@ -125,7 +125,7 @@ def _page_files(
 def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for shown in (exhibit for section in parts for exhibit in section.exhibits):
-        files |= shown.files(prefix) if isinstance(shown, Table) else shown.files(prefix, formats)
+        files |= shown.files(prefix) if isinstance(shown, Listing) else shown.files(prefix, formats)
     return files
 
 

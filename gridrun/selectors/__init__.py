@@ -7,7 +7,7 @@ and `svm_rfe` is `SvmRfeSelector`. They are built on first use, as scikit-learn 
 from importlib import import_module
 from typing import Any
 
-from gridrun.options import option_names
+from gridrun.core.options import option_names
 
 _OPTIONS = {f"{name.title().replace('_', '')}Selector": name for name in option_names("selector")}
 __all__ = list(_OPTIONS)

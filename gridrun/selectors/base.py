@@ -9,9 +9,9 @@ from typing import ClassVar
 import numpy as np
 
 from gridrun.arrays import Indices, Vector
-from gridrun.estimators import by_position
-from gridrun.method import Method
-from gridrun.training import Training, moments, shared
+from gridrun.core.estimators import by_position
+from gridrun.core.method import Method
+from gridrun.core.training import Training, moments, shared
 
 _SAMPLE_STEP = 8
 
@@ -19,10 +19,10 @@ _SAMPLE_STEP = 8
 @dataclass(frozen=True, kw_only=True)
 class Selector(Method):
     # Whether a smaller selection is the start of a larger one, so that one call serves all sizes.
-    nested: ClassVar[bool] = False
+    serves_all_sizes: ClassVar[bool] = False
 
     def select(self, train: Training, size: int) -> Indices:
-        """At most `size` column numbers, best first. Unless `nested`, there may be none."""
+        """At most `size` column numbers, best first. Unless `serves_all_sizes`, there may be none."""
         raise NotImplementedError
 
 
@@ -30,7 +30,7 @@ class Selector(Method):
 class Ranker(Selector):
     """Puts the genes in an order that does not depend on how many are asked for."""
 
-    nested = True
+    serves_all_sizes = True
 
     def rank(self, train: Training, size: int) -> Indices:
         """The best `size` columns, best first. No gene in `train` is constant."""
@@ -116,7 +116,7 @@ def select(selector: Selector, train: Training, size: int) -> Indices:
     if np.ma.is_masked(answer):
         raise ValueError("returned masked column numbers")
     if genes.size == 0:
-        if selector.nested:
+        if selector.serves_all_sizes:
             raise ValueError("selected no genes")
         return np.empty(0, np.int64)
     if genes.ndim != 1 or genes.dtype.kind not in "iu" or genes.min() < 0 or genes.max() >= n_genes:
@@ -124,6 +124,6 @@ def select(selector: Selector, train: Training, size: int) -> Indices:
     if np.bincount(genes).max() > 1:
         raise ValueError("selected the same gene more than once")
     too_many = len(genes) > size and not isinstance(selector, AllGenes)
-    if too_many or (selector.nested and len(genes) < size):
+    if too_many or (selector.serves_all_sizes and len(genes) < size):
         raise ValueError(f"selected {len(genes)} genes where {size} were asked for")
     return genes.astype(np.int64, copy=False)

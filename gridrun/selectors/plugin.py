@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gridrun.arrays import Indices, Vector
-from gridrun.errors import InputError
-from gridrun.estimators import Plugin, by_position, seeded_call, seeded_clone
-from gridrun.selectors.anova import Anova
+from gridrun.core.errors import InputError
+from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone
+from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
-from gridrun.training import Training, moments
+from gridrun.selectors.filters.anova import Anova
 
 _SIZE_PARAMETERS = ("k", "n_features_to_select")
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, get_args, get_origin
 
-from gridrun.options import as_spec, instantiate, target_of
+from gridrun.core.options import as_spec, instantiate, target_of
 from gridrun.selectors.base import Selector
 from gridrun.selectors.plugin import adapt
 

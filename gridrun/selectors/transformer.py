@@ -15,12 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from gridrun.arrays import Mask, Matrix
-from gridrun.errors import InputError
-from gridrun.method import Count, check
-from gridrun.options import Spec, parameters_of, read_option, target_of
+from gridrun.core.errors import InputError
+from gridrun.core.method import Count, check
+from gridrun.core.options import Spec, parameters_of, read_option, target_of
+from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, scores, select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training, moments
 
 
 class SelectorTransformer(SelectorMixin, BaseEstimator):

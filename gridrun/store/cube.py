@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.store.groups import Group, Variable, write_groups
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from gridrun.classifiers.registry import as_classifier
-from gridrun.training import Training
+from gridrun.core.training import Training
 from scripts.benchmarks.r import r_seconds, r_version
 from scripts.benchmarks.timing import SHAPES, Absent, Race, cpu_seconds, synthetic, time_selector
 

@@ -15,7 +15,7 @@ from scripts.benchmarks import process
 
 SPELLINGS = {"counts": "{:.0f}", "decimals": "{:.4f}", "full": "{!r}"}
 READERS = {
-    "gridrun": ("from gridrun.data.file import read_file", "read_file(path).expression"),
+    "gridrun": ("from gridrun.data.sources.file import read_file", "read_file(path).expression"),
     # pandas is spared the row of labels, which would make it read every column as text.
     "pandas": (
         "import pandas as pd",

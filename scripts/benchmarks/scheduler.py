@@ -14,8 +14,8 @@ from pathlib import Path
 from distributed import Client, LocalCluster
 
 from gridrun.cli.sweeper import Sweeper
+from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.remote import compute_on
-from gridrun.grid.batching import make_pieces
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.store.cache import Cache

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridrun.core.training import Training
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 
 SHAPES = [(49, 2000), (57, 7129), (202, 15154)]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import xarray as xr
 
 import gridrun
-from gridrun.data.catalogue import at_hand
+from gridrun.data.sources.catalogue import at_hand
 from gridrun.report.figures import bars
 from scripts.studies import page
 from tests.helpers import shared_file

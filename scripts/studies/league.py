@@ -6,8 +6,8 @@ from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
 from gridrun.analysis import rank_scores, stability
-from gridrun.data import catalogue
-from gridrun.options import read_option
+from gridrun.core.options import read_option
+from gridrun.data.sources import catalogue
 from gridrun.selectors.registry import as_selector
 from scripts.benchmarks.timing import time_selector
 from scripts.studies import page

@@ -4,7 +4,7 @@ import pandas as pd
 from sklearn.preprocessing import minmax_scale
 
 import gridrun
-from gridrun.data import catalogue
+from gridrun.data.sources import catalogue
 from gridrun.report.figures import bars
 from gridrun.selectors import GwoSelector, RfGiniSelector, RfPermutationSelector
 from scripts.studies import page

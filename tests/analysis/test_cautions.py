@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from gridrun.analysis import recommend
 from gridrun.data.confounders import find_confounders
-from gridrun.data.memory import as_dataset
+from gridrun.data.sources.memory import as_dataset
 from gridrun.model import Model, fit_panel
 from tests.cubes import opened
 

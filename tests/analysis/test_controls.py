@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from gridrun.analysis.controls import shuffle_labels
+from gridrun.workflow.controls import shuffle_labels
 from tests.helpers import planted
 
 

@@ -6,7 +6,7 @@ from sklearn import metrics
 import gridrun
 from gridrun import analysis
 from gridrun.analysis.statistics import holm
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from tests.cubes import opened
 from tests.helpers import planted
 

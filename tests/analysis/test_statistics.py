@@ -9,7 +9,7 @@ from sklearn import metrics
 from gridrun.analysis import corrected_t_test, friedman, nogueira, rank_scores, win_tie_loss
 from gridrun.analysis.bootstrap import exact_interval
 from gridrun.analysis.statistics import holm, jaccard, roc_curve
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 
 
 @pytest.fixture

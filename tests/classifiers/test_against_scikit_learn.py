@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 from gridrun.classifiers.registry import as_classifier
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.helpers import planted
 
 ORACLES = {

@@ -9,10 +9,11 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC, LinearSVC
 
-from gridrun.classifiers import decomposition, svm_rbf
+from gridrun.classifiers import svm_rbf
 from gridrun.classifiers.plugin import predict
 from gridrun.classifiers.registry import as_classifier
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.kernels import decomposition
 from tests.helpers import planted, real_data
 
 

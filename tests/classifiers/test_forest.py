@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gridrun.classifiers.registry import as_classifier
 from gridrun.classifiers.trees import draw, grow
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.helpers import planted, real_data
 
 

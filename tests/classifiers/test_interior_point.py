@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from gridrun.classifiers.interior_point import solve_primal
+from gridrun.kernels.interior_point import solve_primal
 from tests.helpers import planted, real_data
 
 

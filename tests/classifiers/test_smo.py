@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from gridrun.classifiers.smo import TOLERANCE, solve
+from gridrun.kernels.smo import TOLERANCE, solve
 from tests.helpers import planted
 
 

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from gridrun.classifiers.registry import as_classifier
 from gridrun.classifiers.tuned import inner_splits
-from gridrun.errors import InputError
-from gridrun.training import Training
+from gridrun.core.errors import InputError
+from gridrun.core.training import Training
 from tests.helpers import planted
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from gridrun.cli import list as listing
 from gridrun.cli import run
-from gridrun.errors import InputError
-from gridrun.options import option_names
+from gridrun.core.errors import InputError
+from gridrun.core.options import option_names
 from tests.cubes import COUNTING_SELECTOR, DONE, n_calls, opened
 
 

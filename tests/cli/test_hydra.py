@@ -8,9 +8,9 @@ import yaml
 
 from gridrun.cli import run
 from gridrun.cli.sweeper import Sweeper
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.options import add_config_dir
 from gridrun.grid.fingerprint import fingerprint
-from gridrun.options import add_config_dir
 from tests.cubes import assert_same_results
 from tests.helpers import ROOT
 
@@ -136,7 +136,7 @@ def test_names_are_never_numbers(config, name):
         ("defaults: [config, _self_]\nselector: snr", "selector=snr"),
         ("hydra: {sweeper: {params: {k: '5,10', cv: {folds: 3}}}}", "k=5,10 cv.folds=3"),
         (
-            "dataset: {_target_: gridrun.data.catalogue.load, name: colon}\nn: 4\nk: ${n}",
+            "dataset: {_target_: gridrun.data.sources.catalogue.load, name: colon}\nn: 4\nk: ${n}",
             "dataset=colon k=4",
         ),
     ],

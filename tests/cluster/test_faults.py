@@ -188,7 +188,7 @@ def test_a_read_only_install_with_several_runs_compiling_at_once(command, small_
 
 KERNEL = """
 import numba
-from gridrun.kernel_cache import keep_on_disk
+from gridrun.kernels.cache import keep_on_disk
 
 def double(x):
     return x + x

@@ -3,7 +3,7 @@ import socket
 import pytest
 from distributed import LocalCluster
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from tests.cubes import COUNTING_SELECTOR, assert_same_results
 
 

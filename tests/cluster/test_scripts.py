@@ -15,7 +15,7 @@ from gridrun.cluster.base import ClusterError
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.driver import Slurm
 from gridrun.cluster.slurm.job_array import SlurmArray, balance
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from tests.helpers import ROOT
 
 ODD = 'it\'s "a" 100%s\n#SBATCH --x $(touch pwned) `touch pwned` \\ é'

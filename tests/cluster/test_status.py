@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gridrun.cli import cache, status
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from tests.cluster.tools import n_parts, until
 from tests.cubes import DONE, FAILED, PENDING, assert_same_results, n_calls, opened
 

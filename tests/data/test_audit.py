@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gridrun.data.audit import audit, inseparable
-from gridrun.data.memory import as_dataset
+from gridrun.data.sources.memory import as_dataset
 from tests.helpers import real_data
 
 Y = np.arange(30) % 2

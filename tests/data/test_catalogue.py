@@ -11,10 +11,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from gridrun.data import catalogue
-from gridrun.data.downloads import Source
-from gridrun.errors import InputError
-from gridrun.options import instantiate, read_option
+from gridrun.core.errors import InputError
+from gridrun.core.options import instantiate, read_option
+from gridrun.data.sources import catalogue
+from gridrun.data.sources.downloads import Download
 from tests.helpers import shared_file
 
 ARFF = b"@relation r\n@attribute g real\n@attribute class {a,b}\n@data\n1,a\n2,b\n3,a\n"
@@ -37,7 +37,9 @@ def mirror(tmp_path, monkeypatch):
 
 
 def add_toy(monkeypatch, sha256):
-    entry = catalogue.Entry([3, 1], [2, 1], [Source("owner/repo", "abc", "toy.arff", sha256)], ())
+    entry = catalogue.Catalogued(
+        [3, 1], [2, 1], [Download("owner/repo", "abc", "toy.arff", sha256)], ()
+    )
     monkeypatch.setitem(catalogue.entries(), "toy", entry)
 
 
@@ -69,7 +71,7 @@ def test_sets_read_on_threads_equal_pythons_floats(monkeypatch):
 
 def test_the_shipped_set_needs_no_heavy_import():
     script = (
-        "import sys; from gridrun.data.catalogue import load; load('khan', ['BL', 'NB']);"
+        "import sys; from gridrun.data.sources.catalogue import load; load('khan', ['BL', 'NB']);"
         "print(*{'pandas', 'xarray', 'sklearn', 'pooch', 'h5py'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

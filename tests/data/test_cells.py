@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gridrun.data import compaction, streams
-from gridrun.data.rows import Dialect, read_cells
-from gridrun.data.streams import Text
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.formats import streams
+from gridrun.data.formats.rows import Dialect, read_cells
+from gridrun.data.formats.streams import Text
+from gridrun.data.tables import compaction
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -112,7 +113,7 @@ def test_whole_numbers_are_not_joined_by_a_delimiter_that_is_the_decimal_mark():
 
 def test_a_table_of_many_blocks(monkeypatch, write):
     monkeypatch.setattr(streams, "BLOCK", 512)
-    monkeypatch.setattr("gridrun.data.rows._AT_ONCE", 5000)
+    monkeypatch.setattr("gridrun.data.formats.rows._AT_ONCE", 5000)
     values = np.random.default_rng(0).integers(0, 1000, (3000, 20))
     path = write("".join(",".join(map(str, row)) + "\n" for row in values))
     with streams.open_text(path) as text:

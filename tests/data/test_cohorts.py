@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from gridrun.core.errors import InputError
 from gridrun.data.cohorts import match_genes, with_cohort
-from gridrun.data.memory import as_dataset
-from gridrun.errors import InputError
+from gridrun.data.sources.memory import as_dataset
 
 
 def cohort(name, genes, rows, labels="ab", group=None):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gridrun.data import limits
-from gridrun.data.file import read_file, read_new_samples
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.sources.file import read_file, read_new_samples
+from gridrun.data.tables import limits
 
 GENES = ["HLA-A", "1007_s_at", "007"]
 SAMPLES = ["s1", "s2", "s3", "s4"]

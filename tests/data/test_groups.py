@@ -7,12 +7,12 @@ import pytest
 
 import gridrun
 from gridrun.cli.inspect import parse_reading
+from gridrun.core.errors import InputError, pasteable
 from gridrun.data.audit import audit, inseparable
 from gridrun.data.cohorts import with_cohort
-from gridrun.data.file import read_file, read_table
-from gridrun.data.labels import labelled
-from gridrun.data.memory import as_dataset
-from gridrun.errors import InputError, option
+from gridrun.data.sources.file import read_file, read_table
+from gridrun.data.sources.memory import as_dataset
+from gridrun.data.tables.labels import labelled
 from tests.helpers import shared_file
 
 PATIENTS = np.arange(36) // 3
@@ -132,7 +132,7 @@ def test_a_hint_survives_the_shell_and_both_commands(name):
     from hydra.core.override_parser.overrides_parser import OverridesParser
 
     for key, value in (("group", name), ("keep", [name, "B"])):
-        (argument,) = shlex.split(option(key, value))
+        (argument,) = shlex.split(pasteable(key, value))
         assert OverridesParser.create().parse_overrides([argument])[0].value() == value
         assert parse_reading(["x.csv", argument])[key] == value
 

@@ -5,9 +5,9 @@ import pytest
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 
-from gridrun.data.hamraz import hamraz, rows_given
-from gridrun.errors import InputError
-from gridrun.options import instantiate, read_option
+from gridrun.core.errors import InputError
+from gridrun.core.options import instantiate, read_option
+from gridrun.data.sources.hamraz import hamraz, rows_given
 
 
 def load(name, **parameters):

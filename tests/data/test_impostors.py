@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import gridrun
-from gridrun.data.file import read_file
-from gridrun.data.memory import as_dataset
+from gridrun.data.sources.file import read_file
+from gridrun.data.sources.memory import as_dataset
 
 Y = np.arange(30) % 2
 GENES = {

@@ -1,7 +1,7 @@
 import pytest
 
 from gridrun.cli.inspect import main
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 
 COUNTS = "gene,s1,s2,s3,s4\nA,1,2,3,1\nB,50,,70,50\n"
 SHEET = "id,arm,sex\ns1,x,f\ns2,y,f\ns3,z,m\ns4,x,m\n"

@@ -4,8 +4,8 @@ import pytest
 from scipy import sparse
 
 import gridrun
-from gridrun.data.memory import as_dataset
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.sources.memory import as_dataset
 
 X = np.arange(12.0).reshape(4, 3) / 2
 FRAME = pd.DataFrame(X, ["s1", "s2", "s3", "s4"], ["A", "B", "C"])

@@ -4,9 +4,9 @@ from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import f_classif
 
-from gridrun.data.simulated import simulated
-from gridrun.errors import InputError
-from gridrun.options import instantiate, read_option
+from gridrun.core.errors import InputError
+from gridrun.core.options import instantiate, read_option
+from gridrun.data.sources.simulated import simulated
 
 
 def test_the_option_gives_a_table_of_the_size_asked():

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.preprocess.base import Step
 from gridrun.selectors import AnovaSelector
 from gridrun.selectors.base import Filter, Ranker

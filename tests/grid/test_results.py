@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
-from gridrun.options import option_names
+from gridrun.core.options import option_names
 from tests.cubes import DONE, SKIPPED, assert_same_results, opened
 from tests.helpers import planted, real_data, shared_file
 

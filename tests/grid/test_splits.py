@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import model_selection
 
-from gridrun.data.memory import as_dataset
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.sources.memory import as_dataset
 from gridrun.grid.splits import Holdout, KFold, LeaveOneOut, Stratified, make_folds
 from tests.cubes import opened
 

@@ -12,9 +12,9 @@ from sklearn.preprocessing import MinMaxScaler
 
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.results import results_of
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.options import option_names
 from gridrun.model import Model, fit_panel, predict
-from gridrun.options import option_names
 from tests.cubes import COUNTING_SELECTOR
 from tests.helpers import planted, shared_file
 

@@ -10,7 +10,7 @@ import pytest
 import gridrun
 from gridrun import InputError
 from gridrun.analysis import estimate
-from gridrun.data.file import read_table
+from gridrun.data.sources.file import read_table
 from gridrun.model import fit_panel, predict
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.depth import size_factors

@@ -8,7 +8,7 @@ from sklearn.feature_selection import VarianceThreshold
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.preprocess.pipeline import as_pipeline
 from tests.helpers import real_data
 

@@ -4,7 +4,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.preprocess.pipeline import as_pipeline
 
 

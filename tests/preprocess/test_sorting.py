@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gridrun.preprocess.sorting import sort_rows
+from gridrun.kernels.sorting import sort_rows
 
 NOISE = np.random.default_rng(0).normal(size=(3, 700))
 ROWS = {

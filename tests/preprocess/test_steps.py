@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridrun.options import option_names
+from gridrun.core.options import option_names
 from gridrun.preprocess.pipeline import as_pipeline
 
 NAMES = [name for name in option_names("preprocess") if name not in ("none", "auto")]

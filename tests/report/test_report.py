@@ -14,10 +14,10 @@ import pytest
 import zarr
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from gridrun import answer
 from gridrun.report import writing
-from gridrun.report.exhibits import Table
+from gridrun.report.exhibits import Listing
 from gridrun.report.spreadsheet import write_csv
+from gridrun.workflow import answer
 from tests.cubes import COUNTING_SELECTOR, PENDING, n_calls
 from tests.helpers import planted
 
@@ -206,7 +206,7 @@ def test_names_stay_text(awkward):
 
 
 def test_latex_commands_stay_text():
-    latex = Table("t", "", "", {"A & B": ""}, [[r"\input{x}~^"], ["[1]\n#"]]).latex().splitlines()
+    latex = Listing("t", "", "", {"A & B": ""}, [[r"\input{x}~^"], ["[1]\n#"]]).latex().splitlines()
     assert latex[2] == r"A \& B \\"
     assert latex[4] == r"\textbackslash{}input\{x\}\textasciitilde{}\textasciicircum{} \\"
     assert latex[5] == r"{[}1] \# \\"

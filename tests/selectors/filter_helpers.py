@@ -6,9 +6,9 @@ from math import log2
 import numpy as np
 from scipy.io import arff
 
+from gridrun.core.training import Training
 from gridrun.selectors.base import scores, select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, shared_file
 
 

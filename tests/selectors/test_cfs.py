@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.helpers import real_data
 from tests.selectors.filter_helpers import selected, tangled, three_states, uncertainty, weka_iris
 

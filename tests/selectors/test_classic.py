@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.feature_selection import chi2, f_classif
 
+from gridrun.core.training import Training
 from gridrun.selectors.base import best_first, scores, select
-from gridrun.selectors.consensus import _resamples
+from gridrun.selectors.multivariate.consensus import _resamples
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted
 
 

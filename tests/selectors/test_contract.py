@@ -8,10 +8,10 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 import gridrun.selectors
-from gridrun.options import option_names
+from gridrun.core.options import option_names
+from gridrun.core.training import Training
 from gridrun.selectors.base import SubsetSelector, select
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.cubes import opened
 from tests.helpers import planted
 
@@ -41,7 +41,7 @@ def test_the_same_seed_gives_the_same_genes_and_sizes_nest(name):
     train = scaled(planted(40, 80, n_classes=3))
     genes = chosen(name, train, 20)
     assert chosen(name, train, 20) == genes
-    if as_selector(name).nested:
+    if as_selector(name).serves_all_sizes:
         assert chosen(name, train, 7) == genes[:7]
 
 

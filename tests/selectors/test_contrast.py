@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.selectors.filter_helpers import selected
 
 OPTIONS = """snr robust_snr ttest fisher moderated_t wilcoxon info_gain gain_ratio mutual_info

@@ -1,7 +1,7 @@
 import numpy as np
 
-from gridrun.selectors.copies import earlier_copies_first, originals
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.selectors.statistics.copies import earlier_copies_first, originals
 
 # Genes 0, 2 and 4 are identical, as are 1 and 5. Gene 3 has only the class means of gene 0.
 DISTINCT = np.array([[1.0, 5, 2], [2, 6, 1], [3, 8, 3], [4, 7, 4]])

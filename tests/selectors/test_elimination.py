@@ -5,9 +5,9 @@ from scipy.stats import f_oneway
 from sklearn.feature_selection import RFE
 from sklearn.svm import SVC
 
-from gridrun.selectors import elimination
+from gridrun.core.training import Training
+from gridrun.selectors.embedded import elimination
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, real_data, shared_file
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.selectors.filter_helpers import selected, tangled, three_states, uncertainty
 
 

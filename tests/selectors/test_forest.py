@@ -1,8 +1,8 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from gridrun.core.training import Training
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, real_data
 
 SEEDS = range(3)

@@ -6,10 +6,10 @@ import pytest
 from scipy.stats import ttest_ind, zscore
 from sklearn.svm import SVC
 
-from gridrun.classifiers.interior_point import one_versus_one
-from gridrun.selectors import hyperplanes
+from gridrun.core.training import Training
+from gridrun.kernels.interior_point import one_versus_one
+from gridrun.selectors.embedded import hyperplanes
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, real_data, shared_file
 
 

@@ -6,7 +6,7 @@ from scipy.stats import chi2_contingency
 from scipy.stats.contingency import crosstab
 from sklearn.metrics import mutual_info_score
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.selectors.filter_helpers import (
     entropy,
     information,

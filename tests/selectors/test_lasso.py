@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import zscore
 from sklearn.linear_model import LogisticRegression
 
+from gridrun.core.training import Training
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, real_data
 
 

@@ -3,7 +3,7 @@ from math import log2
 import numpy as np
 import pytest
 
-from gridrun.selectors.mdl import mdl_cuts
+from gridrun.selectors.statistics.mdl import mdl_cuts
 from tests.helpers import planted
 from tests.selectors.filter_helpers import entropy, first_best, tangled, weka_iris
 

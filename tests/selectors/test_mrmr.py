@@ -5,7 +5,7 @@ import pytest
 from scipy.io import loadmat
 from sklearn.feature_selection import f_classif
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.helpers import shared_file
 from tests.selectors.filter_helpers import (
     first_best,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import somersd
 
-from gridrun.selectors.mrmre import Mrmre
+from gridrun.selectors.multivariate.mrmre import Mrmre
 from tests.selectors.filter_helpers import first_best, selected, tangled
 
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.io import arff
 from scipy.spatial.distance import cdist
 
+from gridrun.core.training import Training
 from gridrun.selectors.base import scores
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted, shared_file
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gridrun.selectors.ordering import ordering
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.selectors.statistics.ordering import ordering
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (7, 500), (64, 1100), (256, 9), (257, 300), (5000, 20)])

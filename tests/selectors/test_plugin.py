@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 from tests.helpers import planted

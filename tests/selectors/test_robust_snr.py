@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import iqr, median_abs_deviation
 
-from gridrun.training import Training
+from gridrun.core.training import Training
 from tests.selectors.filter_helpers import against_rest, scored, tangled
 
 

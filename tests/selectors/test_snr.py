@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gridrun.selectors.snr import signed_snr
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.selectors.filters.snr import signed_snr
 from tests.selectors.filter_helpers import against_rest, scored, tangled
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
-from gridrun.selectors.ttest import welch
-from gridrun.training import Training
+from gridrun.core.training import Training
+from gridrun.selectors.filters.ttest import welch
 from tests.selectors.filter_helpers import against_rest, by_class, scored, tangled
 
 

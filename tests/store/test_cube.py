@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 from sklearn.feature_selection import f_classif
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
 from tests.cubes import DONE, SKIPPED, assert_same_results, opened
 from tests.helpers import planted
 

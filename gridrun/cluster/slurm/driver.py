@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gridrun.cluster.base import Deliver
+from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.jobs import SlurmJobs
-from gridrun.errors import InputError
-from gridrun.grid.journal import Journal
+from gridrun.core.errors import InputError
+from gridrun.core.method import Positive
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.method import Positive
 
 _ENTRY = "gridrun.cluster.slurm.worker"
 

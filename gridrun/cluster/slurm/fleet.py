@@ -21,11 +21,11 @@ from distributed import Client, Security
 from distributed.deploy.spec import ProcessInterface
 
 from gridrun.cluster.base import ClusterError, Deliver
+from gridrun.cluster.journal import Journal
 from gridrun.cluster.remote import compute_on
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.jobs import SlurmJobs
 from gridrun.cluster.slurm.worker import CERTIFICATE, KEY, tls_settings
-from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Piece
 
 log = logging.getLogger(__name__)

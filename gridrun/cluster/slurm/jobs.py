@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Annotated, Self
 
 from gridrun.cluster.base import Cluster
+from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.local import Local
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.trial import calibrate
-from gridrun.errors import InputError
-from gridrun.grid.batching import make_pieces
+from gridrun.core.errors import InputError
+from gridrun.core.method import Count, Rule
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import ONE_THREAD, Sandbox
-from gridrun.method import Count, Rule
 
 
 def _matching(wanted: str, pattern: str) -> Rule:

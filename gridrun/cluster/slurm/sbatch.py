@@ -25,7 +25,7 @@ _ENDED = {
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 
 
-class Entry(NamedTuple):
+class JobState(NamedTuple):
     """A job, or one task of an array, as SLURM reports it."""
 
     job: str
@@ -63,18 +63,18 @@ def cancel(jobs: Sequence[str]) -> None:
         _call("scancel", "--quiet", *jobs)
 
 
-def queue(name: str | None = None) -> dict[str, list[Entry]]:
+def queue(name: str | None = None) -> dict[str, list[JobState]]:
     """The user's jobs by id, with each task of an array. Those that just ended are there too."""
     which = [f"--user={os.getuid()}", "--states=all", *([f"--name={name}"] if name else [])]
-    jobs: dict[str, list[Entry]] = {}
+    jobs: dict[str, list[JobState]] = {}
     for line in _call("squeue", "-h", "--array", "--format=%F|%T|%r|%k", *which).splitlines():
         if line.count("|") >= 3:  # other jobs' comments may span lines
-            entry = Entry(*line.split("|", 3))
+            entry = JobState(*line.split("|", 3))
             jobs.setdefault(entry.job, []).append(entry)
     return jobs
 
 
-def live(jobs: Sequence[str], patiently: bool = False) -> list[Entry]:
+def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
     """The jobs that are queued or running. `patiently` retries while the controller restarts."""
     for _ in range(_RETRIES if patiently else 0):
         try:
@@ -86,11 +86,11 @@ def live(jobs: Sequence[str], patiently: bool = False) -> list[Entry]:
     return [entry for job in jobs for entry in known.get(job, []) if entry.live]
 
 
-def history(job: str) -> list[Entry]:
+def history(job: str) -> list[JobState]:
     """How a job that has left the queue ended, where the site keeps accounts."""
     with suppress(ClusterError):
         rows = _call("sacct", "-nXP", "--format=State", f"--jobs={job}").splitlines()
-        return [Entry(job, row.split()[0]) for row in rows if row]
+        return [JobState(job, row.split()[0]) for row in rows if row]
     return []
 
 

@@ -4,21 +4,21 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from gridrun.data.delimited import Row
+from gridrun.core.errors import InputError
 from gridrun.data.formats import anndata, arff, excel, gct, geo, matlab, orange, parquet, plain
-from gridrun.data.sheets import read_rows
-from gridrun.data.streams import Text, extension, open_text
-from gridrun.data.table import Request, Table
-from gridrun.errors import InputError
+from gridrun.data.formats.delimited import Row
+from gridrun.data.formats.streams import Text, extension, open_text
+from gridrun.data.tables.sheets import read_rows
+from gridrun.data.tables.table import Reading, Table
 
-_BINARY: dict[str, Callable[[Path, Request], Table]] = {
+_BINARY: dict[str, Callable[[Path, Reading], Table]] = {
     ".h5ad": anndata.read,
     ".mat": matlab.read,
     ".parquet": parquet.read,
     ".pq": parquet.read,
 }
 # Text formats are known by how they begin, whatever their names.
-_TEXT: list[tuple[re.Pattern[str], Callable[[Text, Request], Table]]] = [
+_TEXT: list[tuple[re.Pattern[str], Callable[[Text, Reading], Table]]] = [
     (arff.OPENING, arff.read),
     (gct.OPENING, gct.read),
     (geo.OPENING, geo.read),
@@ -38,20 +38,20 @@ _UNREAD = {
 }
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     kind = extension(path)
     if kind in _UNREAD:
         raise InputError(f"A {kind} file is not read as an expression table. {_UNREAD[kind]}")
     if excel.is_workbook(path):
-        return excel.read(path, request)
+        return excel.read(path, reading)
     if kind in _BINARY:
-        return _BINARY[kind](path, request)
-    if request.matrix:
+        return _BINARY[kind](path, reading)
+    if reading.matrix:
         raise InputError("dataset.matrix is for files that hold several tables. This holds one.")
-    with open_text(path, request.encoding) as text:
+    with open_text(path, reading.encoding) as text:
         start = text.peek(lines=3)
         reader = next((reader for opening, reader in _TEXT if opening.match(start)), plain.read)
-        return reader(text, request)
+        return reader(text, reading)
 
 
 def read_pages(path: Path, encoding: str | None) -> list[list[Row]]:

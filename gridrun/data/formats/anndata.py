@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from gridrun.arrays import Matrix, Strings
-from gridrun.data import vocabulary
-from gridrun.data.cells import as_text, strings
-from gridrun.data.limits import check_size
-from gridrun.data.streams import open_binary
-from gridrun.data.table import Fields, Request, Table, as_matrix
-from gridrun.errors import unknown
+from gridrun.core.errors import unknown
+from gridrun.data.formats.streams import open_binary
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.raw import as_text, strings
+from gridrun.data.tables.table import Fields, Reading, Table, as_matrix
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     import h5py
 
     with open_binary(path) as stream, h5py.File(stream) as file:
@@ -22,7 +22,7 @@ def read(path: Path, request: Request) -> Table:
         places |= {"X": ("X", "var")} if "X" in file else {}
         for raw in ("raw/", "raw."):
             places |= {"raw": (f"{raw}X", f"{raw}var")} if f"{raw}X" in file else {}
-        if (name := request.matrix or "X") not in places:
+        if (name := reading.matrix or "X") not in places:
             raise unknown("matrix", name, places)
         values, about_genes = places[name]
         expression = _matrix(file[values])

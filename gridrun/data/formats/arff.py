@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridrun.data import vocabulary
-from gridrun.data.layout import arrange
-from gridrun.data.limits import check_size
-from gridrun.data.rows import Dialect, read_cells
-from gridrun.data.streams import Text
-from gridrun.data.table import Request, Table
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.formats.rows import Dialect, read_cells
+from gridrun.data.formats.streams import Text
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.layout import arrange
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.table import Reading, Table
 
 OPENING = re.compile(r"(\s*+%.*+)*+\s*+@(relation|attribute)", re.IGNORECASE)
 
@@ -23,7 +23,7 @@ _ENTRY = re.compile(rf"(\d+)\s+({_VALUE.pattern})")
 _NUMERIC = ("numeric", "real", "integer")
 
 
-def read(text: Text, request: Request) -> Table:
+def read(text: Text, reading: Reading) -> Table:
     names, types = _attributes(text)
     start = re.sub(r"(?m)^\s*%.*", "", text.peek()[:100_000]).lstrip()
     if start.startswith("{"):
@@ -41,7 +41,7 @@ def read(text: Text, request: Request) -> Table:
     for index in np.flatnonzero(declared).tolist():
         if types[index].startswith("{"):
             _check_levels(cells.header[index], set(cells.column(index)), _levels(types[index]))
-    return arrange(cells, replace(request, orientation="samples_in_rows"), declared)
+    return arrange(cells, replace(reading, orientation="samples_in_rows"), declared)
 
 
 def _attributes(text: Text) -> tuple[list[str], list[str]]:

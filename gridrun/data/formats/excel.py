@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.formats import plain
-from gridrun.data.limits import check_size
-from gridrun.data.streams import BLOCK, Text, extension, open_binary
-from gridrun.data.table import Request, Table
-from gridrun.errors import InputError, some, unknown
+from gridrun.data.formats.streams import BLOCK, Text, extension, open_binary
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.table import Reading, Table
 
 _EXTENSIONS = (".xlsx", ".xlsm", ".xlsb", ".ods")
 _ERROR_CELL = re.compile(rb'r="(\w+)"[^<>]* t="e"[^<>]*>(?:<f.*?)?<v>(#[^<]+)')
@@ -58,13 +58,13 @@ def as_text(rows: Worksheet) -> Text:
     return Text(stream)
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     book = worksheets(path)
-    name = request.matrix or _expression_sheet(book)
+    name = reading.matrix or _expression_sheet(book)
     if name not in book:
         raise unknown("worksheet", name, book)
-    table = plain.read(as_text(book[name]), replace(request, matrix=None), "\t")
-    if len(book) > 1 and not request.matrix:
+    table = plain.read(as_text(book[name]), replace(reading, matrix=None), "\t")
+    if len(book) > 1 and not reading.matrix:
         table.notes.insert(0, f"Read the worksheet {name!r}, of {some(book)}.")
     if np.isnan(table.expression).any() and (errors := _error_cells(path)):
         table.notes.append(f"Errors in the workbook are read as missing: {some(errors)}.")

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
-from gridrun.data.cells import strings
-from gridrun.data.delimited import split_rows
-from gridrun.data.layout import arrange
-from gridrun.data.limits import check_size
-from gridrun.data.rows import Dialect, read_cells
-from gridrun.data.sheets import loose_id
-from gridrun.data.streams import Text, open_text
-from gridrun.data.table import Request, Table, add_field
-from gridrun.errors import InputError, some
+from gridrun.core.errors import InputError, some
+from gridrun.data.formats.delimited import split_rows
+from gridrun.data.formats.rows import Dialect, read_cells
+from gridrun.data.formats.streams import Text, open_text
+from gridrun.data.tables.layout import arrange
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.raw import strings
+from gridrun.data.tables.sheets import loose_id
+from gridrun.data.tables.table import Reading, Table, add_field
 
 OPENING = re.compile(r'"?#1\.[23]"?\s*\n')
 
 
-def read(text: Text, request: Request) -> Table:
+def read(text: Text, reading: Reading) -> Table:
     head = [row.cells for row in islice(split_rows(text, "\t"), 3)]
     sizes = [int(size) for size in re.findall(r"\d+", " ".join(head[1]))] if len(head) == 3 else []
     if len(sizes) not in (2, 4):
@@ -40,8 +40,8 @@ def read(text: Text, request: Request) -> Table:
     declared = np.arange(len(header)) < first
     # Every other column is a sample, whatever it is called.
     ids = frozenset(map(loose_id, header[first:]))
-    table = arrange(cells, replace(request, orientation="genes_in_rows", sheet_ids=ids), declared)
-    kept = ~np.isin(cells.header[first:], request.ignore)
+    table = arrange(cells, replace(reading, orientation="genes_in_rows", sheet_ids=ids), declared)
+    kept = ~np.isin(cells.header[first:], reading.ignore)
     for row in facts:
         values = strings((row + [""] * len(header))[first : len(header)])[kept]
         add_field(table.sheet, row[0], np.where(np.isin(values, ["na", "-666"]), "", values))

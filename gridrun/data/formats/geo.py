@@ -8,14 +8,14 @@ from itertools import takewhile
 import numpy as np
 
 from gridrun.arrays import Strings
-from gridrun.data.cells import strings
-from gridrun.data.delimited import Row, split_rows
-from gridrun.data.layout import arrange
-from gridrun.data.rows import Dialect, read_cells
-from gridrun.data.streams import Text
-from gridrun.data.table import Fields, Request, Table, add_field, is_categorical
-from gridrun.data.vocabulary import is_incidental
-from gridrun.errors import InputError, some
+from gridrun.core.errors import InputError, some
+from gridrun.data.formats.delimited import Row, split_rows
+from gridrun.data.formats.rows import Dialect, read_cells
+from gridrun.data.formats.streams import Text
+from gridrun.data.tables.layout import arrange
+from gridrun.data.tables.raw import strings
+from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
+from gridrun.data.tables.vocabulary import is_incidental
 
 OPENING = re.compile(r'\s*"?!(Series|Sample)_')
 
@@ -29,7 +29,7 @@ _REPLICATE = re.compile(
 )
 
 
-def read(text: Text, request: Request) -> Table:
+def read(text: Text, reading: Reading) -> Table:
     sheet, characteristics, downloads = _preamble(text)
     header = next(split_rows(text, "\t"), Row([""], 0)).cells
     cells = read_cells(text, header, Dialect("\t", comment="!"))
@@ -44,8 +44,8 @@ def read(text: Text, request: Request) -> Table:
     if list(sheet.get("geo_accession", header[1:])) != header[1:]:
         raise InputError("The table's columns are not the samples that are described above it.")
     declared = np.arange(len(header)) == 0
-    table = arrange(cells, replace(request, orientation="genes_in_rows"), declared)
-    kept = ~np.isin(cells.header[1:], request.ignore)
+    table = arrange(cells, replace(reading, orientation="genes_in_rows"), declared)
+    kept = ~np.isin(cells.header[1:], reading.ignore)
     if any(len(values) != len(kept) for values in sheet.values()):
         raise InputError("The !Sample lines do not have one value for each sample.")
     table.sheet = {name: values[kept] for name, values in sheet.items()}

@@ -7,15 +7,15 @@ from typing import IO, Any
 import numpy as np
 
 from gridrun.arrays import Strings
-from gridrun.data import vocabulary
-from gridrun.data.cells import strings
-from gridrun.data.limits import check_size
-from gridrun.data.streams import open_binary
-from gridrun.data.table import Orientation, Request, Table, as_matrix, is_categorical
-from gridrun.errors import InputError, some, unknown
+from gridrun.core.errors import InputError, some, unknown
+from gridrun.data.formats.streams import open_binary
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.raw import strings
+from gridrun.data.tables.table import Orientation, Reading, Table, as_matrix, is_categorical
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     with open_binary(path) as stream:
         is_hdf5 = stream.read(10) == b"MATLAB 7.3"
         stream.seek(0)
@@ -25,21 +25,21 @@ def read(path: Path, request: Request) -> Table:
         for name, value in variables.items()
         if value.ndim == 2 and min(value.shape) > 1 and value.dtype.kind in "fiu"
     }
-    if request.matrix and request.matrix not in matrices:
-        raise unknown("matrix", request.matrix, matrices)
+    if reading.matrix and reading.matrix not in matrices:
+        raise unknown("matrix", reading.matrix, matrices)
     if not matrices:
         raise InputError(f"None of its variables ({some(variables)}) is a matrix of numbers.")
-    if not request.matrix and len(matrices) > 1:
+    if not reading.matrix and len(matrices) > 1:
         raise InputError(f"Which matrix? Set dataset.matrix to one of {some(matrices)}.")
-    matrix = matrices[request.matrix or next(iter(matrices))]
+    matrix = matrices[reading.matrix or next(iter(matrices))]
     vectors = {
         name: strings(np.ravel(value))
         for name, value in variables.items()
         if isinstance(value, np.ndarray) and value.size > 1 and value.size in value.shape
     }
-    if not vectors and request.label in ("first", "last"):
-        return _with_label_column(as_matrix(matrix), request.label)
-    orientation = request.orientation or _orientation(matrix.shape, vectors, request)
+    if not vectors and reading.label in ("first", "last"):
+        return _with_label_column(as_matrix(matrix), reading.label)
+    orientation = reading.orientation or _orientation(matrix.shape, vectors, reading)
     expression = as_matrix(matrix if orientation == "samples_in_rows" else matrix.T)
     n_samples, n_genes = expression.shape
     sheet = {name: values for name, values in vectors.items() if len(values) == n_samples}
@@ -66,16 +66,16 @@ def _names(vectors: dict[str, Strings], count: int) -> Strings | None:
     return None
 
 
-def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], request: Request) -> Orientation:
+def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], reading: Reading) -> Orientation:
     """The samples lie along the side that is as long as the labels."""
     if not vectors:
         raise InputError(
             "It holds a matrix and no labels. If they are the matrix's first or last column, "
             "set dataset.label to first or last."
         )
-    if request.label and request.label not in vectors and not request.sheet_ids:
-        raise unknown("vector", request.label, vectors)
-    labels = [name for name in vectors if name == request.label or vocabulary.is_label(name)]
+    if reading.label and reading.label not in vectors and not reading.sheet_ids:
+        raise unknown("vector", reading.label, vectors)
+    labels = [name for name in vectors if name == reading.label or vocabulary.is_label(name)]
     labels = labels or [name for name in vectors if is_categorical(vectors[name])]
     lengths = {len(vectors[name]) for name in labels}
     if (shape[0] in lengths) == (shape[1] in lengths):

@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from gridrun.data.layout import arrange
-from gridrun.data.rows import Dialect, read_cells
-from gridrun.data.streams import Text
-from gridrun.data.table import Request, Table
+from gridrun.data.formats.rows import Dialect, read_cells
+from gridrun.data.formats.streams import Text
+from gridrun.data.tables.layout import arrange
+from gridrun.data.tables.table import Reading, Table
 
 _TYPE = r"(?:c|d|s|t|continuous|discrete|string|text|time)"
 _LEVELS = r"[^\t\n]+ [^\t\n]+"  # a discrete variable may list its values instead
@@ -19,7 +19,7 @@ OPENING = re.compile(
 )
 
 
-def read(text: Text, request: Request) -> Table:
+def read(text: Text, reading: Reading) -> Table:
     names, types, flags = (line.rstrip("\n").split("\t") for line in islice(text, 3))
     types, flags = ((cells + [""] * len(names))[: len(names)] for cells in (types, flags))
     roles = [{flag[0] for flag in cell.split() if "=" not in flag} for cell in flags]
@@ -27,7 +27,7 @@ def read(text: Text, request: Request) -> Table:
     declared |= np.array([bool(role) for role in roles])
     cells = read_cells(text, names, Dialect("\t"))
     classes = [name for name, role in zip(cells.header, roles, strict=True) if "c" in role]
-    label = request.label or next(iter(classes), None)
-    table = arrange(cells, replace(request, orientation="samples_in_rows", label=label), declared)
+    label = reading.label or next(iter(classes), None)
+    table = arrange(cells, replace(reading, orientation="samples_in_rows", label=label), declared)
     table.label = classes[0] if len(classes) == 1 else None
     return table

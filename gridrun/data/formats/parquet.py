@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from gridrun.arrays import Matrix
-from gridrun.data.delimited import Row
-from gridrun.data.frames import Columns, columns_table, frame_columns, texts_of
-from gridrun.data.limits import check_size
-from gridrun.data.streams import open_binary
-from gridrun.data.table import Request, Table
+from gridrun.data.formats.delimited import Row
+from gridrun.data.formats.streams import open_binary
+from gridrun.data.tables.frames import Columns, columns_table, frame_columns, texts_of
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.table import Reading, Table
 
 
 @contextmanager
@@ -25,9 +25,9 @@ def _open(path: Path) -> Iterator[Any]:
         yield file
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     with _open(path) as file:
-        return columns_table(_in_blocks(file) or frame_columns(file.read().to_pandas()), request)
+        return columns_table(_in_blocks(file) or frame_columns(file.read().to_pandas()), reading)
 
 
 def _in_blocks(file: Any) -> Columns | None:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.data.frames import texts_of
-from gridrun.data.streams import blaming, open_binary
-from gridrun.data.table import Table, as_matrix
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.formats.streams import blaming, open_binary
+from gridrun.data.tables.frames import texts_of
+from gridrun.data.tables.table import Table, as_matrix
 
 
 def read_study(paths: list[Path]) -> Table:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
-from gridrun.jit import kernel
-from gridrun.method import Count, Fraction, NonNegative
+from gridrun.core.method import Count, Fraction, NonNegative
+from gridrun.kernels.jit import kernel
 from gridrun.selectors.search.loop import Moves, Population, Record, Search
 
 

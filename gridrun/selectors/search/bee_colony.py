@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.method import Count
+from gridrun.core.method import Count
 from gridrun.selectors.search.loop import (
     Moves,
     Record,

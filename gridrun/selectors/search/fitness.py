@@ -3,10 +3,10 @@
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.errors import InputError
-from gridrun.folds import stratified_folds
-from gridrun.jit import kernel
-from gridrun.training import Training
+from gridrun.core.errors import InputError
+from gridrun.core.folds import stratified_folds
+from gridrun.core.training import Training
+from gridrun.kernels.jit import kernel
 
 # On a grid of whole numbers every distance is exact. Ties are then real ties, and a subset costs
 # the same whichever subset its inner products were updated from.

@@ -6,7 +6,7 @@ from math import exp, sqrt
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Vector
-from gridrun.jit import summing_kernel
+from gridrun.kernels.jit import summing_kernel
 from gridrun.selectors.search.loop import Moves, Record, Search, as_positions
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrun.arrays import Mask, Matrix, Vector
-from gridrun.jit import kernel
+from gridrun.kernels.jit import kernel
 from gridrun.selectors.search.loop import Moves, Record, Search
 
 Draws = NDArray[np.uint16]

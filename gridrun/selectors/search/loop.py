@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.method import Count, Folds, Fraction, Rule
+from gridrun.core.method import Count, Folds, Fraction, Rule
+from gridrun.core.training import Training
 from gridrun.selectors.base import SubsetSelector
 from gridrun.selectors.search.fitness import MAX_ROWS, Fitness
-from gridrun.training import Training
 
 Moves = Generator[Mask, Vector, None]  # yields subsets × genes, and is sent their costs
 Population = Annotated[int, Rule("a whole number from 1 to 1,000", lambda n: 1 <= n <= 1000)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Mask, Vector
-from gridrun.method import Fraction, NonNegative, Positive
+from gridrun.core.method import Fraction, NonNegative, Positive
 from gridrun.selectors.search.loop import Moves, Record, Search
 
 

@@ -7,11 +7,11 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from gridrun.data.file import read_file
+from gridrun.core.errors import InputError
 from gridrun.data.formats import parquet
-from gridrun.data.frames import columns_table, frame_columns
-from gridrun.data.table import Request
-from gridrun.errors import InputError
+from gridrun.data.sources.file import read_file
+from gridrun.data.tables.frames import columns_table, frame_columns
+from gridrun.data.tables.table import Reading
 
 X = np.array([[0, 1.5, 2], [3, 0, 5], [6, 7, 0], [0.1, 0, 1e-7]])
 GENES, SAMPLES, LABELS = ["TP53", "007", "HLA-A"], ["s1", "s2", "s3", "s4"], list("abab")
@@ -79,8 +79,8 @@ def test_parquet_both_ways_round(tmp_path):
     ],
 )
 def test_parquet_is_read_as_its_data_frame_is(tmp_path, monkeypatch, change):
-    monkeypatch.setattr("gridrun.data.frames._AT_ONCE", 2)
-    frame, request = change(FRAME), Request(orientation="samples_in_rows")
+    monkeypatch.setattr("gridrun.data.tables.frames._AT_ONCE", 2)
+    frame, request = change(FRAME), Reading(orientation="samples_in_rows")
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=3)
     table = parquet.read(tmp_path / "a.parquet", request)
     np.testing.assert_equal(vars(table), vars(columns_table(frame_columns(frame), request)))

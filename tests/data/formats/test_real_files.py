@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from gridrun.data.file import read_file
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.sources.file import read_file
 from tests.helpers import real_data, shared_file
 
 SHEETS = {

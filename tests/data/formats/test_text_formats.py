@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gridrun.data.file import read_file
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.data.sources.file import read_file
 
 GCT = "#1.2\n2\t4\nName\tDescription\ta\tb\tc\tmean\n1\tna\t1\t2\t3\t4\n2\t7\t5\t\t7\t8\n"
 SERIES = """!Series_title\t"A study"

@@ -6,10 +6,10 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.training import Training
 from gridrun.selectors.search import fitness as fitness_module
 from gridrun.selectors.search.fitness import Fitness
-from gridrun.training import Training
 from tests.helpers import planted, real_data
 
 

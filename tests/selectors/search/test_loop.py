@@ -5,11 +5,11 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 import gridrun.selectors
-from gridrun.errors import InputError
+from gridrun.core.errors import InputError
+from gridrun.core.training import Training
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 from gridrun.selectors.search.loop import Record, random_subsets, roulette
-from gridrun.training import Training
 from tests.helpers import planted
 
 RULES = ["gwo", "ga", "pso", "annealing", "bee_colony", "grasshopper", "black_hole", "mimaga"]

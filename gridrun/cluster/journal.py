@@ -1,0 +1,194 @@
+"""The journal: what a run is computing and where, kept in its output folder while it is unfinished.
+
+Each attempt has a folder under `runs/`, and each file there has one writer, so no lock is needed.
+"""
+
+import json
+import os
+import pickle
+import shutil
+import socket
+import sys
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import chdir, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+import cloudpickle
+import numpy as np
+import psutil
+
+from gridrun.core import options
+from gridrun.core.errors import InputError
+from gridrun.data.dataset import Dataset
+from gridrun.grid.plan import Failed, Plan
+from gridrun.grid.sealed import Sealed
+from gridrun.store.cache import Cache
+from gridrun.store.cells import Status
+from gridrun.store.files import whole
+
+RUNS = "runs"
+_MOST_COPIED = 10e6  # bytes of in-memory data that a run keeps in case it is killed
+
+
+@dataclass(frozen=True)
+class Journal:
+    folder: Path
+
+    @classmethod
+    def begin(cls, output: Path, plan: Plan, command: str | None) -> Self:
+        name = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{uuid.uuid4().hex[:4]}"
+        journal = cls(output.absolute() / RUNS / name)
+        journal.state.mkdir(parents=True)
+        header = {
+            "command": command,
+            "host": socket.gethostname(),
+            "pid": os.getpid(),
+            "started": psutil.Process().create_time(),
+            "cwd": str(Path.cwd()),
+            "path": [str(Path(entry).absolute()) for entry in sys.path],
+            "conf": list(map(str, options.SEARCH_PATH)),
+            "cache": str(plan.cache.folder.absolute()),
+            "n_cells": plan.n_cells,
+            "layout": plan.layout(),
+        }
+        if plan.request:
+            held = [item.value for item in plan.request.dataset if isinstance(item.value, Dataset)]
+            if sum(dataset.expression.nbytes for dataset in held) <= _MOST_COPIED:
+                with suppress(TypeError, pickle.PicklingError):  # a local run can do without
+                    (journal.state / "request.pickle").write_bytes(cloudpickle.dumps(plan.request))
+        with whole(journal.state / "run.json", durable=False) as file:
+            file.write(json.dumps(header).encode())
+        if job := os.environ.get("SLURM_JOB_ID"):
+            journal.add_job(job)
+        return journal
+
+    @classmethod
+    def all(cls, output: Path) -> list[Self]:
+        """The attempts at `output`, oldest first."""
+        return [cls(folder) for folder in sorted((output.absolute() / RUNS).glob("*-*-*-????"))]
+
+    @property
+    def output(self) -> Path:
+        return self.folder.parents[1]
+
+    @property
+    def state(self) -> Path:
+        """The folder for all that is of no use once the run is complete. Logs go beside it."""
+        return self.folder / "state"
+
+    @property
+    def unfinished(self) -> bool:
+        return (self.state / "run.json").exists()
+
+    @property
+    def detached(self) -> bool:
+        """Whether the run went to a job array, and so has no driver."""
+        return (self.state / "plan.pickle").exists()
+
+    def header(self) -> dict[str, Any]:
+        return json.loads((self.state / "run.json").read_bytes())
+
+    def driver_alive(self) -> bool | None:
+        """Whether the process that began the run is still there; None if on another machine."""
+        header = self.header()
+        if header["host"] != socket.gethostname():
+            return None
+        with suppress(psutil.Error):
+            driver = psutil.Process(header["pid"])
+            same = abs(driver.create_time() - header["started"]) < 2
+            return same and driver.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    def add_job(self, job: str) -> None:
+        _append(self.folder / "jobs.txt", job)
+
+    def jobs(self) -> list[str]:
+        """The ids of the run's SLURM jobs."""
+        listing = self.folder / "jobs.txt"
+        return listing.read_text().split() if listing.exists() else []
+
+    def note(self, failed: list[Failed], writer: str = "driver", task: int | None = None) -> None:
+        """Record that a task is over, with its failures, which the cache does not keep."""
+        _append(self.state / f"{writer}.jsonl", json.dumps({"task": task, "failed": failed}))
+
+    def notes(self, writer: str = "*") -> Iterator[dict[str, Any]]:
+        for path in sorted(self.state.glob(f"{writer}.jsonl")):
+            for line in path.read_bytes().splitlines():
+                with suppress(ValueError):  # cut short by a kill
+                    yield json.loads(line)
+
+    def failures(self) -> list[Failed]:
+        return [Failed(*failed) for note in self.notes() for failed in note["failed"]]
+
+    def tally(self) -> tuple[Counter[Status], Counter[str]]:
+        """The cells by status, and the failed ones by reason. This needs neither data nor code."""
+        header, failures = self.header(), self.failures()
+        cache, cells, reasons = Cache(Path(header["cache"])), Counter[Status](), Counter[str]()
+        for number, block in enumerate(header["layout"]):
+            weights = np.array(block["weights"], np.int64)
+            done = cache.finished(block["key"], block["axes"])
+            status = np.where(done, Status.DONE, Status.PENDING)
+            status[..., ~np.array(block["usable"])] = Status.SKIPPED
+            for failed in failures:
+                if failed.block == number:
+                    reasons[f"{failed.culprit}: {failed.reason}"] += failed.mark(status, weights)
+            for kind in (Status.DONE, Status.FAILED, Status.PENDING):
+                cells[kind] += int((status == kind).sum(axis=(0, 2)) @ weights)
+        cells[Status.SKIPPED] = header["n_cells"] - cells.total()
+        return cells, +reasons
+
+    def store(self, name: str, value: Any) -> None:
+        with whole(self.state / f"{name}.pickle") as file:
+            cloudpickle.dump(value, file)
+
+    def fetch(self, name: str) -> Any:
+        path = self.state / f"{name}.pickle"
+        if path.stat().st_uid != os.getuid():
+            raise InputError(
+                f"{path} belongs to another user, and opening it would run their code."
+            )
+        sys.path += [entry for entry in self.header()["path"] if entry not in sys.path]
+        try:
+            value = pickle.loads(path.read_bytes())
+            return value.open() if isinstance(value, Sealed) else value
+        except (ImportError, AttributeError, EOFError, pickle.UnpicklingError) as error:
+            raise InputError(f"Cannot open {path} ({error}). Run the command again.") from error
+
+    def plan(self) -> Plan:
+        """The run's plan, with all that has been computed or has failed so far."""
+        if self.detached:
+            (plan := self.fetch("plan")).restore()
+        else:
+            plan = self._replan()
+        for failed in self.failures():
+            plan.fail(failed)
+        return plan
+
+    def _replan(self) -> Plan:
+        if not (self.state / "request.pickle").exists():
+            raise InputError("This run's grid was only in memory: call gridrun.run again.")
+        header = self.header()
+        options.SEARCH_PATH[:] = map(Path, header["conf"])
+        with chdir(header["cwd"]):
+            grid = self.fetch("request").build()
+        plan = Plan(grid, Cache(Path(header["cache"])))
+        if plan.layout() != header["layout"]:
+            raise InputError("The data or code has changed since this run. Run the command again.")
+        return plan
+
+    def discard(self) -> None:
+        shutil.rmtree(self.state, ignore_errors=True)
+        with suppress(OSError):  # unless there are logs, or other attempts
+            self.folder.rmdir()
+            self.folder.parent.rmdir()
+
+
+def _append(path: Path, line: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.write(f"\n{line}")  # the break goes first, in case the last line was cut short

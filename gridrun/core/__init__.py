@@ -1,0 +1,1 @@
+"""What every layer shares: samples, outcomes, metrics, training rows, methods and options."""

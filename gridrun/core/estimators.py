@@ -1,0 +1,73 @@
+"""Running other people's estimators and functions reproducibly."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gridrun.core.errors import unknown
+from gridrun.core.method import Method
+from gridrun.core.training import Training
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plugin(Method):
+    """A method that wraps an object from outside gridrun."""
+
+    cost = 1000.0
+
+    plugin: Any
+
+    @property
+    def foreign(self) -> bool:
+        return True
+
+
+def seeded_clone(estimator: Any, train: Training) -> Any:
+    """An unfitted copy, with the fold's seed wherever `random_state` was left unset.
+
+    It will see classes as numbers, so a `class_weight` is keyed by those in place of their names.
+    """
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    changes: dict[str, Any] = {}
+    for path, value in (copy.get_params() if hasattr(copy, "get_params") else {}).items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[path] = train.seed
+        elif name == "class_weight" and isinstance(value, dict) and train.classes:
+            for label in set(map(str, value)).difference(train.classes):
+                raise unknown("class", label, train.classes)
+            changes[path] = {train.classes.index(str(label)): value[label] for label in value}
+    return copy.set_params(**changes) if changes else copy
+
+
+def by_position(answer: Any) -> np.ndarray:
+    """A plug-in's answer as a plain array, in the order of its index or keys, NaN where masked.
+
+    A DataFrame's columns are put in order too if they are numbers from 0.
+    """
+    if isinstance(answer, Mapping) or hasattr(answer, "sort_index"):
+        import pandas as pd
+
+        table = pd.DataFrame(pd.Series(answer) if isinstance(answer, Mapping) else answer)
+        if not are_positions(table.index):
+            raise ValueError("gave an index that is not the positions from 0, each once")
+        table = table.sort_index(axis="columns") if are_positions(table.columns) else table
+        answer = table.sort_index().squeeze(axis="columns").to_numpy()
+    return np.where(answer.mask, np.nan, answer) if np.ma.is_masked(answer) else np.asarray(answer)
+
+
+def are_positions(labels: Any) -> bool:
+    """Whether these are the numbers from 0, each once, in any order."""
+    return set(labels) == set(range(len(labels)))
+
+
+def seeded_call(function: Callable[..., Any], train: Training) -> Any:
+    """Call `function(X, y)`, with the fold's seed if it has an unset `random_state`."""
+    seed = inspect.signature(function).parameters.get("random_state")
+    unset = seed is not None and seed.default is None
+    return function(train.X, train.y, **({"random_state": train.seed} if unset else {}))

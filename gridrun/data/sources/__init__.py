@@ -1,0 +1,1 @@
+"""Where a data set comes from: a file, memory, the catalogue or a simulation."""

@@ -1,0 +1,127 @@
+"""Reading a user's own file, in whichever format, with its sample sheet and annotation."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gridrun.core.errors import InputError
+from gridrun.data import formats
+from gridrun.data.dataset import Dataset
+from gridrun.data.formats.gct import add_classes
+from gridrun.data.formats.streams import blaming, existing, extension, stem
+from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
+from gridrun.data.tables.sheets import join_samples, join_symbols, loose_id, readings
+from gridrun.data.tables.table import Reading, Table, optional_text, text_list
+
+Location = str | Path | None
+
+
+def read_file(
+    path: Location = None,
+    label: str | int | None = None,
+    samples: Location = None,
+    group: str | int | None = None,
+    classes: Any = None,
+    annotation: Location = None,
+    orientation: str | None = None,
+    ignore: Any = None,
+    matrix: str | int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    keep: Any = None,
+) -> Dataset:
+    """Read the labelled samples of an expression table.
+
+    Args:
+        path: the table.
+        label: the column, row, GEO characteristic or column of the sheet that holds the classes.
+        samples: a sample sheet, joined by sample id, or a CLS file.
+        group: the field, such as the patient, whose samples must stay in one fold; part of the
+            names, as in `sample:1`; or `none`. By default, patients are looked for.
+        classes: the classes to keep.
+        annotation: a table that maps the genes' ids to symbols.
+        orientation: `samples_in_rows` or `genes_in_rows`.
+        ignore: names of rows or columns of numbers that are not expression.
+        matrix: the worksheet, MATLAB variable or AnnData layer to read.
+        decimal: `point` or `comma`.
+        encoding: of the text files, if not UTF-8.
+        keep: names of rows or columns that are genes, though they do not look it.
+    """
+    label, group = optional_text(label), optional_text(group)
+    table = read_table(
+        path,
+        samples=samples,
+        annotation=annotation,
+        label=label,
+        group=group,
+        orientation=orientation,
+        ignore=ignore,
+        keep=keep,
+        matrix=matrix,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    file = existing(path)
+    with blaming(file):
+        return labelled(table, stem(file), label, group, text_list(classes))
+
+
+def read_new_samples(
+    path: Location, genes: Iterable[str] = (), label: Any = None, **options: Any
+) -> Dataset:
+    """Read every sample of a table that need have no labels. Those without get an empty one.
+
+    `genes` are names that the table should have, which tell how it lies.
+    The options are those of `read_file`, but for `classes`.
+    """
+    label = optional_text(label)
+    table = read_table(path, label=label, known_genes=frozenset(genes), **options)
+    file = existing(path)
+    with blaming(file):
+        with suppress(NoLabel):
+            label = choose_label(table, label)
+        return unlabelled(table, stem(file), label)
+
+
+def read_table(
+    path: Location,
+    samples: Location = None,
+    annotation: Location = None,
+    ignore: Any = None,
+    matrix: Any = None,
+    keep: Any = None,
+    **options: Any,
+) -> Table:
+    """All that a file and its companions say, before a label is chosen."""
+    if path is None:
+        raise InputError("dataset=file needs a file: set dataset.path.")
+    file = existing(path)
+    reading = Reading(
+        ignore=text_list(ignore), keep=text_list(keep), matrix=optional_text(matrix), **options
+    )
+    sheet = None if samples is None else existing(samples)
+    pages = []
+    if sheet and extension(sheet) != ".cls":
+        with blaming(sheet):
+            pages = formats.read_pages(sheet, reading.encoding)
+        if sheet.samefile(file) and len(pages) > 1:  # one workbook for both
+            pages.remove(max(pages, key=lambda rows: sum(len(row.cells) for row in rows)))
+        cells = {cell for rows in pages for row in rows for cell in row.cells}
+        reading = replace(reading, sheet_ids=frozenset(map(loose_id, cells)) - {""})
+
+    with blaming(file):
+        table = formats.read(file, reading)
+    table.keep = reading.keep
+    if sheet:
+        with blaming(sheet):
+            if extension(sheet) == ".cls":
+                add_classes(table, sheet, reading.encoding)
+            else:
+                join_samples(table, readings(pages, table.samples))
+    if annotation is not None:
+        with blaming(annotations := existing(annotation)):
+            pages = formats.read_pages(annotations, reading.encoding)
+            join_symbols(table, readings(pages, table.genes))
+    return table

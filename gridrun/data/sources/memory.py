@@ -1,0 +1,125 @@
+"""Data sets from arrays, DataFrames and xarray, checked as files are."""
+
+from typing import Any
+
+import numpy as np
+
+from gridrun.arrays import Strings
+from gridrun.core.errors import InputError, some
+from gridrun.data.dataset import Dataset
+from gridrun.data.sources.xarray_io import xarray_table
+from gridrun.data.tables.frames import columns_table, frame_columns, has_names, texts_of
+from gridrun.data.tables.labels import labelled
+from gridrun.data.tables.table import Reading, Table, add_field, as_matrix, optional_text, text_list
+
+
+def as_dataset(
+    data: Any,
+    y: Any = None,
+    *,
+    name: str | None = None,
+    label: Any = None,
+    group: Any = None,
+    classes: Any = None,
+    keep: Any = None,
+) -> Dataset:
+    """A data set from an array (dense or sparse), a DataFrame, or what `gridrun.load` returns.
+
+    `y` and `group` each name a column or give a value for every sample. A Series is joined to a
+    DataFrame by their indexes, unless one has ids and the other only row numbers.
+    """
+    import pandas as pd
+    import xarray as xr
+
+    if isinstance(data, Dataset):
+        return data
+    if np.isscalar(y):
+        label, y = y, None
+    given = {"label": y, "group": None if np.isscalar(group) else group}
+    names = {"label": optional_text(label), "group": None}
+    names["group"] = optional_text(group) if np.isscalar(group) else None
+
+    if isinstance(data, xr.Dataset):
+        table, name = xarray_table(data), name or data.attrs.get("name")
+        names = {role: names[role] or (role if role in table.sheet else None) for role in names}
+        names["group"] = names["group"] or data.attrs.get("group")
+        if classes is None and y is None and names["label"] == "label":
+            present = set(table.sheet.get("label", ())) - {""}
+            classes = sorted(present) if present <= set(data.attrs.get("classes", ())) else None
+    elif isinstance(data, pd.DataFrame):
+        plain = y is not None or names["label"] in texts_of(data.columns.to_flat_index())
+        reading = Reading(
+            label=names["label"],
+            group=names["group"],
+            keep=text_list(keep),
+            orientation="samples_in_rows" if plain else None,
+        )
+        table = columns_table(frame_columns(data), reading)
+    else:
+        table = Table(expression=as_matrix(data if hasattr(data, "shape") else _array(data)))
+        if y is None:
+            raise InputError("An array needs labels: give y, with one for each row.")
+
+    if table.keep is not None:
+        table.keep += text_list(keep)
+    for role, values in given.items():
+        if values is not None:
+            values = _aligned(values, data, table, "y" if role == "label" else role)
+            _drop_copy(table, given[role])
+            names[role] = add_field(table.sheet, role, values)
+    return labelled(table, name or "data", names["label"], names["group"], text_list(classes))
+
+
+def _array(rows: Any) -> Any:
+    try:
+        return np.asarray(rows)
+    except ValueError as error:
+        raise InputError("The rows of the data differ in length.") from error
+
+
+def _drop_copy(table: Table, values: Any) -> None:
+    """Where a Series is a column of the data too, that column is no gene."""
+    name = optional_text(getattr(values, "name", None))
+    if name and table.genes is not None and name in table.genes:
+        column = table.genes == name
+        if np.array_equal(table.expression[:, column.argmax()], values):
+            table.expression, table.genes = (
+                table.expression[:, ~column].copy(),
+                table.genes[~column],
+            )
+            table.notes.append(f"The column {name!r} is not read as expression.")
+
+
+def _aligned(values: Any, data: Any, table: Table, role: str) -> Strings:
+    import pandas as pd
+
+    if isinstance(values, pd.DataFrame):
+        values = values.squeeze(axis="columns")
+    if isinstance(values, pd.Series) and isinstance(data, pd.DataFrame):
+        values = _joined(values, data.index, table, role)
+    array = np.asarray(values, dtype=object)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    if array.shape != table.expression.shape[:1]:
+        raise InputError(
+            f"{role} must have one value for each of the {len(table.expression)} samples (rows), "
+            f"but its shape is {array.shape}."
+        )
+    return texts_of(array)
+
+
+def _joined(series: Any, index: Any, table: Table, role: str) -> Any:
+    if series.index.equals(index):
+        return series
+    ids, own = texts_of(index.to_flat_index()), texts_of(series.index.to_flat_index())
+    if not has_names(index) and table.samples is not None and set(own) & set(table.samples):
+        ids = table.samples if has_names(series.index) else ids
+    if not set(ids) & set(own):
+        if has_names(index) and has_names(series.index):
+            raise InputError(f"The index of {role} ({some(own, 3)}) has none of {some(ids, 3)}.")
+        return series
+    if not series.index.is_unique or not (set(ids) <= set(own) or index.dtype.kind not in "iu"):
+        raise InputError(
+            f"The index of {role} does not match that of the data one to one. "
+            f"To pair them by position, give {role}.to_numpy()."
+        )
+    return series.set_axis(own).astype(object).reindex(ids)

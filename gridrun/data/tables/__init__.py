@@ -1,0 +1,1 @@
+"""Understanding a table: its layout, its labels and its sample sheet."""

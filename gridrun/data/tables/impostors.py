@@ -1,0 +1,125 @@
+"""Numbers among the genes that are not expression, such as a clinical score or the outcome."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Strings
+from gridrun.core.errors import pasteable, some
+from gridrun.data.dataset import Dataset
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.raw import strings
+from gridrun.data.tables.table import add_field
+
+# Ways in which a name can be unlike a gene's. Each counts only where few names are like that.
+_WORDY = [
+    re.compile(r"(?<![A-Za-z\d])[A-Za-z][a-z]{2,}(?![a-z\d])").search,  # Shrinkage, beside TP53
+    re.compile(r"[a-z]{3,}|[a-z]{2}\d*_").match,  # shrinkage, beside Gapdh
+    re.compile(r"\b([A-Za-z]{4,}[ _]+[A-Za-z]{2,}|[A-Z]?[a-z]{4,}\.[a-z]{2,})(?![^\W_])").search,
+]
+
+
+def without_impostors(dataset: Dataset, label: str, keep: tuple[str, ...]) -> Dataset:
+    """The data set with those of its genes that are no genes, but for `keep`, in its sheet."""
+    X, genes = dataset.expression, dataset.genes
+    reasons = {
+        f"named after the label {label!r}": _named_after(genes, label),
+        "named unlike the genes": _named_unlike(genes),
+        "a copy of the label": [] if _is_discrete(X) else label_copies(X, dataset.y, 0.02),
+        "whole numbers, unlike the genes": _whole_numbers(X),
+    }
+    aside: list[int] = []
+    notes = []
+    for reason, columns in reasons.items():
+        if found := [c for c in columns if genes[c] not in keep and c not in aside]:
+            aside += found
+            notes.append(
+                f"Not read as expression, being {reason}: {some(genes[found], 30)}. "
+                f"Set {pasteable('keep', [genes[found[0]]])} if that is a gene."
+            )
+    if not 0 < len(aside) < len(genes):
+        return dataset
+    sheet = dict(dataset.sheet)
+    for column in aside:
+        add_field(sheet, genes[column], strings(X[:, column]))
+    return replace(
+        dataset,
+        expression=np.ascontiguousarray(np.delete(X, aside, axis=1)),
+        genes=np.delete(genes, aside),
+        symbols=None if dataset.symbols is None else np.delete(dataset.symbols, aside),
+        sheet=sheet,
+        notes=(*dataset.notes, *notes),
+    )
+
+
+def _named_after(genes: Strings, label: str) -> list[int]:
+    """The names that add words to the label's. A gene may well have the label's own name."""
+    words = r"[\W_]*".join(re.findall(r"[^\W_]+", label))
+    has_label = re.compile(rf"(?<![^\W_]){words}(?![^\W_])", re.IGNORECASE).search
+    found = [
+        column
+        for column, name in enumerate(genes)
+        if (match := has_label(name))
+        and re.search("[a-z]{2}", name.replace(match[0], " "))
+        and not vocabulary.is_odd_gene(name)
+    ]
+    return found if words and 2 * len(found) < len(genes) else []
+
+
+def _named_unlike(genes: Strings) -> Iterator[int]:
+    if len(genes) < 15:
+        return
+    spread = genes[:: len(genes) // 200 + 1]
+    tests = [(test, min(max(3, len(genes) // 20), 200)) for test in _WORDY]
+    tests.append((lambda name: not vocabulary.is_accession(name), min(len(genes) // 50, 20)))  # type: ignore[arg-type]
+    found: set[int] = set()
+    for test, most in tests:
+        if 4 * sum(bool(test(name)) for name in spread) < len(spread):
+            odd = [c for c, name in enumerate(genes) if test(name)]
+            odd = [c for c in odd if not vocabulary.is_odd_gene(genes[c])]
+            found.update(odd if len(odd) <= most else ())
+    yield from sorted(found)
+
+
+def _is_discrete(X: Matrix) -> bool:
+    """Whether the values are a few levels, at which a good marker does equal the label."""
+    return len(np.unique(X[:: len(X) // 50 + 1, :: X.shape[1] // 200 + 1])) <= 10
+
+
+def label_copies(X: Matrix, y: Indices, tolerance: float) -> list[int]:
+    """The genes that vary within a class by no more than `tolerance` of the classes' gap."""
+    members = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
+    spare = len(y) - len(members)
+    if len(members) < 2 or spare < 6:
+        return []
+    firsts = X[[rows[0] for rows in members]]
+    gap = np.fmax.reduce(firsts) - np.fmin.reduce(firsts)
+    tolerance *= spare >= 18  # few samples can be that close by chance
+    suspects = np.flatnonzero(gap > 0)
+    ties = 0.0
+    for first, rows in zip(firsts, members, strict=True):
+        ties = max(ties, np.mean(X[rows[-1]] == first) * (len(rows) > 1))
+        for start in (1, 3):  # two samples clear most genes
+            others = X[np.ix_(rows[start : 3 if start == 1 else None], suspects)]
+            apart = np.abs(others - first[suspects]) > tolerance * gap[suspects]
+            suspects = suspects[~apart.any(axis=0)]
+    suspects = suspects[np.isnan(X[:, suspects]).mean(axis=0) < 0.2]
+    return suspects.tolist() if X.shape[1] * min(ties, 0.5) ** spare < 1 else []
+
+
+def _whole_numbers(X: Matrix) -> list[int]:
+    """Whole numbers at either end of genes that all have fractions, as ids and scores are."""
+
+    def is_whole(gene: int) -> bool:
+        values = X[~np.isnan(X[:, gene]), gene]
+        return bool(np.count_nonzero(values) > 2 and np.ptp(values) and not (values % 1).any())
+
+    genes = range(X.shape[1])
+    odd = sorted({*takewhile(is_whole, genes[:100]), *takewhile(is_whole, genes[:-101:-1])})
+    others = sorted(set(genes[:: len(genes) // 500 + 1]).difference(odd))
+    if not odd or len(X) < 6 or len(others) <= len(odd) or any(map(is_whole, others)):
+        return []  # estimated counts are whole for some genes
+    return odd

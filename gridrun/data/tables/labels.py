@@ -1,0 +1,240 @@
+"""From a table to a data set: choosing the label, and checking the result."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import repeat
+from unicodedata import normalize
+
+import numpy as np
+
+from gridrun.arrays import Mask, Strings
+from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.data.dataset import Dataset
+from gridrun.data.groups import find_patients, numbered, stems
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.impostors import without_impostors
+from gridrun.data.tables.limits import check_magnitudes
+from gridrun.data.tables.raw import as_text
+from gridrun.data.tables.table import Table, is_categorical
+
+
+class NoLabel(InputError):
+    """No field is plainly the label, and none was named."""
+
+
+def _candidates(table: Table) -> list[str]:
+    """The fields that could be the label. Where there is just one, it is the label."""
+    if table.label:
+        return [table.label]
+    names = list(table.sheet) if table.candidates is None else table.candidates
+    plain = [name for name in names if vocabulary.is_label(name)]
+    likely = [n for n in names if is_categorical(table.sheet[n]) or vocabulary.is_phenotype(n)]
+    return plain or [name for name in likely if not vocabulary.is_patient(name)] or likely
+
+
+def _described(table: Table, name: str) -> str:
+    return f"{name!r} ({some(dict.fromkeys(filter(None, table.sheet[name])), 3)})"
+
+
+def choose_label(table: Table, label: str | None, group: str | None = None) -> str:
+    if label is not None:
+        return _field_name(table, "label", label)
+    candidates = [name for name in _candidates(table) if name != group]
+    if not candidates:
+        known = f" It has {some(table.sheet)}." if table.sheet else ""
+        known += f" The label could be {some(table.coded)}." if table.coded else ""
+        raise NoLabel(
+            "No labels were found. Name their row or column with dataset.label, or give a sample "
+            f"sheet with dataset.samples.{known}"
+        )
+    name = candidates[0]
+    if len(candidates) > 1 or (vocabulary.is_incidental(name) and name != table.label):
+        choices = some((_described(table, name) for name in candidates), 12)
+        raise NoLabel(
+            f"Which is the label? Set dataset.label to one of {choices}, as in "
+            f"{pasteable('label', name)}"
+        )
+    if not vocabulary.is_label(name) and name != table.label:
+        table.notes.append(f"The label is taken to be {_described(table, name)}.")
+    return name
+
+
+def _field_name(table: Table, role: str, name: str) -> str:
+    """The field that an option names. Case, spaces and underscores need not agree."""
+    if name in table.sheet:
+        return name
+    wanted = name.lower().replace("_", " ")
+    alike = [field for field in table.sheet if field.lower().replace("_", " ") == wanted]
+    if len(alike) != 1:
+        raise unknown(f"{role} column", name, table.sheet)
+    return alike[0]
+
+
+def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
+    """Empty text for each value that means unknown, unless it is one of `classes`."""
+    given = {
+        text for text in set(values) - {""} if text in classes or not vocabulary.is_unknown(text)
+    }
+    if given and all(map(vocabulary.is_number, given)):
+        # 1 and 1.0 are one class, but 01 and 1.10 are names.
+        same = {text: as_text(float(text)) if text.endswith(".0") else text for text in given}
+    else:
+        same = {text: normalize("NFC", text).strip() for text in given}
+    return np.fromiter(map(same.get, values, repeat("")), object, len(values))
+
+
+def unlabelled(
+    table: Table, name: str, label: str | None = None, classes: tuple[str, ...] = ()
+) -> Dataset:
+    """Every sample of a table, with an empty label where it has none."""
+    n_samples, n_genes = table.expression.shape
+    if not n_samples or not n_genes:
+        raise InputError(f"The table is empty: {n_samples} samples and {n_genes} genes.")
+    samples, genes = (
+        _names(table.samples, "sample", n_samples),
+        _names(table.genes, "gene", n_genes),
+    )
+    check_magnitudes(table.expression, samples, genes)
+    symbols = table.symbols
+    return Dataset(
+        name=name,
+        expression=table.expression,
+        samples=samples,
+        genes=genes,
+        labels=_blank_absent(table.sheet[label], classes)
+        if label
+        else np.full(n_samples, "", object),
+        symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
+        sheet={field: values for field, values in table.sheet.items() if field != label},
+        notes=tuple(table.notes),
+    )
+
+
+def _names(given: Strings | None, kind: str, count: int) -> Strings:
+    if given is None:
+        return np.array([f"{kind}{number}" for number in range(1, count + 1)], object)
+    names = given.copy()
+    if len(names) != count:
+        raise InputError(f"There are {len(names)} {kind} names for {count} {kind}s.")
+    nameless = np.flatnonzero(names == "")
+    names[nameless] = [f"{kind}{index + 1}" for index in nameless.tolist()]
+    return names
+
+
+def labelled(
+    table: Table,
+    name: str,
+    label: str | None = None,
+    group: str | None = None,
+    classes: tuple[str, ...] = (),
+) -> Dataset:
+    """The samples of a table that have a label, among `classes` if any are given.
+
+    `group` is a field, part of a field (`sample:1`), `none`, or None to look for patients.
+    """
+    independent = group is not None and group.lower() == "none"
+    group, values = (None, None) if independent or not group else _named_groups(table, group)
+    label = choose_label(table, label, group)
+    if group == label:
+        raise InputError(f"{label!r} cannot be both the label and the group.")
+    whole = unlabelled(table, name, label, classes)
+    keep, notes = _samples_to_keep(whole, table.sheet[label], classes)
+    labels = whole.labels[keep]
+    _check_classes(labels, label)
+    if not classes:
+        _check_spelling(labels)
+    dataset = replace(
+        whole,
+        expression=whole.expression if keep.all() else whole.expression[keep],
+        samples=whole.samples[keep],
+        labels=labels,
+        grouping="none" if independent else "named" if group else "found",
+        sheet={field: values[keep] for field, values in whole.sheet.items()},
+        notes=(*whole.notes, *notes),
+    )
+    if table.keep is not None:
+        dataset = without_impostors(dataset, label, table.keep)
+    if group and values is not None:
+        return _grouped(dataset, group, values[keep])
+    if independent or not (found := find_patients(dataset)):
+        return dataset
+    source = found.option if found.option in dataset.sheet else "the names"
+    note = (
+        f"Grouped {len(labels)} samples into {numbered(found.values).max() + 1} patients by "
+        f"{source} ({some(dict.fromkeys(filter(None, found.values)), 3)}), so that each patient "
+        "stays in one fold. Set dataset.group=none if the samples are independent."
+    )
+    return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
+
+
+def _named_groups(table: Table, group: str) -> tuple[str, Strings]:
+    """The field, or the part of a field or of the samples' names, that `dataset.group` names."""
+    names = {"sample": _names(table.samples, "sample", len(table.expression))}
+    field, _, which = group.rpartition(":")
+    if group not in table.sheet and field in (fields := table.sheet | names):
+        if not any(values := stems(fields[field], which)):
+            raise InputError(f"Names such as {fields[field][0]!r} have no part {which!r}.")
+        return group, values
+    if group == "sample" and group not in table.sheet:
+        return group, names[group]
+    group = _field_name(table, "group", group)
+    return group, table.sheet[group]
+
+
+def _grouped(dataset: Dataset, group: str, values: Strings) -> Dataset:
+    groups, notes = _blank_absent(values), dataset.notes
+    numbers = numbered(groups)
+    spellings = groups[np.unique(numbers, return_index=True)[1]][numbers]
+    if group in dataset.sheet and len(odd := np.flatnonzero(spellings != groups)):
+        raise InputError(
+            f"Are {spellings[odd[0]]!r} and {groups[odd[0]]!r} one {group}? If so, spell them "
+            "alike. If not, rename one."
+        )
+    if len(alone := np.flatnonzero(groups == "")):
+        spellings[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
+        notes += (f"{len(alone)} sample(s) have no {group}, and each stands alone.",)
+    return replace(dataset, groups=spellings, notes=notes)
+
+
+def _samples_to_keep(
+    whole: Dataset, written: Strings, classes: tuple[str, ...]
+) -> tuple[Mask, list[str]]:
+    keep, notes = whole.labels != "", []
+    if not keep.all():
+        notes.append(
+            f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
+        )
+    if counts := Counter(filter(None, written[~keep])):
+        spellings = some(f"{text} ({count})" for text, count in counts.items())
+        notes.append(f"These labels mean unknown, unless dataset.classes names them: {spellings}.")
+    if classes:
+        present = sorted(set(whole.labels[keep]))
+        for name in sorted(set(classes).difference(present)):
+            raise unknown("class", name, present)
+        chosen = np.isin(whole.labels, classes)
+        if others := (keep & ~chosen).sum():
+            notes.append(f"Left out {others} sample(s) of other classes.")
+        keep = chosen
+    return keep, notes
+
+
+def _check_spelling(labels: Strings) -> None:
+    first_seen: dict[str, str] = {}
+    for name in dict.fromkeys(labels):
+        plain = " ".join(normalize("NFKC", name).casefold().rstrip(".").split())
+        if first_seen.setdefault(plain, name) != name:
+            raise InputError(
+                f"Are {first_seen[plain]!r} and {name!r} one class? If so, spell them alike. "
+                f"If not, set {pasteable('classes', sorted(set(labels)))} to keep both."
+            )
+
+
+def _check_classes(labels: Strings, label: str) -> None:
+    counts = Counter(labels)
+    if not counts:
+        raise InputError(f"The label {label!r} has no values.")
+    if len(counts) == len(labels) > 3 or len(counts) > max(20, len(labels) / 2):
+        raise InputError(
+            f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
+            "so it is an id or a measurement. Set dataset.label to a column of classes."
+        )

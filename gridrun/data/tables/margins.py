@@ -1,0 +1,156 @@
+"""Which rows and columns of a grid are not expression, by what they hold or are called."""
+
+import re
+
+import numpy as np
+
+from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.raw import MISSING, WORD, Bytes, RawTable
+from gridrun.data.tables.sheets import loose_id
+from gridrun.data.tables.table import Fields, Reading, is_categorical, is_counter
+
+_DIGIT = re.compile(r"\d(?!.*[)\]])")  # but for one in a unit, such as (kg/m2)
+_MARGIN = 100  # facts about the samples come within so many lines of either end of the genes
+
+
+def find_text(cells: RawTable) -> tuple[Mask, Mask]:
+    """The rows and the columns that hold text. Unnamed, empty columns count among them."""
+    n_rows, n_columns = cells.kinds.shape
+    is_word = cells.kinds[cells.word_rows, cells.word_columns] == WORD
+    rows, columns = cells.word_rows[is_word], cells.word_columns[is_word]
+    words = cells.words[is_word]
+
+    text_columns = np.zeros(n_columns, bool)
+    for column in _worth_a_look(columns, cells.kinds):
+        text_columns[column] = _is_text(cells.kinds[:, column], words[columns == column])
+
+    inside = ~text_columns[columns] & (columns > 0)
+    inner_rows, inner_words = rows[inside], words[inside]
+    text_rows = np.zeros(n_rows, bool)
+    for row in _worth_a_look(inner_rows, cells.kinds.T[1:]):
+        kinds = cells.kinds[row, 1:][~text_columns[1:]]
+        text_rows[row] = len(kinds) > 1 and _is_text(kinds, inner_words[inner_rows == row])
+    if text_rows.any():  # a sample with a label but no values is still a sample
+        text_columns[np.setdiff1d(columns, columns[~text_rows[rows]])] = False
+
+    text_columns[0] |= 2 * np.count_nonzero(columns == 0) > n_rows  # names, some of them numbers
+    for column in np.flatnonzero(cells.header == ""):
+        text_columns[column] |= (cells.kinds[:, column] >= MISSING).all()
+    return text_rows, text_columns
+
+
+def _worth_a_look(word_columns: Indices, kinds: Bytes) -> Indices:
+    """The columns that have more words than they have numbers in their first rows alone."""
+    columns, counts = np.unique(word_columns, return_counts=True)
+    return columns[counts > (kinds[:64, columns] < WORD).sum(axis=0)]
+
+
+def _is_text(kinds: Bytes, words: Strings) -> bool:
+    # With more than the odd number among them, the words are faults in a line of numbers.
+    if len(words) <= 20 * np.count_nonzero(kinds < WORD):
+        return False
+    return not all(map(vocabulary.is_nearly_number, words[:50]))
+
+
+def about_samples(names: Strings, numbers: Matrix, reading: Reading) -> Mask:
+    """Which columns of `numbers` are facts about the samples, and not genes."""
+    about = np.zeros(len(names), bool)
+    for end in (np.s_[:_MARGIN], np.s_[-_MARGIN:]):
+        about[end] = [_sounds_like_a_fact(name) for name in names[end]]
+    genes = np.flatnonzero(~about)
+    for index in np.flatnonzero(about):  # some are genes too, such as the fruit fly's y and run
+        name, values = names[index], numbers[:, index]
+        if name in ("y", "Y"):
+            about[index] = not reading.sheet_ids and are_codes(values)
+        elif len(genes) and genes[0] < index < genes[-1] and not vocabulary.is_measurement(name):
+            about[index] = not (values % 1 > 0).any()
+    about[about] = [name not in reading.keep for name in names[about]]
+    asked = {reading.label, reading.group, *reading.ignore, *vocabulary.NEVER_GENES}
+    return about | np.fromiter(map(asked.__contains__, names), bool, len(names))
+
+
+def _sounds_like_a_fact(name: str) -> bool:
+    # Most genes' names have a digit, which is far quicker to find than that nothing matches.
+    return not _DIGIT.search(name) and vocabulary.describes_samples(name)
+
+
+def about_genes(cells: RawTable, reading: Reading) -> Mask:
+    """Which columns of numbers are facts about the genes, and not samples."""
+
+    def listed(name: str) -> bool:
+        return loose_id(name) in reading.sheet_ids
+
+    about = np.isin(cells.header, reading.ignore)
+    about |= [n != "" and vocabulary.describes_genes(n) and not listed(n) for n in cells.header]
+    # The first column holds ids, such as Entrez's, unless it is plainly a sample.
+    corner = cells.header[0]
+    is_sample = listed(corner) or (np.modf(cells.numbers[:, 0])[0] > 0).any()
+    is_heading = vocabulary.describes_genes(corner) or vocabulary.is_sample_id(corner)
+    about[0] |= is_heading or not is_sample
+    return about
+
+
+def are_codes(values: Vector) -> bool:
+    values = values[~np.isnan(values)]
+    return bool((values == values.round()).all()) and is_categorical(values.astype(str))
+
+
+def starts_with_sample_ids(cells: RawTable, reading: Reading) -> bool:
+    """Whether the first column holds the samples' ids, though they are numbers."""
+    name, values = cells.header[0], cells.numbers[:, 0]
+    if name.lower().endswith(("_id", " id", ".id")):
+        return True
+    if name in reading.known_genes or not np.isfinite(values).all():
+        return False
+    if len(np.unique(values)) < len(values):
+        return False
+    if reading.sheet_ids and reading.sheet_ids.issuperset(map(loose_id, cells.column(0))):
+        return True
+    if len(values) < 5 or (values % 1).any():
+        return False
+    genes = [i for i, name in enumerate(cells.header[:100]) if not _sounds_like_a_fact(name)]
+    others = cells.numbers[:100, genes[1:]]
+    others = others[np.isfinite(others)]
+    return bool(np.count_nonzero(others % 1) > 0.95 * len(others))
+
+
+def numbers_the_rows(cells: RawTable, column: int, reading: Reading) -> bool:
+    """Whether a column is row numbers, such as each saving of a data frame adds."""
+    name, values = cells.header[column], cells.numbers[:, column]
+    if name in reading.known_genes or len(values) < (10 if column else 5):
+        return False
+    return bool(values[0] % 1 == 0 and (np.diff(values) == 1).all())
+
+
+def sample_ids(sheet: Fields, reading: Reading) -> Strings | None:
+    """The field that best names the samples, if any does."""
+
+    def could_be(name: str) -> bool:
+        if name == reading.label or vocabulary.is_phenotype(name):
+            return False
+        if vocabulary.is_sample_id(name) or vocabulary.is_index(name):
+            return True
+        unique = len(set(sheet[name])) == len(sheet[name])
+        return unique and (vocabulary.is_patient(name) or not vocabulary.is_incidental(name))
+
+    def merit(name: str) -> tuple[int, bool, bool]:
+        ids = reading.sheet_ids
+        listed = len(ids.intersection(map(loose_id, sheet[name]))) if ids else 0
+        return listed, vocabulary.is_sample_id(name), not is_counter(sheet[name])
+
+    best = max(filter(could_be, sheet), key=merit, default=None)
+    return None if best is None else sheet[best]
+
+
+def gene_ids(facts: Fields, reading: Reading) -> Strings:
+    """The column that best names the genes: the first, unless it describes or counts them."""
+
+    def merit(name: str) -> tuple[int, bool, bool]:
+        known = len(reading.known_genes.intersection(facts[name])) if reading.known_genes else 0
+        first = name == next(iter(facts))
+        first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
+        named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name)
+        return known, not (vocabulary.is_index(name) and is_counter(facts[name])), first or named
+
+    return facts[max(facts, key=merit)]

@@ -1,0 +1,84 @@
+"""Telling whether a table's rows are samples or genes."""
+
+from collections.abc import Iterator
+
+from gridrun.arrays import Mask, Strings
+from gridrun.core.errors import InputError, some
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.margins import are_codes
+from gridrun.data.tables.raw import RawTable
+from gridrun.data.tables.sheets import loose_id
+from gridrun.data.tables.table import Orientation, Reading, is_categorical
+
+_MANY_ROWS = 1000  # with fewer columns than rows, these are as likely genes as samples
+
+
+def find_orientation(
+    cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
+) -> Orientation:
+    if reading.orientation:
+        return reading.orientation
+    for samples_in_rows, genes_in_rows in _evidence(cells, text_rows, text_columns, reading):
+        if samples_in_rows != genes_in_rows:
+            return "samples_in_rows" if samples_in_rows > genes_in_rows else "genes_in_rows"
+    names = f"rows ({some(cells.column(0), 3)}) or the columns ({some(cells.header[1:], 3)})"
+    if reading.sheet_ids:
+        advice = "The sample sheet's ids do not tell. Mend them, or set"
+    else:
+        advice = "Name the labels with dataset.label or a sheet with dataset.samples, or set"
+    raise InputError(
+        f"Are the samples the {names}? {advice} "
+        "dataset.orientation to samples_in_rows or genes_in_rows."
+    )
+
+
+def _evidence(
+    cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
+) -> Iterator[tuple[float, float]]:
+    """The weight for samples in rows and for genes in rows, from the surest sign to the least."""
+    header, first = cells.header, cells.column(0)
+    columns = text_columns.nonzero()[0][:20]
+    texts = {index: cells.column(index) if index else first for index in columns}
+    margins = list(({0: first} | texts).values())
+
+    if genes := reading.known_genes:
+        yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)
+    if ids := reading.sheet_ids:
+        yield (
+            max(_overlap(names, ids) for names in margins[:6]),
+            _overlap(header[~text_columns], ids),
+        )
+    yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
+    if reading.label:
+        yield reading.label in header, reading.label in first
+
+    yield False, _has_label(first)
+    names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
+    tall = len(first) > max(_MANY_ROWS, len(header))
+    yield _has_label(header) and not tall, names_genes and not is_categorical(first)
+    yield (
+        vocabulary.gene_likeness(header[~text_columns]),
+        max(map(vocabulary.gene_likeness, margins), key=abs),
+    )
+    yield _has_label(header), False
+    label_column = any(map(is_categorical, texts.values()))
+    has_ids = not (cells.numbers[:, 0] % 1 > 0).any()
+    if label_column and tall and has_ids and not text_rows.any():
+        return  # as well a gene's chromosome or type as a sample's label
+    yield label_column, bool(text_rows.any())
+    yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
+    yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])
+    yield not text_columns[0] and are_codes(cells.numbers[:, -1]), False
+
+
+def _has_label(names: Strings) -> bool:
+    """Whether just one of the outer names is `class` or the like, as a heading and not a value."""
+    outer = [*names[:20], *names[20:][-5:]]
+    return sum(vocabulary.is_label(name) and name not in "yY" for name in outer) == 1
+
+
+def _overlap(names: Strings, ids: frozenset[str]) -> float:
+    """How many names are among the ids, weighted by their share, as numbers match by chance."""
+    step = len(names) // 100 + 1  # matching loosely is slow, and a spread of the names will tell
+    loosely = step * len(ids.intersection(map(loose_id, names[::step])))
+    return max(loosely, len(ids.intersection(map(str.lower, names)))) ** 2 / max(len(names), 1)

@@ -1,0 +1,82 @@
+"""A grid of cells under a header, before anything is known of what they mean."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridrun.arrays import Indices, Matrix, Strings
+
+Bytes = NDArray[np.uint8]
+
+# The kinds of cell. Kind MISSING + i is spelt MISSING_SPELLINGS[i].
+NUMBER, WORD, MISSING = range(3)
+MISSING_SPELLINGS = (
+    *("", "NA", "?", "NaN", "nan", "null", "NULL", "N/A", "n/a", "#N/A"),
+    *("na", "NAN", "Null", "None", "<NA>", "."),
+)
+_SPELLINGS = np.array([""] * MISSING + list(MISSING_SPELLINGS), dtype=object)
+
+
+def as_text(value: Any) -> str:
+    """A value as a name or a label: 2.0 is "2", and a missing value is empty."""
+    if isinstance(value, (float, np.floating)):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        value = value.decode()
+    return "" if value is None else str(value).strip()
+
+
+def strings(values: Iterable[Any]) -> Strings:
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "fiu":
+        distinct, places = np.unique(values + 0, return_inverse=True)  # the sum turns -0.0 into 0.0
+        return np.array([as_text(value) for value in distinct], dtype=object)[places]
+    return np.array([v.strip() if type(v) is str else as_text(v) for v in values], dtype=object)
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    header: Strings
+    numbers: Matrix  # NaN where a cell is not a number
+    kinds: Bytes
+    words: Strings  # cells as they were written
+    word_rows: Indices
+    word_columns: Indices
+    lines: Indices  # where each row is in the file
+
+    def column(self, index: int) -> Strings:
+        here = self.word_columns == index
+        return self._texts(np.s_[:, index], self.word_rows[here], self.words[here])
+
+    def row(self, index: int) -> Strings:
+        here = self.word_rows == index
+        return self._texts(np.s_[index], self.word_columns[here], self.words[here])
+
+    def without_indent(self) -> "RawTable":
+        """Without the empty columns to the left of the table."""
+        start = 0
+        while start + 1 < len(self.header) and not self.header[start]:
+            if (self.kinds[:, start] != MISSING).any():
+                break
+            start += 1
+        inside = self.word_columns >= start
+        return RawTable(
+            self.header[start:],
+            np.ascontiguousarray(self.numbers[:, start:]),
+            self.kinds[:, start:],
+            self.words[inside],
+            self.word_rows[inside],
+            self.word_columns[inside] - start,
+            self.lines,
+        )
+
+    def _texts(self, line: Any, places: Indices, words: Strings) -> Strings:
+        texts = _SPELLINGS[self.kinds[line]]
+        unspelt = self.kinds[line] == NUMBER
+        unspelt[places] = False
+        texts[unspelt] = strings(self.numbers[line][unspelt].tolist())
+        texts[places] = words
+        return texts

@@ -1,0 +1,99 @@
+"""What a reader is asked for, and what it hands back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from gridrun.arrays import Matrix, Strings
+from gridrun.core.errors import InputError
+from gridrun.core.method import check
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.raw import as_text
+
+Orientation = Literal["samples_in_rows", "genes_in_rows"]
+Fields = dict[str, Strings]  # facts by name, with one value for each sample or each gene
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options that bear on how a file is read, and hints from other files."""
+
+    label: str | None = None
+    group: str | None = None
+    orientation: Orientation | None = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    matrix: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
+    sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
+    known_genes: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        check("dataset.orientation", self.orientation, Orientation | None)
+        check("dataset.decimal", self.decimal, Literal["point", "comma"] | None)
+
+
+@dataclass(eq=False, kw_only=True)
+class Table:
+    """Expression with all that its file says of it, before a label is chosen."""
+
+    expression: Matrix
+    samples: Strings | None = None
+    genes: Strings | None = None
+    symbols: Strings | None = None
+    sheet: Fields = field(default_factory=dict)
+    label: str | None = None  # the field that the file itself declares to be the label
+    candidates: list[str] | None = None  # the fields that could be the label, if not any of them
+    coded: list[str] = field(default_factory=list)  # genes whose values look like class codes
+    keep: tuple[str, ...] | None = ()  # names that are genes, however they look; None for all
+    orientation: Orientation = "samples_in_rows"
+    notes: list[str] = field(default_factory=list)
+
+
+def optional_text(value: Any) -> str | None:
+    """An option that names something, which the command line may have taken for a number."""
+    return None if value is None else as_text(value)
+
+
+def text_list(values: Any) -> tuple[str, ...]:
+    """An option that takes one name or several."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        values = [] if values is None else [values]
+    return tuple(map(as_text, values))
+
+
+def add_field(fields: Fields, name: str, values: Strings) -> str:
+    """Add a field, numbered if its name is taken, and return the name that it got."""
+    unique, repeat = name, 0
+    while unique in fields:
+        repeat += 1
+        unique = f"{name}.{repeat}"
+    fields[unique] = values
+    return unique
+
+
+def is_categorical(values: Iterable[str]) -> bool:
+    """Whether values sort the samples into a few sets, as labels do."""
+    given = list(filter(None, values))
+    return 2 <= len(set(given)) <= max(min(0.75 * len(given), 20), min(len(given) / 2, 200))
+
+
+def is_counter(values: Strings) -> bool:
+    return list(values[:3]) in (["0", "1", "2"], ["1", "2", "3"])
+
+
+def as_matrix(values: Any) -> Matrix:
+    """A dense matrix of floats from any kind of array."""
+    if len(values.shape) != 2:
+        raise InputError(f"Expression must be a matrix, not of shape {values.shape}.")
+    check_size(int(values.shape[0]) * int(values.shape[1]))
+    dense = values.toarray() if hasattr(values, "toarray") else values
+    if np.iscomplexobj(dense):
+        raise InputError("Expression must be real numbers, not complex ones.")
+    try:
+        return np.ascontiguousarray(dense, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expression must be numbers: {error}.") from error

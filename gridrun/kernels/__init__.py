@@ -1,0 +1,1 @@
+"""Compiling with Numba, and the numerical code that methods share."""

@@ -1,0 +1,1 @@
+"""Selectors that fit a model and read the genes off it."""

@@ -1,0 +1,1 @@
+"""Selectors that score each gene on its own."""

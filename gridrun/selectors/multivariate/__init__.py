@@ -1,0 +1,1 @@
+"""Selectors that weigh genes together, by redundancy, neighbours or agreement."""

@@ -1,0 +1,1 @@
+"""What several selectors compute alike: bins, orderings, contrasts and information."""

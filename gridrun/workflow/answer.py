@@ -1,0 +1,63 @@
+"""From a finished grid to its answer: further grids for the controls, the analysis, the report."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gridrun.core.errors import InputError
+from gridrun.grid.plan import Plan
+from gridrun.grid.sandbox import reason
+from gridrun.report.files import remove_files
+
+if TYPE_CHECKING:
+    from gridrun.analysis.results import Results
+    from gridrun.workflow.controls import RunGrid
+
+log = logging.getLogger(__name__)
+
+
+def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nested: bool) -> str:
+    """Write the answer's files beside the cube, and return the answer in words."""
+    from gridrun.report.writing import write_report
+
+    try:
+        return write_report(output, partial(_controls, plan, run_grid, permutations, nested))
+    except Exception as error:  # the caller must still get the cube
+        log.error(
+            "The report failed (%s). The cube is safe: try `gridrun report %s`.",
+            reason(error),
+            output,
+        )
+        return ""
+
+
+def discard(output: Path) -> None:
+    """Remove the answer to a cube that has been replaced."""
+    remove_files(output)
+
+
+def _controls(
+    plan: Plan, run_grid: "RunGrid", permutations: int, nested: bool, results: "Results"
+) -> dict[str, Any]:
+    from gridrun.workflow.controls import Controls
+
+    if not results.complete.any():
+        return {}
+    study = next(study for study in plan.studies if study.label == results.name)
+    controls = Controls(plan.grid, study, results, run_grid)
+    checks: dict[str, Callable[[], dict[str, Any]]] = {}
+    if not results.is_control[results.best]:
+        checks["The controls"] = controls.baselines
+    if permutations:
+        checks["The permutation test"] = partial(controls.permutation_test, permutations)
+    if nested:
+        checks["Nested cross-validation"] = controls.nested
+    found: dict[str, Any] = {}
+    for name, check in checks.items():
+        try:
+            found |= check()
+        except InputError as error:
+            found.setdefault("problems", []).append(f"{name} could not be run. {error}")
+    return found

@@ -1,0 +1,194 @@
+"""The checks that need further grids: baselines, shuffled labels and nested cross-validation.
+
+Each returns plain values, which are kept beside the cube so that a later report refits nothing.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gridrun.analysis.bootstrap import TIE, bias_corrected
+from gridrun.analysis.choice import recommend
+from gridrun.analysis.comparisons import corrected_share
+from gridrun.analysis.results import Results
+from gridrun.analysis.statistics import corrected_t_test
+from gridrun.analysis.trials import Trials
+from gridrun.arrays import Indices, Vector
+from gridrun.core.errors import InputError
+from gridrun.data.dataset import Dataset
+from gridrun.grid.block import SKIPPED, Study
+from gridrun.grid.plan import Plan
+from gridrun.grid.spec import Grid, Sizes
+from gridrun.grid.splits import Stratified, make_folds
+from gridrun.selectors.base import AllGenes
+from gridrun.selectors.filters.random import RandomGenes
+from gridrun.store.cells import Status
+
+RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
+
+_MOST_FOLDS = 25  # of the baselines and the outer loop, though a repeat is never cut short
+_INNER_FOLDS = 5
+_BATCH_CELLS, _BATCH_BYTES = 500_000, 500e6
+_MOST_TRIES = 100
+_SLOW_VALUES = 5_000_000  # from here a classifier on all genes deserves a progress bar
+
+
+class Controls:
+    def __init__(self, grid: Grid, study: Study, results: Results, run_grid: RunGrid) -> None:
+        self.grid, self.study, self.results, self.run_grid = grid, study, results, run_grid
+        n_repeats = len(results.test_fold)
+        self.n_repeats = int(np.clip(_MOST_FOLDS * n_repeats // results.n_folds, 1, n_repeats))
+        self.folds = [fold for fold in study.folds if fold.repeat < self.n_repeats]
+        self.trials = _trials(study, self.n_repeats)
+
+    def baselines(self) -> dict[str, Any]:
+        """The recommended classifier on all genes and on random ones, on the first repeats."""
+        grid, results, chosen = self.grid, self.results, recommend(self.results)
+        steps = chosen.configuration.get("preprocess", next(iter(grid.preprocess)))
+        classifier, n_genes = chosen.configuration["classifier"], max(1, round(chosen.n_genes))
+        repeats: dict[str, Any] = {"repeats": self.n_repeats} if hasattr(grid.cv, "repeats") else {}
+        selectors = {"all_genes": AllGenes(), "random_genes": RandomGenes()}
+        if n_genes == len(self.study.dataset.genes):
+            return {}
+        further = replace(
+            grid,
+            datasets={self.study.label: self.study.dataset},
+            preprocess={steps: grid.preprocess[steps]},
+            selectors=selectors,
+            sizes=Sizes("k", (n_genes,)),
+            classifiers={classifier: grid.classifiers[classifier]},
+            cv=replace(grid.cv, **repeats),
+        )
+        plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
+        scores, (block,) = _scores(plan, plan.studies[0]), plan.blocks
+
+        number = results.number(chosen.configuration)
+        own = results.out_of_fold("predicted", number)[: self.n_repeats]
+        own_score = float(self.trials.score(self.trials.hits(own)))
+        own_folds = self.trials.fold_scores(own)
+        found: dict[str, Any] = {}
+        for name, score, at in zip(selectors, scores, block.positions, strict=True):
+            if not np.isnan(score):
+                folds = self.trials.fold_scores(
+                    block.out_of_fold("predicted", at, slice(None), -1)[0, 0]
+                )
+                found[name] = {
+                    "score": float(score),
+                    "recommended_score": own_score,
+                    "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
+                    "n_folds": len(self.folds),
+                }
+            else:
+                problem = f"There is no control with {name.replace('_', ' ')}: {classifier} failed."
+                found.setdefault("problems", []).append(problem)
+        return found
+
+    def permutation_test(self, n_permutations: int) -> dict[str, Any]:
+        """How often the whole grid, run on shuffled labels, finds as good a best cell."""
+        random = np.random.default_rng([self.grid.seed, self.study.digest])
+        shuffles = (self._shuffled(random) for _ in range(n_permutations))
+        null = [float(np.nanmax(scores)) for scores in self._run(self.grid, shuffles)]
+        observed = self.results.scores[self.results.best]
+        p = (1 + sum(score >= observed - TIE for score in null)) / (1 + len(null))
+        return {"permutation": {"p": float(p), "best_scores": null}}
+
+    def nested(self) -> dict[str, Any]:
+        """Choose within each fold's training rows. The cube has what the choice then predicts."""
+        results, candidates = self.results, self.results.candidates
+        n_units = min(
+            len(np.unique(np.delete(_units(self.study), fold.test))) for fold in self.folds
+        )
+        inner = replace(self.grid, cv=Stratified(folds=max(2, min(_INNER_FOLDS, n_units))))
+        parts = (_without(self.study.dataset, fold.test, fold.repeat) for fold in self.folds)
+        predicted = np.full((self.n_repeats, len(results.y)), -1)
+        for fold, scores in zip(self.folds, self._run(inner, parts), strict=True):
+            chosen = results.out_of_fold("predicted", candidates[np.nanargmax(scores)])
+            predicted[fold.repeat, fold.test] = chosen[fold.repeat, fold.test]
+        estimate = bias_corrected(self.trials, self.trials.hits(predicted[None]))
+        return {"nested": estimate._asdict() | {"n_folds": len(self.folds)}}
+
+    def _run(self, grid: Grid, datasets: Iterator[Dataset]) -> Iterator[Vector]:
+        """The candidates' scores on each data set. Many share a grid, as far as memory allows."""
+        n_cells, n_bytes = self.results.status.size, self.study.dataset.expression.nbytes
+        size = max(1, int(min(_BATCH_CELLS / n_cells, _BATCH_BYTES / n_bytes)))
+        while batch := list(islice(datasets, size)):
+            named = {f"{self.study.label} ({n + 1})": dataset for n, dataset in enumerate(batch)}
+            plan = self.run_grid(replace(grid, datasets=named), True)
+            for study in plan.studies:
+                scores = _scores(plan, study)[self.results.candidates]
+                if np.isnan(scores).all():
+                    raise InputError(f"No configuration finished every fold of {study.label}.")
+                yield scores
+
+    def _shuffled(self, random: np.random.Generator) -> Dataset:
+        """A shuffle that the cv scheme can split, as it could the true labels."""
+        dataset = self.study.dataset
+        cohorts = np.zeros(len(dataset.labels)) if dataset.external is None else dataset.external
+        for _ in range(_MOST_TRIES):
+            y = shuffle_labels(self.study.data.y, _units(self.study), cohorts, random)
+            shuffled = replace(dataset, labels=dataset.classes[y], sheet={})
+            try:
+                make_folds(self.grid.cv, shuffled, self.study.data.groups, self.grid.seed)
+            except InputError:
+                continue
+            return shuffled
+        raise InputError("Shuffled labels leave a class out of some fold: use cv=stratified.")
+
+
+def shuffle_labels(
+    y: Indices, units: Indices, cohorts: np.ndarray, random: np.random.Generator
+) -> Indices:
+    """Patients swap labels whole, within a cohort. One with several labels shuffles its own."""
+    _, first, units = np.unique(units, return_index=True, return_inverse=True)
+    mixed = np.bincount(units, y != y[first][units]) > 0
+    labels = y[first]
+    for cohort in np.unique(cohorts):
+        pure = ~mixed & (cohorts[first] == cohort)
+        labels[pure] = random.permutation(labels[pure])
+    shuffled = labels[units]
+    for unit in np.flatnonzero(mixed):
+        shuffled[units == unit] = random.permutation(y[units == unit])
+    return shuffled
+
+
+def _units(study: Study) -> Indices:
+    return np.arange(len(study.data.y)) if study.data.groups is None else study.data.groups
+
+
+def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
+    expression = dataset.expression if dataset.redraw is None else dataset.redraw(repeat)
+    return Dataset(
+        name=f"the training part of {dataset.name}",
+        expression=np.delete(expression, test, axis=0),
+        samples=np.delete(dataset.samples, test),
+        genes=dataset.genes,
+        labels=np.delete(dataset.labels, test),
+        groups=None if dataset.groups is None else np.delete(dataset.groups, test),
+        grouping=dataset.grouping,
+    )
+
+
+def _trials(study: Study, n_repeats: int) -> Trials:
+    data, test_fold = study.data, study.places[0]
+    return Trials(data.y, data.groups, test_fold[:n_repeats], data.redraw is not None)
+
+
+def _scores(plan: Plan, study: Study) -> Vector:
+    """What `Results.scores` would hold, were this plan written as a cube."""
+    n_repeats = study.folds[-1].repeat + 1
+    trials, by_block = _trials(study, n_repeats), []
+    for block in (block for block in plan.blocks if block.study is study):
+        predicted = block.out_of_fold(
+            "predicted", np.arange(len(block.selections)), slice(None), -1
+        )
+        done = (block.cells.status == Status.DONE).all(axis=0)
+        scores = np.full((*block.positions.shape, len(block.classifiers)), np.nan)
+        applies = block.positions != SKIPPED
+        scores[applies] = np.where(done, trials.score(trials.hits(predicted)), np.nan)[
+            block.positions[applies]
+        ]
+        by_block.append(scores)
+    return np.ravel(by_block)

@@ -1,0 +1,191 @@
+"""Carrying out a request, from plan to cube. The command line and `gridrun.run` both end here."""
+
+import logging
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from numba.core import event
+from tqdm import tqdm
+
+from gridrun.cluster.base import Cluster, ClusterError
+from gridrun.cluster.journal import Journal
+from gridrun.cluster.slurm import sbatch
+from gridrun.core.errors import InputError
+from gridrun.core.method import Checked, Positive, Whole
+from gridrun.grid.assemble import cube_groups
+from gridrun.grid.output import check_replaceable, new_output
+from gridrun.grid.plan import Piece, Plan
+from gridrun.grid.sandbox import Sandbox
+from gridrun.grid.spec import Grid, Request
+from gridrun.grid.task import TaskResult
+from gridrun.store.cache import Cache
+from gridrun.store.cells import Status
+from gridrun.store.cube import write_cube
+from gridrun.workflow import answer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Checked):
+    """How a grid is run. None of this changes a result."""
+
+    cluster: Cluster
+    output: Path | None
+    cache: Path
+    report: bool
+    timeout: Positive | None  # seconds for one call of a plug-in
+    permutations: Whole = 0
+    nested: bool = False
+    command: str | None = None  # that repeats the run
+
+
+def make_plan(request: Request, settings: Settings) -> Plan:
+    """Read the data and the cache, refuse what cannot work, and say what the user should know."""
+    plan = Plan(request.build(), Cache(settings.cache), request)
+    if settings.output:
+        check_replaceable(settings.output, plan)
+    for study in plan.studies:
+        for note in study.notes:
+            log.warning("%s: %s", study.label, note)
+        for caution in [*study.cautions, *study.confounders[:3]]:
+            log.warning("%s: Caution: %s", study.label, caution)
+    for why in plan.skips:
+        log.warning("Skipping cells: %s", why)
+    return plan
+
+
+def needs_submitting(plan: Plan, settings: Settings) -> bool:
+    """Whether there is work for a job array. A cube whose cells are all cached is written here."""
+    long_report = settings.report and (settings.permutations > 0 or settings.nested)
+    return settings.cluster.detached and (long_report or plan.count(Status.PENDING) > 0)
+
+
+def execute(plan: Plan, settings: Settings, progress: bool) -> Path:
+    """Compute what is pending, write the cube, and return the output folder."""
+    with output_folder(settings) as output:
+        journal = Journal.begin(output, plan, settings.command)
+        supersede(journal)
+        try:
+            compute(plan, settings, progress, journal)
+        except InputError:
+            journal.discard()
+            raise
+        assemble(plan, output, settings.command)
+        journal.discard()
+    return output
+
+
+@contextmanager
+def output_folder(settings: Settings) -> Iterator[Path]:
+    _check_writable("cache", settings.cache)
+    output = settings.output or new_output()
+    try:
+        _check_writable("output", output)
+        yield output
+    finally:
+        if not settings.output:
+            with suppress(OSError):
+                output.rmdir()  # only if nothing came of the run
+
+
+def assemble(plan: Plan, output: Path, command: str | None) -> None:
+    check_replaceable(output, plan, finished_only=True)
+    write_cube(output, cube_groups(plan, {"command": command}))
+    answer.discard(output)
+
+
+def supersede(journal: Journal) -> None:
+    """Drop what earlier attempts at the same output left behind, unless they are still going."""
+    for earlier in Journal.all(journal.output):
+        with suppress(FileNotFoundError):  # it has no state, or another run has just dropped it
+            if earlier.folder < journal.folder and not _going(earlier):
+                earlier.discard()
+
+
+def _going(journal: Journal) -> bool:
+    if (alive := journal.driver_alive()) is not None and not journal.detached:
+        return alive
+    with suppress(ClusterError):
+        return bool(sbatch.live(journal.jobs()))
+    return False
+
+
+def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True) -> str:
+    """Analyse the cube and write the report, if one is wanted. Returns the answer in words."""
+    if not settings.report:
+        return ""
+
+    def run_grid(grid: Grid, slow: bool) -> Plan:
+        further = Plan(grid, plan.cache)
+        compute(
+            further, replace(settings, cluster=settings.cluster.for_controls()), progress and slow
+        )
+        return further
+
+    return answer.write(plan, output, run_grid, settings.permutations, settings.nested)
+
+
+def new_sandbox(settings: Settings) -> Sandbox:
+    return Sandbox(uuid.uuid4().hex, tuple(map(_absolute, sys.path)), settings.timeout)
+
+
+def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | None = None) -> None:
+    if not (pending := plan.count(Status.PENDING)):
+        return
+    bar = tqdm(
+        total=pending,
+        unit=" cells",
+        bar_format="{percentage:3.0f}% |{bar:30}| {n:,} of {total:,} cells, {remaining} left",
+        mininterval=0.2 if sys.stderr.isatty() else 30,  # a log file needs few lines
+        maxinterval=60,
+        smoothing=0.05,
+        disable=not progress,
+    )
+
+    def deliver(piece: Piece, result: TaskResult) -> None:
+        settled = plan.record(piece, result)
+        with bar.get_lock():
+            bar.update(settled)
+            if journal and result.failures:
+                journal.note(plan.locate(piece, result))
+
+    with bar, closing(new_sandbox(settings)) as sandbox:
+        settings.cluster.run(plan, sandbox, deliver, journal)
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say once why a first run is slow."""
+
+    class Listener(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                log.warning("Compiling the kernels that this grid needs. Later runs reuse them.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).absolute())
+
+
+def _check_writable(name: str, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to {name}={folder}: {error.strerror}.") from error

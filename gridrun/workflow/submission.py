@@ -1,0 +1,128 @@
+"""Handing a plan to a SLURM job array, and waiting for it if asked to.
+
+The plan, its data and each task's share are written out at submission. So tasks that start hours
+apart agree on who does what, whatever has become of the input files or the cache meanwhile.
+"""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from gridrun.cluster.base import ClusterError
+from gridrun.cluster.journal import Journal
+from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm.job_array import SlurmArray, balance, job_name
+from gridrun.core.errors import InputError
+from gridrun.grid.plan import Plan
+from gridrun.grid.sealed import Sealed
+from gridrun.workflow.runner import Settings, new_sandbox, output_folder, supersede
+
+_LONGEST_PAUSE = 30  # seconds between looks at the queue
+
+
+class Submission(NamedTuple):
+    journal: Journal
+    jobs: list[str]
+    fresh: bool  # or else an earlier command queued them
+
+
+def submit(plan: Plan, settings: Settings) -> Submission:
+    """Queue the pending cells and the assembly, unless this grid is in the queue already."""
+    if earlier := _under_way(plan, settings):
+        if settings.output and settings.output.resolve() != earlier.journal.output.resolve():
+            raise InputError(
+                f"This grid is in the queue already, for {earlier.journal.output}. "
+                f"Once it has ended, the same command writes {settings.output} from the cache."
+            )
+        return earlier
+    cluster, tasks = cast(SlurmArray, settings.cluster).fitted(plan, new_sandbox(settings))
+    with output_folder(settings) as output:
+        journal, jobs = Journal.begin(output, plan, settings.command), list[str]()
+
+        def queue(name: str, text: str, log_name: str, *flags: str) -> None:
+            script = journal.folder / f"{name}.sbatch"
+            script.write_text(text, errors="surrogateescape")
+            jobs.append(sbatch.submit(script, journal.folder, log_name, *flags))
+            journal.add_job(jobs[-1])
+
+        try:
+            journal.store("plan", Sealed.of(plan))
+            journal.store("settings", replace(settings, cluster=cluster))
+            for number, share in enumerate(balance(tasks, cluster.jobs or 1)):
+                places = [
+                    (piece._replace(block=None), plan.blocks.index(piece.block))  # type: ignore[arg-type]
+                    for piece in share
+                ]
+                journal.store(f"share-{number}", places)
+            if tasks:
+                queue("share", cluster.share_script(plan, journal.folder), "share-%a")
+            after = [f"--dependency=afterany:{job}" for job in jobs]
+            queue("assemble", cluster.assembly_script(plan, journal.folder), "assemble", *after)
+            # Of two commands at the same moment, the one with the older job goes ahead.
+            first = _under_way(plan, settings)
+        except BaseException:
+            _withdraw(journal, jobs, plan)
+            raise
+        if first and first.journal != journal:
+            _withdraw(journal, jobs, plan)
+            return first
+    supersede(journal)
+    return Submission(journal, jobs, fresh=True)
+
+
+def _under_way(plan: Plan, settings: Settings) -> Submission | None:
+    named = sbatch.queue(job_name(plan))
+    jobs = sorted((job for job in named if any(entry.live for entry in named[job])), key=int)
+    if not jobs:
+        _check_unclaimed(settings.output)
+        return None
+    folder = named[jobs[0]][0].folder
+    return Submission(Journal(folder), [j for j in jobs if named[j][0].folder == folder], False)
+
+
+def _check_unclaimed(output: Path | None) -> None:
+    for journal in Journal.all(output) if output else []:
+        if journal.detached and (live := sbatch.live(journal.jobs())):
+            raise InputError(
+                f"Job {live[-1].job} is to write another grid's cube to {output}. "
+                "Wait for it, cancel it with scancel, or choose another output."
+            )
+
+
+def _withdraw(journal: Journal, jobs: list[str], plan: Plan) -> None:
+    with suppress(ClusterError):  # after Ctrl-C, sbatch may have queued a job and not said so
+        named = sbatch.queue(job_name(plan))
+        jobs = [*jobs, *(job for job in named if named[job][0].folder == journal.folder)]
+    sbatch.cancel(jobs)
+    shutil.rmtree(journal.folder, ignore_errors=True)
+    with suppress(OSError):
+        journal.folder.parent.rmdir()
+
+
+@contextmanager
+def waiting(submission: Submission) -> Iterator[Journal]:
+    """End once the cube is complete. Ctrl-C cancels the jobs, if this process queued them."""
+    try:
+        yield submission.journal
+        _outlast(submission.jobs)
+    except KeyboardInterrupt:
+        if submission.fresh:
+            sbatch.cancel(submission.jobs[::-1])  # the assembly first, or it would start
+        raise
+    journal = submission.journal
+    # Listing a folder makes NFS look again.
+    if journal.state in list(journal.folder.iterdir()) and journal.unfinished:
+        raise ClusterError(
+            "The jobs ended with work left, which the same command submits. "
+            + sbatch.last_words(journal.folder)
+        )
+
+
+def _outlast(jobs: list[str]) -> None:
+    pause = 0.5
+    while sbatch.live(jobs, patiently=True):
+        time.sleep(pause := min(pause * 1.1, _LONGEST_PAUSE))
