@@ -97,7 +97,7 @@ def on_fresh(configuration, data: Dataset, fresh: Dataset) -> float:
     n = len(data.labels)
     X = np.vstack([data.expression, fresh.expression])
     as_pipeline("minmax").fit_apply(X, n)
-    train = Training(X[:n], data.y)
+    train = Training.of(X[:n], data.y)
     genes = select(as_selector(configuration["selector"]), train, configuration["k"])
     classifier = as_classifier(configuration["classifier"])
     right = classifier.classify(train.genes(genes), X[n:].take(genes, axis=1)).labels == fresh.y

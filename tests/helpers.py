@@ -36,4 +36,4 @@ def planted(n_samples=60, n_genes=200, n_classes=2, n_informative=5, shift=2.0, 
     X = random.normal(10, 1, (n_samples, n_genes))
     for gene in range(n_informative):
         X[y == gene % n_classes, n_genes - 1 - gene] += shift
-    return Training(X, y, seed)
+    return Training.of(X, y, seed)

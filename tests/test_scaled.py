@@ -25,7 +25,7 @@ def both():
     whole, y = X[order], data.y[order[:N_TRAIN]]
     as_pipeline("minmax").fit_apply(whole, N_TRAIN)
     assert np.array_equal(test, whole[N_TRAIN:])
-    return Training(source, y), Training(whole[:N_TRAIN], y)
+    return Training.of(source, y), Training.of(whole[:N_TRAIN], y)
 
 
 def test_the_values(both):

@@ -21,7 +21,7 @@ def prepared(steps, unit):
     X[:, 0] = unit * np.random.default_rng(1).random(len(X))
     X[-4:, 0] = 1
     source, test = as_pipeline(steps).split(X, np.arange(len(X)), N_TRAIN, np.empty(X.shape))
-    return Training(source, data.y[:N_TRAIN]), test
+    return Training.of(source, data.y[:N_TRAIN]), test
 
 
 def cases():

@@ -60,7 +60,7 @@ def _within(results: Results, number: int, levels: Indices) -> dict[str, Any] | 
             rows.append((score, 1 / len(sizes), len(sizes) ** 2 / sum(1 / sizes), sizes.sum()))
     if not rows:
         return None
-    scores, chances, weights, counts = np.transpose(rows)
+    scores, chances, weights, counts = np.array(rows).T
     value, chance = np.average([scores, chances], axis=1, weights=weights).tolist()
     return {"value": value, "chance": chance, "n_samples": int(counts.sum())}
 

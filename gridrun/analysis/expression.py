@@ -1,15 +1,13 @@
 """A data set's values, made fit for describing genes. No score depends on this."""
 
-from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Matrix
-
-_HOME = "gridrun.preprocess."
-_RESCALING = f"{_HOME}scaling."  # changes nothing once genes are standardised
+from gridrun.preprocess.pipeline import as_pipeline
 
 
 def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
@@ -19,33 +17,16 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     out, since it may be on another scale.
     """
     X = results.training_expression()
-    if steps := _own_steps(results.spec("preprocess", results.configuration(number))):
-        from gridrun.preprocess.pipeline import Pipeline
+    specs = results.spec("preprocess", results.configuration(number))
+    # Only up to the first plug-in: reading a cube must run no code that the cube names.
+    pipeline = as_pipeline(list(takewhile(_is_own, specs if isinstance(specs, list) else [specs])))
+    (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X))
 
-        pipeline = Pipeline(steps=steps)
-        (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X))
-
-    known = ~np.isnan(X)
-    X -= X.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-    X[~known] = 0
+    X -= X.mean(axis=0)
     varies = np.ptp(X, axis=0) > 0
     X /= np.where(varies, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), np.inf)
     return X, results.y[results.training_rows]
 
 
-def _own_steps(specs: Any) -> tuple[Any, ...]:
-    """gridrun's steps, up to the first that is not. Reading a cube must run no code it names."""
-    steps = []
-    for spec in specs if isinstance(specs, list) else [specs]:
-        target = spec.get("_target_", "") if isinstance(spec, dict) else ""
-        if not target.startswith(_HOME):
-            break
-        if not target.startswith(_RESCALING):
-            from gridrun.preprocess.base import Step
-
-            module, _, name = target.rpartition(".")
-            kind = getattr(import_module(module), name, None)
-            if not (isinstance(kind, type) and issubclass(kind, Step)):
-                break
-            steps.append(kind(**{key: spec[key] for key in spec if not key.startswith("_")}))
-    return tuple(steps)
+def _is_own(spec: dict[str, Any]) -> bool:
+    return "option" in spec and "_target_" not in str(spec)

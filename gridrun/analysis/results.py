@@ -12,19 +12,14 @@ import xarray as xr
 from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError, some, unknown
-from gridrun.core.options import as_spec
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from gridrun.data.confounders import Confounder
 from gridrun.store.cells import Status
 from gridrun.store.cube import open_cube, output_of
 
 Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
-
-_AUTO = "gridrun.preprocess.auto.Auto"
-_RANDOM_GENES = (
-    "gridrun.selectors.filters.random.RandomGenes",
-    "RandomGenes()",
-)  # named, or an object
 
 
 class Cube:
@@ -97,6 +92,7 @@ class Results:
         self.classes: list[str] = self.data["class_name"].values.tolist()
         self.y: Indices = np.unique(self.data["label"].values, return_inverse=True)[1]
         self.groups = self.data["group"].values if "group" in self.data else None
+        self.samples = Samples(Classes(self.y, tuple(self.classes)), self.groups)
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1
@@ -161,7 +157,7 @@ class Results:
     @cached_property
     def is_control(self) -> Mask:
         specs = [self.attrs["config"]["selector"][label] for label in self.axes["selector"]]
-        random = [spec.get("_target_", spec.get("_object_")) in _RANDOM_GENES for spec in specs]
+        random = [spec.get("option") == "random" for spec in specs]
         return np.repeat(np.resize(random, len(self.arms)), self.shape[1] * self.shape[2])
 
     @cached_property
@@ -216,7 +212,7 @@ class Results:
     @property
     def training_rows(self) -> Mask:
         """All samples but an external cohort's."""
-        return (self.test_fold[0] < 0) | (self.scheme != "External")
+        return (self.test_fold[0] < 0) | (self.scheme != "external")
 
     def training_expression(self) -> Matrix:
         """Read afresh, so the caller may change it."""
@@ -228,14 +224,12 @@ class Results:
         specs = self.attrs["config"][axis]
         spec = specs[configuration.get(axis, next(iter(specs)))]
         first, *rest = spec if isinstance(spec, list) else [spec]
-        if first.get("_target_") != _AUTO:
-            return spec
-        return [*(as_spec("preprocess", step) for step in self.data.attrs["auto"]), *rest]
+        return [*self.data.attrs["auto"], *rest] if first.get("option") == "auto" else spec
 
     @property
     def scheme(self) -> str:
-        """The name of the class behind `cv`."""
-        return self.attrs["config"]["cv"]["_target_"].rpartition(".")[2]
+        """The option of `cv`."""
+        return self.attrs["config"]["cv"].get("option", "")
 
     def position(self, number: int) -> tuple[int, ...]:
         """A configuration's arm, size and classifier."""

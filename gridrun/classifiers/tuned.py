@@ -61,7 +61,7 @@ class Tuned(Classifier):
         if not splits:
             return candidates[0]
         search = GridSearchCV(
-            Candidate(candidates[0], train.seed, train.classes),
+            Candidate(candidates[0], train.seed, train.samples.outcome),
             {"classifier": candidates},
             # The search weights folds by their size, so this adds up to the classes' recalls.
             scoring=lambda model, X, y: np.mean((model.predict(X) == y) / train.counts[y]),
@@ -97,7 +97,7 @@ def _refuse_unknown(parameters: dict[str, Any], known: dict[str, Any]) -> None:
 def inner_splits(train: Training, n_folds: int) -> list[tuple[Indices, Indices]]:
     """(training rows, test rows) of up to `n_folds` folds, each with every class to train on."""
     folds = stratified_folds(train.y, n_folds, np.random.RandomState(train.seed), train.groups)
-    groups = np.arange(len(folds)) if train.groups is None else train.groups
+    groups = train.samples.units
     for label in range(len(train.counts)):
         members = train.y == label
         if np.ptp(folds[members]) == 0:

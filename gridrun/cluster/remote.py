@@ -170,7 +170,7 @@ class _Session:
 
 def _fatal(piece: Piece) -> TaskResult:
     task = piece.task
-    cells = blank_cells(task.folds, task.selections, task.classifiers, piece.block.study.data.y)
+    cells = blank_cells(task.folds, task.selections, task.classifiers, piece.block.study.data)
     names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
     why = "it keeps killing its worker, most likely for want of memory"
     box = list(range(len(task.selections))), list(range(len(task.classifiers)))

@@ -34,14 +34,15 @@ def seeded_clone(estimator: Any, train: Training) -> Any:
 
     copy = clone(estimator, safe=False)
     changes: dict[str, Any] = {}
+    classes = getattr(train.samples.outcome, "names", ())
     for path, value in (copy.get_params() if hasattr(copy, "get_params") else {}).items():
         name = path.rpartition("__")[2]
         if name == "random_state" and value is None:
             changes[path] = train.seed
-        elif name == "class_weight" and isinstance(value, dict) and train.classes:
-            for label in set(map(str, value)).difference(train.classes):
-                raise unknown("class", label, train.classes)
-            changes[path] = {train.classes.index(str(label)): value[label] for label in value}
+        elif name == "class_weight" and isinstance(value, dict) and classes:
+            for label in set(map(str, value)).difference(classes):
+                raise unknown("class", label, classes)
+            changes[path] = {classes.index(str(label)): value[label] for label in value}
     return copy.set_params(**changes) if changes else copy
 
 

@@ -8,6 +8,7 @@ from types import UnionType
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
 
 from gridrun.core.errors import InputError
+from gridrun.core.outcome import Classes, Outcome
 
 
 class Rule(NamedTuple):
@@ -40,6 +41,7 @@ class Method(Checked):
 
     # Rough nanoseconds for each value of the training matrix. It only sizes the tasks.
     cost: ClassVar[float] = 1.0
+    outcomes: ClassVar[tuple[type[Outcome], ...]] = (Classes,)  # any other skips the method
     needs_non_negative: ClassVar[bool] = False
     remedy: ClassVar[str] = "preprocess=minmax leaves none"  # for negative values
     # The most training samples that the method takes. A larger data set skips it, up front.

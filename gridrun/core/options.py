@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+import yaml
 from omegaconf import OmegaConf
-from yaml import YAMLError
 
 from gridrun.core.errors import InputError, unknown
 
@@ -43,7 +43,7 @@ def read_option(group: str, name: str) -> dict[str, Any]:
     path = option_file(group, name)
     try:
         spec = OmegaConf.to_container(OmegaConf.load(path))  # plain YAML would read 1e-3 as text
-    except (YAMLError, OSError, ValueError) as error:
+    except (yaml.YAMLError, OSError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
     if not isinstance(spec, dict) or not spec.keys() & {"_target_", "defaults"}:
         raise InputError(f"{path} needs a _target_: the dotted name of a class or function.")
@@ -54,6 +54,19 @@ def as_spec(group: str, option: str | Spec) -> dict[str, Any]:
     """The spec behind a name, a spec, or a name with parameters: `{"option": "knn", ...}`."""
     given = {"option": option} if isinstance(option, str) else dict(option)
     return (read_option(group, given.pop("option")) if "option" in given else {}) | given
+
+
+def by_option(group: str, spec: Spec) -> dict[str, Any]:
+    """The reverse of `as_spec`: gridrun's nearest option, with every parameter spelled out."""
+    parameters, ending = parameters_of(spec), f"_target_: {spec['_target_']}\n"
+    differences = {
+        path.stem: sum(parameters.get(k) != v for k, v in yaml.safe_load(text).items())
+        for path in sorted((CONF / group).glob("*.yaml"))
+        if ending in (text := path.read_text(encoding="utf-8"))
+    }
+    if not differences:
+        return dict(spec)
+    return {"option": min(differences, key=differences.__getitem__)} | parameters
 
 
 def target_of(spec: Spec) -> Callable[..., Any]:

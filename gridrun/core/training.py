@@ -1,13 +1,15 @@
 """The training rows of one fold: all that a method may learn from."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.scaled import NEGLIGIBLE, Scaled, scale
 
@@ -20,11 +22,24 @@ class Training:
     """Preprocessed training rows. Methods share them and must not write to them."""
 
     source: Matrix | Scaled  # finite
-    y: Indices  # class numbers from 0, each of which occurs
+    samples: Samples
     seed: int = 0  # the source of all of a method's randomness; below 2**32
-    groups: Indices | None = None  # rows with the same number stay together in an inner split
-    classes: tuple[str, ...] = ()  # their names, where they have any
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(cls, X: Matrix, y: Indices, seed: int = 0, groups: Indices | None = None) -> Self:
+        """From plain arrays, where `y` numbers the classes from 0."""
+        return cls(X, Samples(Classes(y), groups), seed)
+
+    @property
+    def y(self) -> np.ndarray:
+        """The outcome's values. Of classes, their numbers from 0, each of which occurs."""
+        return self.samples.outcome.values
+
+    @property
+    def groups(self) -> Indices | None:
+        """Rows with the same number must stay together in an inner split."""
+        return self.samples.groups
 
     @property  # on Python 3.11, a cached one would make all threads queue for one lock
     def X(self) -> Matrix:
@@ -51,15 +66,14 @@ class Training:
         """The same rows with only these genes, in this order."""
         source = self.source
         taken = source.take(columns) if isinstance(source, Scaled) else source.take(columns, axis=1)
-        return Training(taken, self.y, self.seed, self.groups, self.classes)
+        return Training(taken, self.samples, self.seed)
 
     def rows(self, rows: Indices) -> "Training":
         """Only these rows, which must hold every class."""
-        groups = None if self.groups is None else self.groups[rows]
-        return replace(self, source=self.X[rows], y=self.y[rows], groups=groups)
+        return Training(self.X[rows], self.samples.take(rows), self.seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Training, (self.X, self.y, self.seed, self.groups, self.classes)
+        return Training, (self.X, self.samples, self.seed)
 
 
 def shared(

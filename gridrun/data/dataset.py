@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
+from gridrun.core.outcome import Classes, Outcome
 from gridrun.data.copies import identical_rows, near_copies
 
 
@@ -37,6 +38,10 @@ class Dataset:
     def y(self) -> Indices:
         """Each sample's position in `classes`."""
         return np.searchsorted(self.classes, self.labels)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Classes(self.y, tuple(self.classes))
 
     @cached_property
     def identical(self) -> list[list[int]]:

@@ -154,8 +154,8 @@ class _Layout:
                 out_of_fold("scores", np.float64(np.nan), len(dataset.classes)),
             ),
         }
-        if study.data.groups is not None:
-            variables["group"] = Variable(("sample",), study.data.groups)
+        if study.data.samples.groups is not None:
+            variables["group"] = Variable(("sample",), study.data.samples.groups)
         if study.confounders:
             fields, levels, accuracies = zip(*study.confounders, strict=True)
             variables["confounder"] = Variable(("confounder",), np.array(fields, object))

@@ -9,6 +9,7 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Vector
 from gridrun.core.folds import Fold
 from gridrun.core.method import Method
+from gridrun.core.samples import Samples
 from gridrun.data.audit import audit, inseparable
 from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.dataset import Dataset
@@ -42,25 +43,26 @@ class Study:
     @classmethod
     def of(cls, label: str, grid: Grid) -> "Study":
         dataset = grid.datasets[label]
-        groups = inseparable(dataset)
-        folds = make_folds(grid.cv, dataset, groups, grid.seed)
-        data = Data(dataset.expression, dataset.y, groups, tuple(dataset.classes), dataset.redraw)
-        digest = fingerprint(*data[:4], dataset.redraw is not None)
+        cohort = None if dataset.external is None else dataset.external.astype(np.int64)
+        samples = Samples(dataset.outcome, inseparable(dataset), cohort)
+        folds = make_folds(grid.cv, samples, grid.seed, dataset.name)
+        data = Data(dataset.expression, samples, dataset.redraw)
+        digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
             X, external = dataset.expression, dataset.external
             values, others = (X, None) if external is None else (X[~external], X[external])
             auto = steps_for(values, others)
             notes.append(f"Scale: {apparent_scale(values)}. Steps: {as_typed(auto)}")
-        if small_class := small_class_note(grid.cv, dataset, groups):
+        if small_class := small_class_note(grid.cv, samples):
             notes.append(small_class)
-        confounders = find_confounders(dataset, groups)
+        confounders = find_confounders(dataset, samples.groups)
         return cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
         """Repeats × samples: the fold that tests a sample, or −1, and its row in that fold."""
-        test_fold = np.full((self.folds[-1].repeat + 1, len(self.data.y)), -1, np.int32)
+        test_fold = np.full((self.folds[-1].repeat + 1, len(self.data.samples)), -1, np.int32)
         test_row = np.zeros_like(test_fold)
         for number, fold in enumerate(self.folds):
             test_fold[fold.repeat, fold.test] = number
@@ -116,9 +118,12 @@ class Block:
     def _applies(self, name: str, method: Method) -> bool:
         parts = list(method.components())
         limit = min(part.max_samples for part in parts)
-        n_train = len(self.study.data.y) - min(len(fold.test) for fold in self.study.folds)
+        n_train = len(self.study.data.samples) - min(len(fold.test) for fold in self.study.folds)
         picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
-        if picky:
+        outcome = self.study.data.samples.outcome
+        if not all(isinstance(outcome, part.outcomes) for part in parts):
+            why = f"does not take {outcome.kind}, which {self.study.label} has"
+        elif picky:
             where = f"{self.study.label} has negative ones with preprocess={self.preprocess}"
             why = f"needs non-negative values, and {where}: {picky[0].remedy}"
         elif n_train > limit:
@@ -147,7 +152,7 @@ class Block:
 
     @cached_property
     def cells(self) -> Cells:
-        cells = blank_cells(self.study.folds, self.selections, self.classifiers, self.study.data.y)
+        cells = blank_cells(self.study.folds, self.selections, self.classifiers, self.study.data)
         cells.status[..., ~self.usable_classifiers] = Status.SKIPPED
         return cells
 
@@ -178,7 +183,7 @@ class Block:
 
     def balanced_accuracy(self, selection: int) -> Vector:
         """By classifier, over the pooled predictions. NaN where a fold is not done."""
-        y, n_tests = self.study.data.y, (self.study.places[0] >= 0).sum(axis=0)
+        y, n_tests = self.study.dataset.y, (self.study.places[0] >= 0).sum(axis=0)
         tested = n_tests > 0
         (predicted,) = self.out_of_fold("predicted", np.array([selection]), slice(None), -1)
         right = (predicted == y).sum(axis=1)[:, tested] / n_tests[tested]
@@ -189,5 +194,5 @@ class Block:
     def result_bytes(self) -> int:
         """The memory that `cells` takes when it is full."""
         longest = max(self.study.folds, key=lambda fold: len(fold.test))
-        one_fold = blank_cells([longest], self.selections, self.classifiers, self.study.data.y)
+        one_fold = blank_cells([longest], self.selections, self.classifiers, self.study.data)
         return len(self.study.folds) * sum(array.nbytes for array in vars(one_fold).values())

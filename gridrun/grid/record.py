@@ -9,19 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.core.options import parameters_of
+from gridrun.core.method import Method
+from gridrun.core.options import by_option
 from gridrun.data.dataset import Dataset
 
 
-def plain(value: Any) -> Any:
-    """A spec where one can say the same, and otherwise `{"_object_": description}`."""
+def plain(group: str, value: Any) -> Any:
+    """A spec where one can say the same, and otherwise `{"_object_": description}`.
+
+    gridrun's own code goes by the name of its option, so that it can move between releases.
+    """
     if isinstance(value, Mapping):
-        if str(value.get("_target_")).startswith("gridrun."):  # spell out the defaults
-            value = {"_target_": None} | parameters_of(value) | dict(value)
+        if str(value.get("_target_")).startswith("gridrun."):
+            value = by_option(group, value)
         if all(isinstance(key, str) for key in value):
-            return {key: plain(item) for key, item in value.items()}
+            return {key: plain(group, item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [plain(group, item) for item in value]
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | int):
@@ -30,17 +34,21 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    return _as_spec(value) or {"_object_": "data" if isinstance(value, Dataset) else repr(value)}
+    if spec := _as_spec(value):
+        return plain(group, spec)
+    return {"_object_": "data" if isinstance(value, Dataset) else repr(value)}
 
 
 def _as_spec(value: Any) -> dict[str, Any] | None:
-    """scikit-learn's estimators and functions, and gridrun's transformers, by their names."""
+    """scikit-learn's estimators and functions, and gridrun's own methods, by their names."""
     if isinstance(value, type):
         return None
+    if isinstance(value, Method) and not value.foreign:
+        return {"_target_": f"{type(value).__module__}.{type(value).__name__}"} | vars(value)
     if hasattr(value, "as_selector"):
         parameters = value.get_params(deep=False)
         del parameters["k"], parameters["random_state"]
-        return plain(value.spec | parameters)
+        return value.spec | parameters
     named = value if inspect.isfunction(value) else type(value)
     public = ".".join(takewhile(lambda part: part[0] != "_", named.__module__.split(".")))
     if not public.startswith("sklearn.") or not (named is value or hasattr(value, "get_params")):
@@ -50,4 +58,4 @@ def _as_spec(value: Any) -> dict[str, Any] | None:
     changed = {
         name: item for name, item in parameters.items() if item is not defaults[name].default
     }
-    return plain({"_target_": f"{public}.{named.__name__}"} | changed)
+    return {"_target_": f"{public}.{named.__name__}"} | changed

@@ -105,11 +105,11 @@ class Request:
         }
         return {
             axis: {
-                label: plain(option.value)
+                label: plain(axis, option.value)
                 for label, option in zip(_labels(axis, options), options, strict=True)
             }
             for axis, options in axes.items()
-        } | {sizes.axis: list(sizes.values), "cv": plain(self.cv), "seed": int(self.seed)}
+        } | {sizes.axis: list(sizes.values), "cv": plain("cv", self.cv), "seed": int(self.seed)}
 
     def _file_label(self, option: Option, dataset: Dataset) -> str:
         """The file's name, after its folder's where another folder has a file of that name."""

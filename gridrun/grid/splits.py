@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import numpy as np
 
 from gridrun.arrays import Indices
-from gridrun.core.errors import InputError, some
+from gridrun.core.errors import InputError
 from gridrun.core.folds import Fold, deal_groups, stratified_folds
 from gridrun.core.method import Checked, Folds, Rule, Share
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from gridrun.data.dataset import Dataset
 
 MAX_REPEATS = 100_000
@@ -22,7 +24,7 @@ Repeats = Annotated[
 
 @dataclass(frozen=True, kw_only=True)
 class Scheme(Checked):
-    def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
+    def assign(self, samples: Samples, seed: int) -> Indices:
         """Repeats × samples: the fold, counted within the repeat, that tests each sample."""
         raise NotImplementedError
 
@@ -38,14 +40,10 @@ class Stratified(Scheme):
     folds: Folds = 5
     repeats: Repeats = 1
 
-    def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
-        y, random = dataset.y, np.random.RandomState(seed)
-        n_units = len(y) if groups is None else len(np.unique(groups))
-        if n_units < self.folds:
-            units = "samples" if groups is None else "groups"
-            raise InputError(
-                f"{dataset.name} has {n_units} {units}, too few for cv.folds={self.folds}."
-            )
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        y, groups, random = samples.outcome.strata, samples.groups, np.random.RandomState(seed)
+        if (n_units := len(np.unique(samples.units))) < self.folds:
+            raise InputError(f"has {n_units} {_unit(samples)}s, too few for cv.folds={self.folds}.")
         return np.array([self.deal(y, random, groups) for _ in range(self.repeats)])
 
     def deal(self, y: Indices, random: np.random.RandomState, groups: Indices | None) -> Indices:
@@ -71,8 +69,8 @@ class Holdout(Scheme):
     test_size: Share = 0.3
     repeats: Repeats = 1
 
-    def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
-        y = dataset.y
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        y, groups = samples.outcome.strata, samples.groups
         if groups is not None:
             shares = np.array([1 - self.test_size, self.test_size])
             random = np.random.RandomState(seed)
@@ -88,8 +86,7 @@ class Holdout(Scheme):
                 assigned[repeat, test] = 0
         except ValueError as error:
             raise InputError(
-                f"cv.test_size={self.test_size} leaves one side of {dataset.name} with fewer "
-                "samples than classes."
+                f"has fewer samples than classes on one side of cv.test_size={self.test_size}."
             ) from error
         return assigned
 
@@ -98,10 +95,8 @@ class Holdout(Scheme):
 class LeaveOneOut(Scheme):
     """Each sample in turn, or each group where there are groups."""
 
-    def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
-        if groups is None:
-            return np.arange(len(dataset.labels))[None]
-        return np.unique(groups, return_inverse=True)[1][None]
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        return np.unique(samples.units, return_inverse=True)[1][None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,28 +119,27 @@ class External(Scheme):
         own = {name: value for name, value in vars(self).items() if value is not None}
         return with_cohort(dataset, read_file(**reading | own))
 
-    def assign(self, dataset: Dataset, groups: Indices | None, seed: int) -> Indices:
-        assert dataset.external is not None
-        return np.where(dataset.external, 0, NEVER_TESTED)[None]
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        return np.where(samples.cohort == 1, 0, NEVER_TESTED)[None]
 
 
-def make_folds(scheme: Scheme, dataset: Dataset, groups: Indices | None, seed: int) -> list[Fold]:
-    """The scheme's folds, once sure that each has test samples and trains on every class."""
-    y, classes = dataset.y, dataset.classes
-    _check_classes(dataset, groups)
-    class_sizes = np.bincount(y)
+def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[Fold]:
+    """The scheme's folds, once sure that each has test samples and trains on the whole outcome."""
+    try:
+        _check_divisible(samples)
+        assigned = scheme.assign(samples, seed)
+    except InputError as error:  # which says what the data set has
+        raise InputError(f"{name} {error}") from error
     folds: list[Fold] = []
-    for repeat, assigned in enumerate(scheme.assign(dataset, groups, seed)):
-        for number in range(max(assigned.max(), 0) + 1):
-            test = np.flatnonzero(assigned == number)
+    for repeat, numbers in enumerate(assigned):
+        for number in range(max(numbers.max(), 0) + 1):
+            test, trained = np.flatnonzero(numbers == number), samples.take(numbers != number)
             if len(test) == 0:
-                raise InputError(f"{dataset.name} has too few groups to leave any for testing.")
-            lost = np.bincount(y[test], minlength=len(classes)) == class_sizes
-            if lost.any():
+                raise InputError(f"{name} has too few groups to leave any for testing.")
+            if lost := trained.outcome.lacking(trained.units, 1):
                 raise InputError(
-                    f"Fold {len(folds)} of {dataset.name} has no training sample of class "
-                    f"{some(map(repr, classes[lost]))}. Use cv=stratified with more cv.folds, "
-                    "or leave the class out with dataset.classes."
+                    f"Fold {len(folds)} of {name} has no training sample of {lost}. Use "
+                    "cv=stratified with more cv.folds, or leave the class out with dataset.classes."
                 )
             identity = f"{seed} {repeat} ".encode() + test.astype("<i8").tobytes()
             key = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest())
@@ -153,36 +147,28 @@ def make_folds(scheme: Scheme, dataset: Dataset, groups: Indices | None, seed: i
     return folds
 
 
-def small_class_note(scheme: Scheme, dataset: Dataset, groups: Indices | None) -> str | None:
+def small_class_note(scheme: Scheme, samples: Samples) -> str | None:
     """What it means when a class cannot reach every test fold."""
-    small = _class_units(dataset, groups) < getattr(scheme, "folds", 0)
-    if not small.any():
-        return None
-    units = "samples" if groups is None else "groups"
-    return (
-        f"Class {some(map(repr, dataset.classes[small]))} has fewer {units} than there are folds. "
-        "Every fold still trains on it, but some folds do not test it, and their scores cover "
-        "only the other classes."
-    )
-
-
-def _check_classes(dataset: Dataset, groups: Indices | None) -> None:
-    classes = dataset.classes
-    if len(classes) < 2:
-        raise InputError(
-            f"{dataset.name} has only one class, {classes[0]!r}; it takes two or more."
+    if small := samples.outcome.lacking(samples.units, getattr(scheme, "folds", 0)):
+        return (
+            f"There are more folds than {_unit(samples)}s of {small}. Every fold still trains on "
+            "it, but the scores of the folds that do not test it cover only the other classes."
         )
-    if groups is not None and not groups.any():
-        raise InputError(f"The samples of {dataset.name} are all identical, or all in one group.")
-    lone = _class_units(dataset, groups) < 2
-    if lone.any() and dataset.external is None:
-        unit = "sample" if groups is None else "group (or set of identical samples)"
+    return None
+
+
+def _check_divisible(samples: Samples) -> None:
+    outcome = samples.outcome
+    if isinstance(outcome, Classes) and len(outcome.names) < 2:
+        raise InputError(f"has only one class, {outcome.names[0]!r}; it takes two or more.")
+    if not samples.units.any():
+        raise InputError("has samples that are all identical, or all in one group.")
+    if samples.cohort is None and (lone := outcome.lacking(samples.units, 2)):
         raise InputError(
-            f"In {dataset.name}, class {some(map(repr, classes[lone]))} has only one {unit}, which "
-            "cannot be both trained on and tested. Choose the classes to keep with dataset.classes."
+            f"has only one {_unit(samples)} of {lone}, which cannot be both trained on and tested. "
+            "Choose the classes to keep with dataset.classes."
         )
 
 
-def _class_units(dataset: Dataset, groups: Indices | None) -> Indices:
-    """How many samples, or groups, each class has."""
-    return np.bincount(dataset.y if groups is None else np.unique([dataset.y, groups], axis=1)[0])
+def _unit(samples: Samples) -> str:
+    return "sample" if samples.groups is None else "group"

@@ -12,6 +12,7 @@ from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Classifier, Prediction, PrefixClassifier
 from gridrun.core.estimators import by_position
 from gridrun.core.folds import Fold
+from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import Sandbox, Sealed, reason
@@ -24,9 +25,7 @@ class Data(NamedTuple):
     """What a worker needs of a data set. It is sent once, however many tasks use it."""
 
     expression: Matrix
-    y: Indices
-    groups: Indices | None
-    classes: tuple[str, ...]
+    samples: Samples
     redraw: Callable[[int], Matrix] | None
 
 
@@ -60,7 +59,7 @@ class TaskResult(NamedTuple):
 
 
 def blank_cells(
-    folds: Sequence[Fold], selections: Sequence[Selection], classifiers: Sequence[Entry], y: Indices
+    folds: Sequence[Fold], selections: Sequence[Selection], classifiers: Sequence[Entry], data: Data
 ) -> Cells:
     starts, n_columns = [], 0
     for ranking in rankings(selections):
@@ -68,7 +67,7 @@ def blank_cells(
         n_columns += selections[ranking[-1]].size or 0
     keys = [[item.key for item in axis] for axis in (folds, selections, classifiers)]
     n_test = max(len(fold.test) for fold in folds)
-    return Cells.blank(keys, starts, n_columns, n_test, int(y.max()) + 1)
+    return Cells.blank(keys, starts, n_columns, n_test, data.samples.outcome.n_scores)
 
 
 def rankings(selections: Sequence[Selection]) -> list[list[int]]:
@@ -92,7 +91,7 @@ class Task:
     sandbox: Sandbox
 
     def __call__(self, data: Data) -> TaskResult:
-        result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data.y), [])
+        result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data), [])
         rows = np.empty(data.expression.shape)  # reused, as fresh pages cost more than the copy
         for number in range(len(self.folds)):
             _FoldRun(self, number, result).run(data, rows)
@@ -127,7 +126,9 @@ class _FoldRun:
                 self.run_ranking(train, test, positions)
 
         done = np.nonzero(self.todo & (self.status != Status.FAILED))
-        metrics = measure(data.y[self.fold.test], self.predicted[done], self.scores[done])
+        metrics = measure(
+            data.samples.outcome.values[self.fold.test], self.predicted[done], self.scores[done]
+        )
         self.cells.metrics[self.number][done] = metrics
         self.seconds[done] += preparing / max(len(metrics), 1)
         self.status[done] = Status.DONE
@@ -135,7 +136,7 @@ class _FoldRun:
     def prepare(self, data: Data, rows: Matrix) -> tuple[Training, Matrix]:
         """The preprocessed training and test rows, laid out in the scratch matrix `rows`."""
         fold = self.fold
-        tested = np.zeros(len(data.y), bool)
+        tested = np.zeros(len(data.samples), bool)
         tested[fold.test] = True
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
@@ -143,9 +144,7 @@ class _FoldRun:
         source, test = self.call(
             Pipeline.split, self.task.pipeline, expression, order, n_train, rows
         )
-        trained = order[:n_train]
-        groups = None if data.groups is None else data.groups[trained]
-        return Training(source, data.y[trained], fold.seed, groups, data.classes), test
+        return Training(source, data.samples.take(order[:n_train]), fold.seed), test
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""

@@ -53,9 +53,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    panel = call_once(
-        seed, select, selector, Training(X, y, seed, groups, tuple(results.classes)), size
-    )
+    panel = call_once(seed, select, selector, Training(X, results.samples.take(rows), seed), size)
     if len(panel) == 0:
         raise InputError(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."

@@ -13,6 +13,8 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.model.states import are_genes, goes_by_gene, is_sound
 from gridrun.model.trust import trusted
@@ -75,7 +77,9 @@ class Model:
 
     def training(self) -> Training:
         groups = self.groups if len(self.groups) else None
-        return Training(self.prepared, self.y, self.seed, groups, tuple(self.classes))
+        return Training(
+            self.prepared, Samples(Classes(self.y, tuple(self.classes)), groups), self.seed
+        )
 
     def save(self, path: str | Path) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -89,7 +89,7 @@ def _for_linear(rows: Matrix, has_negatives: bool) -> Steps:
     normalise = rows.shape[1] >= _FEWEST_LINEAR_GENES and not _has_floor(rows)
     steps: Steps = [{"option": "median_ratio"}] if normalise else []
     positive = rows[rows > 0]
-    noise = np.quantile(positive, 0.9) / 50
+    noise = float(np.quantile(positive, 0.9)) / 50
     if has_negatives:
         noise = max(noise, np.median(-rows[rows < 0]) if (rows < 0).any() else 0)
         return [*steps, {"option": "log2", "floor": 0, "offset": _rounded(noise)}]

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.core.method import Method
+from gridrun.core.outcome import Outcome
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
 
@@ -20,6 +21,7 @@ class Step(Method):
     to hide something from the methods, as `thin` hides depth.
     """
 
+    outcomes = (Outcome,)
     imputes: ClassVar[bool] = False
     takes_missing: ClassVar[bool] = False  # otherwise gaps are filled before this step
     across_genes: ClassVar[bool] = False  # a gene's result depends on the row's other genes

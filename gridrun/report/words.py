@@ -162,13 +162,13 @@ def _listed(options: Mapping[str, Any]) -> str:
 
 
 def _scheme(cv: Mapping[str, Any]) -> str:
-    kind, repeats = cv["_target_"].rpartition(".")[2], cv.get("repeats", 1)
+    kind, repeats = cv.get("option") or cv["_target_"], cv.get("repeats", 1)
     words = {
-        "Stratified": f"stratified {cv.get('folds')}-fold cross-validation",
-        "KFold": f"{cv.get('folds')}-fold cross-validation",
-        "Holdout": f"holding out a stratified {100 * cv.get('test_size', 0):g}% of the samples",
-        "LeaveOneOut": "leave-one-out cross-validation",
-        "External": "testing on a second cohort, on which the configurations were also compared",
+        "stratified": f"stratified {cv.get('folds')}-fold cross-validation",
+        "kfold": f"{cv.get('folds')}-fold cross-validation",
+        "holdout": f"holding out a stratified {100 * cv.get('test_size', 0):g}% of the samples",
+        "loo": "leave-one-out cross-validation",
+        "external": "testing on a second cohort, on which the configurations were also compared",
     }
     return words.get(kind, kind) + (f", repeated {repeats:,} times" if repeats > 1 else "")
 

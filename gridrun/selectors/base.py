@@ -22,7 +22,7 @@ class Selector(Method):
     serves_all_sizes: ClassVar[bool] = False
 
     def select(self, train: Training, size: int) -> Indices:
-        """At most `size` column numbers, best first. Unless `serves_all_sizes`, there may be none."""
+        """At most `size` column numbers, best first. Only a `Ranker` must give them all."""
         raise NotImplementedError
 
 

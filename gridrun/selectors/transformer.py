@@ -60,7 +60,7 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
             raise InputError(f"{self.option} takes at most {limit:,} samples.")
 
         group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        train = Training(values, codes, self._seed(), group_codes)
+        train = Training.of(values, codes, self._seed(), group_codes)
         if not np.isfinite(moments(train).means).all():  # which the selector needs anyway
             assert_all_finite(values, estimator_name=type(self).__name__, input_name="X")
         self.selected_ = select(selector, train, min(self.k, values.shape[1]))

@@ -99,7 +99,8 @@ class Controls:
         """Choose within each fold's training rows. The cube has what the choice then predicts."""
         results, candidates = self.results, self.results.candidates
         n_units = min(
-            len(np.unique(np.delete(_units(self.study), fold.test))) for fold in self.folds
+            len(np.unique(np.delete(self.study.data.samples.units, fold.test)))
+            for fold in self.folds
         )
         inner = replace(self.grid, cv=Stratified(folds=max(2, min(_INNER_FOLDS, n_units))))
         parts = (_without(self.study.dataset, fold.test, fold.repeat) for fold in self.folds)
@@ -126,36 +127,14 @@ class Controls:
     def _shuffled(self, random: np.random.Generator) -> Dataset:
         """A shuffle that the cv scheme can split, as it could the true labels."""
         dataset = self.study.dataset
-        cohorts = np.zeros(len(dataset.labels)) if dataset.external is None else dataset.external
         for _ in range(_MOST_TRIES):
-            y = shuffle_labels(self.study.data.y, _units(self.study), cohorts, random)
-            shuffled = replace(dataset, labels=dataset.classes[y], sheet={})
+            samples = self.study.data.samples.shuffled(random)
             try:
-                make_folds(self.grid.cv, shuffled, self.study.data.groups, self.grid.seed)
+                make_folds(self.grid.cv, samples, self.grid.seed, dataset.name)
             except InputError:
                 continue
-            return shuffled
+            return replace(dataset, labels=dataset.classes[samples.outcome.values], sheet={})
         raise InputError("Shuffled labels leave a class out of some fold: use cv=stratified.")
-
-
-def shuffle_labels(
-    y: Indices, units: Indices, cohorts: np.ndarray, random: np.random.Generator
-) -> Indices:
-    """Patients swap labels whole, within a cohort. One with several labels shuffles its own."""
-    _, first, units = np.unique(units, return_index=True, return_inverse=True)
-    mixed = np.bincount(units, y != y[first][units]) > 0
-    labels = y[first]
-    for cohort in np.unique(cohorts):
-        pure = ~mixed & (cohorts[first] == cohort)
-        labels[pure] = random.permutation(labels[pure])
-    shuffled = labels[units]
-    for unit in np.flatnonzero(mixed):
-        shuffled[units == unit] = random.permutation(y[units == unit])
-    return shuffled
-
-
-def _units(study: Study) -> Indices:
-    return np.arange(len(study.data.y)) if study.data.groups is None else study.data.groups
 
 
 def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
@@ -173,7 +152,12 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
 
 def _trials(study: Study, n_repeats: int) -> Trials:
     data, test_fold = study.data, study.places[0]
-    return Trials(data.y, data.groups, test_fold[:n_repeats], data.redraw is not None)
+    return Trials(
+        data.samples.outcome.strata,
+        data.samples.groups,
+        test_fold[:n_repeats],
+        data.redraw is not None,
+    )
 
 
 def _scores(plan: Plan, study: Study) -> Vector:

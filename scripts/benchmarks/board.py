@@ -104,8 +104,8 @@ def classifiers(shapes, only):
         if half > min(part.max_samples for part in method.components()):
             return "refused"
         train, test = np.ascontiguousarray(X[:half]), np.ascontiguousarray(X[half:])
-        method.classify(Training(*data(WARM_UP)), data(WARM_UP)[0])
-        ours = seconds(lambda: method.classify(Training(train, y[:half]), test))
+        method.classify(Training.of(*data(WARM_UP)), data(WARM_UP)[0])
+        ours = seconds(lambda: method.classify(Training.of(train, y[:half]), test))
         model, factor = plain.CLASSIFIERS[name]
 
         def fit_and_score():

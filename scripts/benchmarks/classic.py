@@ -66,7 +66,7 @@ def races():
 
 
 def _classify(classifier, X, y, test):
-    classifier.classify(Training(X, y), test)
+    classifier.classify(Training.of(X, y), test)
 
 
 def _fit_predict(model, X, y, test):

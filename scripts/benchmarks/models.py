@@ -66,8 +66,8 @@ def _selector_race(name, shape, peers, goal=2):
 def _classifier_race(name, shape, peers):
     def ours():
         classifier, (X, y, test) = as_classifier(name), _split(shape)
-        classifier.classify(Training(X, y), test)  # compiles
-        return cpu_seconds(lambda: classifier.classify(Training(X, y), test), BUDGET)
+        classifier.classify(Training.of(X, y), test)  # compiles
+        return cpu_seconds(lambda: classifier.classify(Training.of(X, y), test), BUDGET)
 
     return Race(name, shape, 2, ours, peers)
 

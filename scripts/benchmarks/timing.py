@@ -49,5 +49,5 @@ def synthetic(n_samples, n_genes, seed=0):
 def time_selector(name, X, y, size, **parameters):
     """A selector's time from the bare matrix, with nothing shared from an earlier call."""
     selector = as_selector(name, **parameters)
-    select(selector, Training(X, y), size)  # compiles
-    return cpu_seconds(lambda: select(selector, Training(X, y), size))
+    select(selector, Training.of(X, y), size)  # compiles
+    return cpu_seconds(lambda: select(selector, Training.of(X, y), size))

@@ -9,7 +9,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from gridrun.workflow.controls import shuffle_labels
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from tests.helpers import planted
 
 
@@ -74,7 +75,8 @@ def test_labels_are_shuffled_by_patient_and_within_cohorts():
     y, cohorts = patients % 2, patients >= 12
     y[:3] = [0, 1, 1]
     random = np.random.default_rng(0)
-    shuffles = np.array([shuffle_labels(y, patients, cohorts, random) for _ in range(20)])
+    samples = Samples(Classes(y), patients, cohorts)
+    shuffles = np.array([samples.shuffled(random).outcome.values for _ in range(20)])
     by_patient = shuffles.reshape(20, 20, 3)
     assert (np.ptp(by_patient[:, 1:], axis=2) == 0).all()
     assert (by_patient[:, 0].sum(axis=1) == 2).all()

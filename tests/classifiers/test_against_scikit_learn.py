@@ -21,7 +21,7 @@ SIZES = np.array([1, 2, 15, 46, 47, 48, 50, 64, 65, 130, 200])
 def split(n_classes, n_train=50):
     data = planted(n_train + 30, 200, n_classes, n_informative=40, shift=1.0)
     X = np.ascontiguousarray(data.X[:, ::-1] - 10) / 4
-    return Training(X[:n_train], data.y[:n_train]), X[n_train:]
+    return Training.of(X[:n_train], data.y[:n_train]), X[n_train:]
 
 
 def assert_agrees(name, train, test, sizes, oracle=None, **parameters):
@@ -87,7 +87,7 @@ def test_a_size_does_not_depend_on_the_others(name):
 
 @pytest.mark.parametrize("name", ORACLES)
 def test_only_constant_genes_give_finite_scores(name):
-    train = Training(np.ones((9, 3)), np.array([1, 1, 1, 0, 1, 0, 1, 0, 1]))
+    train = Training.of(np.ones((9, 3)), np.array([1, 1, 1, 0, 1, 0, 1, 0, 1]))
     labels, scores = as_classifier(name).classify(train, np.ones((2, 3)))
     assert labels.tolist() == [1, 1]
     assert np.isfinite(scores).all()
@@ -97,6 +97,6 @@ def test_svm_finds_the_optimum_where_smo_stalls():
     """Scaling the genes by s is the same as scaling C by s², so a large C is the oracle."""
     data = planted(60, 3, n_informative=3, shift=0.5)
     X = data.X - 10
-    ours = as_classifier("svm").classify(Training(3000 * X, data.y), 3000 * X).scores[:, 1]
+    ours = as_classifier("svm").classify(Training.of(3000 * X, data.y), 3000 * X).scores[:, 1]
     oracle = SVC(kernel="linear", C=3000, tol=1e-6).fit(X, data.y)
     np.testing.assert_allclose(ours, oracle.decision_function(X), atol=0.02)

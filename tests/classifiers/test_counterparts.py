@@ -27,7 +27,7 @@ def split(request, data):
     (n_genes, scaled), (X, y) = request.param, data
     X = np.ascontiguousarray(minmax_scale(X[:, :n_genes]) if scaled else X[:, :n_genes])
     held_out = np.arange(len(y)) % 4 == 0
-    return Training(X[~held_out], y[~held_out]), X[held_out]
+    return Training.of(X[~held_out], y[~held_out]), X[held_out]
 
 
 def assert_agree(ours, model, train, test, tolerance):
@@ -55,7 +55,7 @@ def test_svm_rbf_without_a_whole_kernel_matrix(monkeypatch, n_classes):
 def test_linear_svc(data, n_genes, C):
     X, y = minmax_scale(data[0][:, :n_genes]), data[1]
     held_out = np.arange(len(y)) % 4 == 0
-    halves = Training(X[~held_out], y[~held_out]), X[held_out]
+    halves = Training.of(X[~held_out], y[~held_out]), X[held_out]
     ours = as_classifier("linear_svc", C=C)
     assert_agree(ours, LinearSVC(C=C, dual=True, tol=1e-10, max_iter=10**6), *halves, 1e-7)
     assert_agree(ours, LinearSVC(C=C, random_state=0), *halves, 1e-2)
@@ -71,7 +71,7 @@ def test_linear_svc_on_raw_intensities(n_genes, copies):
     signed = np.column_stack([X, np.ones(60)]).T * (2 * train.y - 1)
     wanted = np.append(np.zeros(n_genes + 1), np.full(60, 2**0.5))
     weights = signed @ nnls(np.vstack([signed, np.eye(60) / 2**0.5]), wanted)[0]
-    scores = as_classifier("linear_svc").classify(Training(X, train.y), test).scores
+    scores = as_classifier("linear_svc").classify(Training.of(X, train.y), test).scores
     np.testing.assert_allclose(scores[:, 1], test @ weights[:-1] + weights[-1], atol=1e-3)
 
 
@@ -85,7 +85,7 @@ def test_logistic_on_several_classes_of_raw_intensities():
     train = planted(150, 6, n_classes=4, shift=1.0)
     X = (train.X - 10) * np.logspace(0, 4, 6)
     model = LogisticRegression(solver="newton-cholesky", tol=1e-10)
-    assert_agree(as_classifier("logistic"), model, Training(X, train.y), X, 1e-4)
+    assert_agree(as_classifier("logistic"), model, Training.of(X, train.y), X, 1e-4)
 
 
 @pytest.mark.parametrize("threshold", [0.3, 1.0])
@@ -104,4 +104,4 @@ def test_shrunken_centroids(split, threshold):
 @pytest.mark.parametrize("name", ["svm_rbf", "linear_svc", "logistic", "shrunken_centroids"])
 @pytest.mark.parametrize("X", [np.ones((3, 8)), np.eye(3), 1e-9 * np.eye(3, 8), 1e8 * np.eye(3)])
 def test_classes_of_one_sample_get_finite_scores(name, X):
-    assert np.isfinite(as_classifier(name).classify(Training(X, np.arange(3)), X).scores).all()
+    assert np.isfinite(as_classifier(name).classify(Training.of(X, np.arange(3)), X).scores).all()

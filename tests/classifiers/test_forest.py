@@ -22,7 +22,7 @@ def bootstrap_weights(n_samples, seed):
 def test_a_tree_is_scikit_learns_on_the_same_bootstrap_sample(n_samples, n_classes, decimals):
     train = planted(n_samples, 6, n_classes, shift=1.0, seed=3)
     X, weights = train.X.round(decimals), bootstrap_weights(n_samples, 3)
-    trees = grow(Training(X, train.y, 3), n_trees=1, n_tried=6)
+    trees = grow(Training.of(X, train.y, 3), n_trees=1, n_tried=6)
     oracle = DecisionTreeClassifier(random_state=0).fit(X, train.y, sample_weight=weights).tree_
 
     assert np.array_equal(trees.out_of_bag[0], weights == 0)
@@ -41,7 +41,9 @@ def test_votes_and_error_differ_from_scikit_learns_as_seeds_do(name, data, n_gen
     X, y = real_data(data)
     X, known, test = X[::2, :n_genes].copy(), y[::2], X[1::2, :n_genes].copy()
     forest = as_classifier(name, n_trees=200)
-    ours = np.array([forest.classify(Training(X, known, seed), test).scores for seed in range(4)])
+    ours = np.array(
+        [forest.classify(Training.of(X, known, seed), test).scores for seed in range(4)]
+    )
     oracle = RandomForestClassifier(200, max_features=max_features)
     theirs = np.array(
         [oracle.set_params(random_state=s).fit(X, known).predict_proba(test) for s in range(4)]
@@ -56,7 +58,7 @@ def test_votes_and_error_differ_from_scikit_learns_as_seeds_do(name, data, n_gen
 def test_only_the_seed_changes_the_votes():
     train, forest = planted(), as_classifier("rf", n_trees=50)
     first, again, other = (
-        forest.classify(Training(train.X, train.y, seed), train.X).scores for seed in (1, 1, 2)
+        forest.classify(Training.of(train.X, train.y, seed), train.X).scores for seed in (1, 1, 2)
     )
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
@@ -65,10 +67,12 @@ def test_only_the_seed_changes_the_votes():
 def test_constant_genes_do_not_stop_a_tree():
     y = np.arange(20) % 2
     X = np.column_stack([np.ones((20, 99)), y])
-    assert (as_classifier("rf").classify(Training(X, y), X).scores[np.arange(20), y] > 0.99).all()
+    assert (
+        as_classifier("rf").classify(Training.of(X, y), X).scores[np.arange(20), y] > 0.99
+    ).all()
 
 
 def test_neighbouring_floats_are_told_apart():
     y = np.arange(20) % 2
     X = 1 + np.finfo(float).eps * (1 + y[:, None])
-    assert np.array_equal(as_classifier("rf").classify(Training(X, y), X).labels, y)
+    assert np.array_equal(as_classifier("rf").classify(Training.of(X, y), X).labels, y)

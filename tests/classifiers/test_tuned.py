@@ -37,7 +37,7 @@ def test_tuning_does_not_reward_ignoring_a_rare_class():
     tuned = as_classifier(
         "svm_tuned", estimator=estimator, grid={"priors": [[0.999, 0.001], None, [0.5, 0.5]]}
     )
-    assert tuned.best(Training(X, y)).plugin.priors == [0.5, 0.5]
+    assert tuned.best(Training.of(X, y)).plugin.priors == [0.5, 0.5]
 
 
 def test_a_native_classifier_is_tuned_by_name():
@@ -49,7 +49,7 @@ def test_a_native_classifier_is_tuned_by_name():
 
 def test_inner_splits_keep_groups_whole_and_every_class_in_training():
     y, groups = np.array([0, 1] * 10 + [2, 0]), np.arange(22) // 2
-    splits = inner_splits(Training(np.zeros((22, 1)), y, groups=groups), 5)
+    splits = inner_splits(Training.of(np.zeros((22, 1)), y, groups=groups), 5)
     for known, held_out in splits:
         assert not set(groups[known]) & set(groups[held_out])
         assert set(y[known]) == {0, 1, 2}
@@ -59,7 +59,7 @@ def test_inner_splits_keep_groups_whole_and_every_class_in_training():
 @pytest.mark.parametrize("y", [[0, 1], [0, 1, 1], [0, 0, 1, 1, 2]])
 def test_tiny_classes_are_still_learnt(y):
     X = 10.0 * np.array(y)[:, None]
-    assert as_classifier("svm_tuned").classify(Training(X, np.array(y)), X).labels.tolist() == y
+    assert as_classifier("svm_tuned").classify(Training.of(X, np.array(y)), X).labels.tolist() == y
 
 
 @pytest.mark.parametrize(

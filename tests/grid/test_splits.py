@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn import model_selection
 
 from gridrun.core.errors import InputError
+from gridrun.core.samples import Samples
 from gridrun.data.sources.memory import as_dataset
 from gridrun.grid.splits import Holdout, KFold, LeaveOneOut, Stratified, make_folds
 from tests.cubes import opened
@@ -15,7 +16,8 @@ def labelled(y):
 
 
 def tested(scheme, y, groups=None, seed=0):
-    return [fold.test.tolist() for fold in make_folds(scheme, labelled(y), groups, seed)]
+    samples = Samples(labelled(y).outcome, groups)
+    return [fold.test.tolist() for fold in make_folds(scheme, samples, seed, "data")]
 
 
 tested.__test__ = False

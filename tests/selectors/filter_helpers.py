@@ -35,13 +35,13 @@ def tangled(n_samples=70, n_genes=40, n_classes=2, seed=0):
     random = np.random.default_rng(seed + 1)
     X = train.X + 0.5 * random.normal(size=(n_samples, 3)) @ random.normal(size=(3, n_genes))
     X[:, ::2] = (2 * X[:, ::2]).round()
-    return Training(X, train.y)
+    return Training.of(X, train.y)
 
 
 def weka_iris():
     rows = arff.loadarff(shared_file("data/oracles/weka_iris.arff"))[0].tolist()
     labels = np.unique([row[-1] for row in rows], return_inverse=True)[1]
-    return Training(np.array([row[:-1] for row in rows]), labels)
+    return Training.of(np.array([row[:-1] for row in rows]), labels)
 
 
 def three_states(X, deviations=0.5):

@@ -29,7 +29,7 @@ def test_picks_the_petals_of_iris_as_weka_does():
     ids=["colon", "srbct", "srbct-locally-predictive"],
 )
 def test_matches_weka_on_real_data(name, n_genes, local, expected):
-    train = Training(*real_data(name)).genes(np.arange(n_genes))
+    train = Training.of(*real_data(name)).genes(np.arange(n_genes))
     actual = selected("cfs", train, locally_predictive=local)
     assert {gene + 1 for gene in actual} == set(map(int, expected.split()))
 

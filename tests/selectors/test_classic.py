@@ -19,7 +19,7 @@ def test_scores_are_scikit_learns(name, oracle, n_classes):
 
 def test_anova_is_not_upset_by_a_large_offset():
     train = planted()
-    shifted = scores(Training(train.X + 1e8, train.y), as_selector("anova"))
+    shifted = scores(Training.of(train.X + 1e8, train.y), as_selector("anova"))
     np.testing.assert_allclose(shifted, f_classif(train.X, train.y)[0], atol=1e-4)
 
 
@@ -38,7 +38,7 @@ def test_the_best_are_found_wherever_they_lie(size):
 def test_consensus_sums_reciprocal_ranks_over_resamples_that_keep_groups_whole():
     data = planted(60, 50, shift=0.7)
     groups = 2 * (np.arange(60) // 3) + data.y
-    train = Training(data.X, data.y, 4, groups)
+    train = Training.of(data.X, data.y, 4, groups)
     points, n_rows = np.zeros(50), 0
     for _, part in zip(range(5), _resamples(train), strict=False):
         assert np.isin(groups, part.groups).sum() == len(part.y)

@@ -20,13 +20,13 @@ SUPERVISED = [name for name in NAMES if name not in ("random", "laplacian")]
 
 
 def scaled(data):
-    return Training((data.X - data.X.min(axis=0)) / np.ptp(data.X, axis=0), data.y, seed=3)
+    return Training.of((data.X - data.X.min(axis=0)) / np.ptp(data.X, axis=0), data.y, seed=3)
 
 
 def chosen(name, train, size):
     """The selection, after checks that hold for any data."""
     before = train.X.copy()
-    genes = select(as_selector(name), Training(train.X, train.y, train.seed), size).tolist()
+    genes = select(as_selector(name), Training.of(train.X, train.y, train.seed), size).tolist()
     assert 1 <= len(genes) == len(set(genes)) <= size
     np.testing.assert_array_equal(train.X, before)
     return genes
@@ -69,7 +69,7 @@ def test_constant_genes_come_last(name):
     genes = chosen(name, train, 12)
     assert not {0, 5} & set(genes[:10])
     assert genes[10:] in ([], [0, 5])
-    assert chosen(name, Training(np.ones((30, 4)), train.y), 2) in ([0], [0, 1])
+    assert chosen(name, Training.of(np.ones((30, 4)), train.y), 2) in ([0], [0, 1])
 
 
 @pytest.mark.parametrize("name", SUPERVISED)
@@ -77,7 +77,7 @@ def test_copied_genes_and_heavy_ties(name):
     train = scaled(planted(80, 40, n_informative=1, shift=5.0))
     train.X[:, 10] = train.X[:, 20] = train.X[:, 39]
     assert chosen(name, train, 5)[0] in (10, 20, 39)
-    assert chosen(name, Training(train.X.round(), train.y), 5)[0] in (10, 20, 39)
+    assert chosen(name, Training.of(train.X.round(), train.y), 5)[0] in (10, 20, 39)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -86,7 +86,7 @@ def test_a_class_of_two_samples(name, n_classes):
     y = np.r_[np.arange(28) % (n_classes - 1), n_classes - 1, n_classes - 1]
     X = np.random.default_rng(0).normal(size=(30, 30))
     X[:, 17] += 30 * y
-    assert 17 in chosen(name, scaled(Training(X, y)), 5)
+    assert 17 in chosen(name, scaled(Training.of(X, y)), 5)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

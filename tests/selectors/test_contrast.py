@@ -22,4 +22,4 @@ def test_the_label_beats_genes_that_also_separate_the_classes(option, counts):
     X[:, 5] += 500 * (y == 1)
     X[:, 6:20] = X[:, 6:20].clip(0)
     X[:, 25] = y
-    assert selected(option, Training(X, y))[0] == 25
+    assert selected(option, Training.of(X, y))[0] == 25

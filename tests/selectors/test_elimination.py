@@ -25,20 +25,20 @@ def rfe(train):
 
 
 def test_sigf_gives_every_rank_of_the_r_package():
-    train = Training(*real_data("gse2280", "oracles"))
+    train = Training.of(*real_data("gse2280", "oracles"))
     assert np.array_equal(ranking("sigf", train), published("sigfeature"))
 
 
 def test_svm_rfe_gives_the_leading_ranks_of_the_r_package():
     # Further down, LIBSVM's tolerance decides the order, and scikit-learn parts from R as well.
-    train = Training(*real_data("gse2280", "oracles"))
+    train = Training.of(*real_data("gse2280", "oracles"))
     assert np.array_equal(ranking("svm_rfe", train)[:103], published("svm_rfe")[:103])
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_svm_rfe_gives_every_rank_of_scikit_learn(n_classes):
     train = planted(40, 250, n_classes, shift=1.0)
-    train = Training(train.X / 10, train.y)
+    train = Training.of(train.X / 10, train.y)
     assert np.array_equal(ranking("svm_rfe", train), rfe(train))
 
 
@@ -51,7 +51,7 @@ def test_sigf_on_three_classes_follows_its_definition():
         model = SVC(kernel="linear", C=10).fit(X[:, left], y)
         sums = np.abs(model.dual_coef_).sum(axis=0) @ model.support_vectors_
         dropped.append(left.pop((p_values[left] * sums).argmax()))
-    assert ranking("sigf", Training(X, y)).tolist() == dropped[::-1]
+    assert ranking("sigf", Training.of(X, y)).tolist() == dropped[::-1]
 
 
 def test_warm_starts_drop_nearly_the_same_genes():
@@ -63,7 +63,7 @@ def test_warm_starts_drop_nearly_the_same_genes():
 @pytest.mark.parametrize("name", ["svm_rfe", "sigf"])
 def test_the_order_is_the_same_where_smo_gives_up(monkeypatch, name):
     train = planted(20, 25, n_classes=3, shift=3.0)
-    train = Training(train.X / 10, train.y)
+    train = Training.of(train.X / 10, train.y)
     expected = ranking(name, train)
     monkeypatch.setattr(elimination, "_drop_genes", lambda genes, *_: (len(genes), False))
     assert np.array_equal(ranking(name, train), expected)
@@ -74,8 +74,8 @@ def test_genes_on_a_larger_scale_leave_no_rounding_behind():
     X = train.X / 10
     X[:, 0] = 1e7 + 1e3 * np.arange(30) % 7
     p_values = np.append(1.0, np.linspace(0.5, 0.501, 39))  # so that gene 0 goes first
-    with_it = elimination.eliminate(Training(X, train.y), 10.0, 40, p_values)
-    without = elimination.eliminate(Training(X[:, 1:].copy(), train.y), 10.0, 40, p_values[1:])
+    with_it = elimination.eliminate(Training.of(X, train.y), 10.0, 40, p_values)
+    without = elimination.eliminate(Training.of(X[:, 1:].copy(), train.y), 10.0, 40, p_values[1:])
     assert np.array_equal(with_it[:-1], without + 1)
 
 

@@ -30,4 +30,4 @@ def test_drops_copies():
 
 
 def test_keeps_one_gene_when_none_is_relevant():
-    assert selected("fcbf", Training(tangled().X[:, :5].copy(), np.arange(70) % 2)) == [0]
+    assert selected("fcbf", Training.of(tangled().X[:, :5].copy(), np.arange(70) % 2)) == [0]

@@ -24,7 +24,7 @@ def test_gini_importance_is_scikit_learns_before_normalising():
         decreases = [tree.tree_.compute_feature_importances(normalize=False) for tree in forest]
         theirs.append(len(y) * np.mean(decreases, axis=0))
     selector = as_selector("rf_gini", n_trees=300)
-    assert_within_noise([selector.score(Training(X, y, seed)) for seed in SEEDS], theirs)
+    assert_within_noise([selector.score(Training.of(X, y, seed)) for seed in SEEDS], theirs)
 
 
 def permutation_losses(X, y, seed):
@@ -49,7 +49,7 @@ def test_permutation_importance_is_that_of_scikit_learns_trees():
     means, errors = losses.mean(axis=1), losses.std(axis=1) / np.sqrt(300)
     for scale, theirs in [(False, means), (True, means / errors)]:
         selector = as_selector("rf_permutation", n_trees=300, scale=scale)
-        assert_within_noise([selector.score(Training(X, y, seed)) for seed in SEEDS], theirs)
+        assert_within_noise([selector.score(Training.of(X, y, seed)) for seed in SEEDS], theirs)
 
 
 def test_a_copy_neither_takes_from_its_original_nor_differs_from_it():

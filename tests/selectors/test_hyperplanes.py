@@ -32,16 +32,16 @@ def test_wsnr_is_weight_times_snr(name, classes, signed):
         snr = (own.mean(axis=0) - rest.mean(axis=0)) / noise
         products.append(weights(zscore(X, ddof=1), y == label)[0] * snr)
     expected = np.mean(products if signed else np.abs(products), axis=0)
-    assert_close(as_selector("wsnr", signed=signed).score(Training(X, y)), expected)
+    assert_close(as_selector("wsnr", signed=signed).score(Training.of(X, y)), expected)
 
 
 def test_sigf_oneshot_is_weight_times_p_and_shares_seven_of_the_recursive_top_ten():
     X, y = real_data("gse2280", "oracles")
     p_values = ttest_ind(X[y == 0], X[y == 1], equal_var=False).pvalue
     selector = as_selector("sigf_oneshot")
-    assert_close(-selector.score(Training(X, y)) / p_values, np.abs(weights(X, y, C=10)[0]))
+    assert_close(-selector.score(Training.of(X, y)) / p_values, np.abs(weights(X, y, C=10)[0]))
     recursive = pd.read_csv(shared_file("data/oracles/gse2280_ranks.csv"))["sigfeature"][:10]
-    assert len(set(selector.select(Training(X, y), 10) + 1) & set(recursive)) == 7
+    assert len(set(selector.select(Training.of(X, y), 10) + 1) & set(recursive)) == 7
 
 
 def test_svm_mrmre_ranks_the_shortlist_by_mrmre_and_the_rest_by_weight():

@@ -55,14 +55,14 @@ def test_discrete_genes_keep_their_values_as_states(n_classes, n_values):
     X[[-1, 77], [0, 1]] = 0  # values that only one late row shows
     y = np.arange(150) % n_classes
     expected = [information(x, y) for x in X.T]
-    np.testing.assert_allclose(scored("mutual_info", Training(X, y)), expected, atol=1e-10)
+    np.testing.assert_allclose(scored("mutual_info", Training.of(X, y)), expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("option", ORACLES)
 def test_mirrored_genes_tie_and_uncut_genes_score_zero(option):
     train = tangled(n_classes=3)
     plain = scored(option, train, bins="three_state")
-    assert (plain == scored(option, Training(-train.X, train.y), bins="three_state")).all()
-    noise = Training(train.X[:, :5].copy(), np.arange(70) % 2)
+    assert (plain == scored(option, Training.of(-train.X, train.y), bins="three_state")).all()
+    noise = Training.of(train.X[:, :5].copy(), np.arange(70) % 2)
     assert scored(option, noise).tolist() == [0] * 5
     assert selected(option, noise) == [0, 1, 2, 3, 4]

@@ -30,7 +30,7 @@ def test_scores_are_liblinears_coefficients_and_then_its_gradients(share):
     X = np.unique(X, axis=1)
     coefficients, pulls = oracle(X, y, share)
     expected = np.where(coefficients != 0, np.abs(coefficients), pulls - 1)
-    actual = as_selector("lasso", penalty=share).score(Training(np.ascontiguousarray(X), y))
+    actual = as_selector("lasso", penalty=share).score(Training.of(np.ascontiguousarray(X), y))
     np.testing.assert_allclose(actual, expected, atol=3e-3)
 
 

@@ -8,7 +8,7 @@ from tests.selectors.filter_helpers import scored
 def few_samples(n_classes, even):
     random = np.random.RandomState(1)
     X = random.normal(size=(9, 60)) * np.exp(random.normal(size=60))
-    return Training(X / X.std(axis=0) if even else X, np.arange(9) % n_classes)
+    return Training.of(X / X.std(axis=0) if even else X, np.arange(9) % n_classes)
 
 
 # The root of F from limma 3.54.1: eBayes(lmFit(t(X), model.matrix(~factor(y)))[, -1])
@@ -27,5 +27,5 @@ def test_matches_limma(n_classes, even, expected):
 
 def test_constant_genes_do_not_move_the_prior():
     train = few_samples(2, even=False)
-    padded = Training(np.hstack([train.X, np.ones((9, 100))]), train.y)
+    padded = Training.of(np.hstack([train.X, np.ones((9, 100))]), train.y)
     np.testing.assert_allclose(scored("moderated_t", padded)[:60], scored("moderated_t", train))

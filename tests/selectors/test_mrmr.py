@@ -40,7 +40,9 @@ def plain_mrmr(train, criterion, max_steps):
 
 def test_reproduces_pymrmrs_published_list():
     colon = loadmat(shared_file("data/formats/mat/colon.mat"))
-    train = Training(np.ascontiguousarray(colon["X"], float), (colon["Y"].ravel() > 0).astype(int))
+    train = Training.of(
+        np.ascontiguousarray(colon["X"], float), (colon["Y"].ravel() > 0).astype(int)
+    )
     published = [765, 1123, 1772, 286, 467, 377, 513, 1325, 1972, 1412]
     assert [gene + 1 for gene in selected("mrmr", train, 10, criterion="miq")] == published
     relevance = scored("mutual_info", train)[[764, 1422, 512, 248]]

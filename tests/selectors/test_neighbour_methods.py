@@ -38,7 +38,7 @@ def test_relief_and_relieff_follow_their_definitions(shape):
 
 def test_relieff_breaks_ties_by_row_and_takes_a_class_of_one():
     random = np.random.default_rng(0)
-    train = Training(random.integers(0, 3, (290, 6)) / 2, np.r_[2, np.arange(289) % 2])
+    train = Training.of(random.integers(0, 3, (290, 6)) / 2, np.r_[2, np.arange(289) % 2])
     expected = plain_relief(train, 10, any_class=False)
     np.testing.assert_allclose(scores(train, as_selector("relieff")), expected, atol=1e-7)
 
@@ -56,7 +56,7 @@ def test_relieff_agrees_with_weka_on_iris():
     table = arff.loadarff(shared_file("data/oracles/weka_iris.arff"))[0].tolist()
     X = np.array([row[:4] for row in table])
     y = np.unique([row[4] for row in table], return_inverse=True)[1]
-    ours = scores(Training(X, y), as_selector("relieff"))
+    ours = scores(Training.of(X, y), as_selector("relieff"))
     # Iris has many equal distances, which rounding orders differently in the two programs.
     np.testing.assert_allclose(ours, [0.140, 0.122, 0.359, 0.376], atol=2e-3)
 

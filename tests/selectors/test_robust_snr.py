@@ -19,5 +19,5 @@ def test_matches_scipy(n_classes, spread, oracle):
 
 def test_ties_do_not_make_a_weak_gene_perfect():
     weak = np.array([0, 0, 0, 1, 1, 0, 0, 1, 1, 1.0])
-    train = Training(weak[:, None], np.repeat([0, 1], 5))
+    train = Training.of(weak[:, None], np.repeat([0, 1], 5))
     assert scored("robust_snr", train) == pytest.approx([1 / (0.4 + 0.4)])

@@ -19,5 +19,5 @@ def test_matches_golubs_formula(n_classes):
 
 def test_no_spread_gives_zero_or_infinity():
     y = np.array([0, 0, 1, 1])
-    train = Training(np.column_stack([np.full(4, 0.1), y, -0.1 * y]), y)
+    train = Training.of(np.column_stack([np.full(4, 0.1), y, -0.1 * y]), y)
     assert signed_snr(train).tolist() == [[0, np.inf, -np.inf]]

@@ -18,6 +18,6 @@ def test_matches_scipy(n_classes):
 
 
 def test_a_class_of_one_gets_students_test():
-    train = Training(tangled().X, (np.arange(70) == 3).astype(int))
+    train = Training.of(tangled().X, (np.arange(70) == 3).astype(int))
     expected = ttest_ind(*by_class(train)[::-1])
     np.testing.assert_allclose(np.vstack(welch(train)), [expected.statistic, expected.df])

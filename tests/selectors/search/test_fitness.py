@@ -39,7 +39,7 @@ def test_agrees_with_scikit_learn(n_classes, n_neighbors):
 
 def test_agrees_with_scikit_learn_on_raw_intensities():
     X, y = real_data("colon")
-    train, subsets = Training(X, y), some_subsets(5, X.shape[1])
+    train, subsets = Training.of(X, y), some_subsets(5, X.shape[1])
     splits = StratifiedKFold(5, shuffle=True, random_state=0)
     expected = scikit_learn_costs(train, subsets, 5, splits)
     assert fitness_of(train)(subsets) == pytest.approx(expected, abs=1e-8)
@@ -48,7 +48,7 @@ def test_agrees_with_scikit_learn_on_raw_intensities():
 def test_equally_near_rows_are_taken_in_order():
     random = np.random.default_rng(0)
     X, y = random.integers(0, 3, (40, 6)).astype(float), random.integers(0, 2, 40)
-    fitness = fitness_of(Training(X, y), size_weight=0)
+    fitness = fitness_of(Training.of(X, y), size_weight=0)
     distances = ((X[:, None] - X) ** 2).sum(axis=2)
     distances[fitness.folds[:, None] == fitness.folds] = np.inf
     votes = y[np.argsort(distances, kind="stable")[:, :5]].sum(axis=1)
@@ -77,18 +77,18 @@ def test_twins_in_one_group_cannot_vouch_for_each_other():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(30), 3)
     X = random.normal(size=(30, 20))[groups] + random.normal(0, 0.01, (90, 20))
-    train, everything = Training(X, groups % 2, 0, groups), np.ones((1, 20), bool)
+    train, everything = Training.of(X, groups % 2, 0, groups), np.ones((1, 20), bool)
     fitness = fitness_of(train, n_neighbors=1)
     expected = scikit_learn_costs(train, everything, 1, PredefinedSplit(fitness.folds))
     assert fitness(everything) == pytest.approx(expected, abs=1e-8)
     assert expected > 0.3
-    assert fitness_of(Training(X, groups % 2), n_neighbors=1)(everything) < 0.1
+    assert fitness_of(Training.of(X, groups % 2), n_neighbors=1)(everything) < 0.1
 
 
 def test_one_group_is_refused():
     train = planted()
     with pytest.raises(InputError, match="two groups"):
-        fitness_of(Training(train.X, train.y, 0, np.zeros(60, int)))
+        fitness_of(Training.of(train.X, train.y, 0, np.zeros(60, int)))
 
 
 @pytest.mark.parametrize(
@@ -97,20 +97,20 @@ def test_one_group_is_refused():
 )
 def test_a_tiny_class_can_win_its_vote(counts, n_neighbors, mistakes):
     y = np.repeat(np.arange(len(counts)), counts)
-    fitness = fitness_of(Training(y[:, None].astype(float), y), size_weight=0)
+    fitness = fitness_of(Training.of(y[:, None].astype(float), y), size_weight=0)
     assert fitness.n_neighbors == n_neighbors
     assert fitness(np.ones((1, 1), bool)) == pytest.approx(mistakes / len(y), abs=1e-8)
 
 
 def test_the_earlier_of_two_copies_wins_and_nothing_is_worst():
-    train = Training(np.array([[0.0, 0], [1, 1]]), np.array([0, 1]))
+    train = Training.of(np.array([[0.0, 0], [1, 1]]), np.array([0, 1]))
     first, second, both, neither = fitness_of(train)(np.array([[1, 0], [0, 1], [1, 1], [0, 0]]) > 0)
     assert first < second < both < neither
 
 
 def test_tall_data_is_sampled_with_every_class():
     y = np.repeat([0, 1, 2], [15_000, 4_999, 1])
-    train = Training(np.random.default_rng(0).normal(size=(20_000, 5)) + 9 * y[:, None], y)
+    train = Training.of(np.random.default_rng(0).normal(size=(20_000, 5)) + 9 * y[:, None], y)
     fitness_of(planted())(some_subsets(1, 200))  # compiles
     tracemalloc.start()
     fitness = fitness_of(train, size_weight=0)

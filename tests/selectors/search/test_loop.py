@@ -63,14 +63,14 @@ def test_keeps_only_a_gene_equal_to_the_label(name, counts):
     y = np.repeat(np.arange(len(counts)), counts)
     X = np.random.default_rng(0).integers(0, 3, (len(y), 30)) * 1000.0
     X[:, 3], X[:, 11], X[:, 17] = 7, y, y
-    assert select(search(name, iterations=10), Training(X, y), 30).tolist() == [11]
+    assert select(search(name, iterations=10), Training.of(X, y), 30).tolist() == [11]
 
 
 @every_rule
 def test_follows_the_seed(name):
     train, selector = planted(shift=0.5), search(name, start="random", iterations=5)
     first, again, other = (
-        select(selector, Training(train.X, train.y, seed), 50).tolist() for seed in (1, 1, 2)
+        select(selector, Training.of(train.X, train.y, seed), 50).tolist() for seed in (1, 1, 2)
     )
     assert first == again != other
 
