@@ -1,6 +1,6 @@
 """Every feature at four shapes, through Python and the command line, beside the plain way.
 
-python -m scripts.benchmarks.board [selectors] [classifiers] [readers] [rest] [growth]
+python -m scripts.benchmarks board [selectors] [classifiers] [readers] [rest] [growth]
 
 An entry is: seconds in Python / seconds for a whole command (the plain way's time over ours).
 """
@@ -55,7 +55,7 @@ def command(shape, *overrides, folder=None):
     """Seconds for two folds of simulated data, from starting Python to the finished cube."""
     size = [f"dataset.n_samples={shape[0]}", f"dataset.n_genes={shape[1]}", "seed=1"]
     grid = ["dataset=simulated", *size, f"k={K}", "classifier=gnb", "cv.folds=2", "report=false"]
-    return process.gridrun(*grid, *overrides, folder=folder).seconds
+    return process.gridrun("preprocess=minmax", *grid, *overrides, folder=folder).seconds
 
 
 def entry(python, whole=None, theirs=None):
@@ -146,11 +146,10 @@ def rest(shapes, _):
         with tempfile.TemporaryDirectory() as folder:
             out, model_file, new = (Path(folder, name) for name in ("out", "m.npz", "new.parquet"))
 
-            def run(cache=None, **grid):
+            def run(cache=None, output=None, **grid):
                 cache = cache or tempfile.mkdtemp(dir=folder)
-                return gridrun.run(
-                    frame, y, output=tempfile.mkdtemp(dir=folder), cache=cache, report=False, **grid
-                )
+                where = {"output": output or tempfile.mkdtemp(dir=folder), "cache": cache}
+                return gridrun.run(frame, y, preprocess="minmax", report=False, **where, **grid)
 
             pipeline = make_pipeline(MinMaxScaler(), SelectKBest(k=K), plain.CLASSIFIERS["gnb"][0])
             splits = StratifiedKFold(shuffle=True, random_state=0)
@@ -169,7 +168,7 @@ def rest(shapes, _):
                 "twenty configurations",
                 entry(seconds(partial(run, **grid)), whole, seconds(partial(_loop, X, y, splits))),
             )
-            gridrun.run(frame, y, output=out, cache=Path(folder, "cache"), report=False, **grid)
+            run(Path(folder, "cache"), out, **grid)
             again = seconds(partial(run, Path(folder, "cache"), **grid))
             yield (
                 "the same from the cache, into a cube",

@@ -1,10 +1,11 @@
 """The whole command against a hand-written scikit-learn loop, and against GridSearchCV.
 
-python -m scripts.benchmarks.grid [hundred] [two_hundred] [lung] [default] [searches] [agreement]
+python -m scripts.benchmarks grid [shipped] [default] [large] [lung] [searches] [agreement]
+
+The first two need only the shipped data, and are what runs if no part is named.
 """
 
 import argparse
-import runpy
 import tempfile
 import time
 from functools import partial
@@ -14,20 +15,23 @@ import numpy as np
 import xarray as xr
 
 import gridrun as library
+from scripts.benchmarks import baseline
 from scripts.benchmarks.process import DATA, describe_machine, gridrun, header, measure, median, row
-from tests.helpers import SHARED, real_data
+from tests.helpers import real_data
 
-BASELINE = SHARED / "baseline.py"
 GRID = ["-m", "selector=anova,chi2,relieff", "preprocess=minmax", "report=false"]
 
 
 def compare(names, repeats, times):
     """Time both with an empty result cache, and count the cells on which they agree."""
-    files = [DATA / f"{name}.csv.xz" for name in names]
-    grid = [*GRID, f"dataset={','.join(names)}", f"cv.repeats={repeats}"]
+    files = [baseline.SHIPPED if name == "khan" else DATA / f"{name}.csv.xz" for name in names]
+    data = [f"dataset={','.join(names)}"]
+    if names in (["khan"], ["srbct"]):  # the loop lets their near-copies fall into different folds
+        data = ["dataset=file", f"dataset.path={files[0]}", "dataset.group=none"]
+    grid = [*GRID, *data, f"cv.repeats={repeats}"]
     with tempfile.TemporaryDirectory() as folder:
         gridrun(*grid, "output=out", folder=folder)  # also puts the kernels on disk
-        theirs = measure(BASELINE, *files, "--repeats", repeats, folder=folder)
+        theirs = measure(baseline.__file__, *files, "--repeats", repeats, folder=folder)
         accuracy = xr.open_zarr(Path(folder, "out/cube.zarr")).accuracy.values
         equal = np.isclose(accuracy, np.load(Path(folder, "accuracy.npy")))
     return median(lambda: gridrun(*grid), times) if times else None, theirs, equal
@@ -45,7 +49,7 @@ def default():
     header("Command", "gridrun", "Loop", "Ratio")
     gridrun(*GRID)
     ours = median(lambda: gridrun(*GRID), 5).seconds
-    theirs = median(lambda: measure(BASELINE, DATA / "srbct.csv.xz"), 5).seconds
+    theirs = median(lambda: measure(baseline.__file__), 5).seconds
     row(" ".join(GRID), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×")
 
 
@@ -59,14 +63,13 @@ def searches():
     from threadpoolctl import threadpool_limits
 
     X, y = real_data("all_aml")
-    loop = runpy.run_path(str(BASELINE))
-    classifiers = list(loop["CLASSIFIERS"].values())
+    classifiers = list(baseline.CLASSIFIERS.values())
     pipeline = Pipeline(
         [("scale", MinMaxScaler()), ("top", SelectKBest()), ("fit", classifiers[0])]
     )
     grid = {
         "top__score_func": [f_classif, chi2],
-        "top__k": [round(ratio * X.shape[1]) for ratio in loop["RATIOS"]],
+        "top__k": [round(ratio * X.shape[1]) for ratio in baseline.RATIOS],
         "fit": classifiers,
     }
     splits = scikit_learn.RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
@@ -75,7 +78,8 @@ def searches():
     def ours():
         with tempfile.TemporaryDirectory() as folder:
             where = {"output": Path(folder, "out"), "cache": folder, "report": False}
-            library.run(X, y, selector=["anova", "chi2"], repeats=5, workers=1, **where)
+            methods = {"preprocess": "minmax", "selector": ["anova", "chi2"]}
+            library.run(X, y, repeats=5, workers=1, **methods, **where)
 
     contenders = {
         "gridrun.run": ours,
@@ -101,21 +105,18 @@ def agreement():
             continue
         equal = compare([name], repeats=4, times=0)[2][0]
         which = {(int(s), int(c)) for s, _, c, _ in np.argwhere(~equal)}
-        named = [
-            f"{['anova', 'chi2', 'relieff'][s]} {['svm', 'gnb', 'lda', 'knn'][c]}" for s, c in which
-        ]
+        named = [f"{baseline.SELECTORS[s]} {list(baseline.CLASSIFIERS)[c]}" for s, c in which]
         row(name, equal.size, np.sum(~equal), ", ".join(sorted(named)))
 
 
 if __name__ == "__main__":
-    three = ["colon", "all_aml_3", "mll"]
     parts = {
-        "hundred": partial(speed, three, 100),
-        "two_hundred": partial(speed, three, 200),
+        "shipped": partial(speed, ["khan"], 500),
+        "large": partial(speed, ["colon", "all_aml_3", "mll"], 500),
         "lung": partial(speed, ["lung_gordon"], 200),
     } | {part.__name__: part for part in (default, searches, agreement)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", default=["shipped", "default"])
     arguments = parser.parse_args()
     describe_machine("dask-ml")
     for part in arguments.parts:

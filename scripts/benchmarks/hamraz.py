@@ -1,6 +1,6 @@
 """One split of the Hamraz protocol, against the same protocol written with scikit-learn and SciPy.
 
-python -m scripts.benchmarks.hamraz [NAME ...]
+python -m scripts.benchmarks hamraz [NAME ...]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Every method beside its installed peers, in warm CPU seconds on one thread.
 
-python -m scripts.benchmarks.methods [NAME ...]
+python -m scripts.benchmarks methods [NAME ...]
 
 The peers are in the `peers` extra, and in R on the PATH: praznik, randomForest, ranger, e1071.
 """

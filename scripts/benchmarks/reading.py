@@ -1,6 +1,6 @@
 """Reading a large table both ways round, against pandas.read_csv: time and peak memory.
 
-python -m scripts.benchmarks.reading [--samples 1000] [--genes 60000] [--values decimals]
+python -m scripts.benchmarks reading [--samples 1000] [--genes 60000] [--values decimals]
 """
 
 import argparse

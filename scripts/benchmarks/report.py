@@ -1,6 +1,6 @@
 """What the analysis and the report add to a run, whole command against whole command.
 
-python -m scripts.benchmarks.report
+python -m scripts.benchmarks report
 """
 
 import tempfile

@@ -1,6 +1,6 @@
 """How the command scales: with workers, with cells, and when there is nothing left to do.
 
-python -m scripts.benchmarks.scale [quick] [forests]
+python -m scripts.benchmarks scale [quick] [forests]
 """
 
 import sys
@@ -9,8 +9,9 @@ from pathlib import Path
 
 from scripts.benchmarks.process import describe_machine, gridrun, header, row
 
-QUICK = ["dataset=mll", "selector=anova,chi2,relieff", "report=false"]  # 300 cells a repeat
-FORESTS = ["dataset=mll", "selector=anova,mrmr,relieff", "classifier=svm,rf", "report=false"]
+COMMON = ["dataset=mll", "preprocess=minmax", "report=false"]
+QUICK = [*COMMON, "selector=anova,chi2,relieff"]  # 300 cells a repeat
+FORESTS = [*COMMON, "selector=anova,mrmr,relieff", "classifier=svm,rf"]
 
 
 def run(name, grid, repeats, workers, folder=None):

@@ -1,6 +1,6 @@
 """What a task costs besides its work: in the distributed scheduler, and to save and restore.
 
-python -m scripts.benchmarks.scheduler [FOLDER]
+python -m scripts.benchmarks scheduler [FOLDER]
 
 The parts are written in FOLDER, so give one on the file system that will hold the cache.
 """
