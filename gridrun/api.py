@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.core.errors import InputError
@@ -27,52 +29,65 @@ from gridrun.workflow.runner import (
     needs_submitting,
 )
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+FilePath = str | os.PathLike[str]
+Named = str | Mapping[str, Any]  # "knn", or {"option": "knn", "n_neighbors": 3}
+Data: TypeAlias = Named | FilePath | ArrayLike | pd.DataFrame | xr.Dataset
+MethodLike: TypeAlias = "Named | BaseEstimator | Callable[..., ArrayLike] | None"
+
 
 def run(
-    dataset: Any = "khan",
-    y: Any = None,
+    dataset: Data | Iterable[Data] = "khan",
+    y: ArrayLike | None = None,
     *,
-    label: Any = None,
-    samples: str | os.PathLike[str] | None = None,
-    group: Any = None,
-    keep: Any = None,
-    preprocess: Any = "auto",
-    selector: Any = "anova",
-    ratio: Any = None,
-    k: Any = None,
-    classifier: Any = DEFAULT_CLASSIFIERS,
-    cv: str | Mapping[str, Any] = "stratified",
+    label: str | None = None,
+    samples: FilePath | None = None,
+    group: ArrayLike | None = None,
+    keep: str | Sequence[str] | None = None,
+    preprocess: "MethodLike | Sequence[MethodLike]" = "auto",
+    selector: "MethodLike | Sequence[MethodLike]" = "anova",
+    ratio: float | Sequence[float] | None = None,
+    k: int | Sequence[int] | None = None,
+    classifier: "MethodLike | Sequence[MethodLike]" = DEFAULT_CLASSIFIERS,
+    cv: Named = "stratified",
     folds: int | None = None,
     repeats: int | None = None,
     seed: int = 0,
-    cluster: str | Mapping[str, Any] = "local",
+    cluster: Named = "local",
     workers: int | None = None,
-    output: str | os.PathLike[str] | None = None,
-    cache: str | os.PathLike[str] = "results/.cache",
+    output: FilePath | None = None,
+    cache: FilePath = "results/.cache",
     report: bool = True,
     permutations: int = 0,
     nested: bool = False,
     timeout: float | None = None,
 ) -> xr.Dataset:
-    """Run a grid and return its cube. The arguments are the command line's keys.
+    """Run a grid. `dataset` and the three methods each take one option, a list or a dict by label.
 
-    `dataset`, `preprocess`, `selector` and `classifier` each take one option, a list of options,
-    or a dict of them by label. An option is a name, a name with parameters such as
-    `{"option": "knn", "n_neighbors": 3}`, or an object:
+    Args:
+        dataset: A name, a path, an array, a DataFrame, an `(X, y)` pair, or what `load` returns.
+        y, label: Each sample's class, or the column that holds it.
+        samples: A file's sample sheet.
+        group: Each sample's patient, or the column that holds it.
+        keep: Columns that are genes, though they look like something else.
+        preprocess, selector, classifier: A name, a name with parameters, or a scikit-learn
+            estimator. A selector may also be a function of `(X, y)` that scores the genes.
+        ratio, k: The shares or the numbers of genes to keep; by default 0.01 to 0.05.
+        cv, cluster: How to split and where to compute: a name, or a name with parameters.
+        folds, repeats, workers: Short for those parameters of `cv` and `cluster`.
+        seed: Decides the splits and every other random choice.
+        output, cache: The folders for this run's results, and for cells that later runs reuse.
+        report, permutations, nested: The report, and the controls that go into it.
+        timeout: Seconds that one call of a plug-in may take.
 
-    - a data set: a path, an array or DataFrame with `y` or `label`, an `(X, y)` pair, or what
-      `gridrun.load` returns;
-    - a selector: a scikit-learn selector, or a function of `(X, y)` that scores the genes;
-    - a classifier: a scikit-learn classifier.
-
-    `cv` and `cluster` take a name, or a name with parameters; `folds`, `repeats` and `workers` are
-    short for the commonest of those. A failed cell raises nothing: it is logged, and marked in the
-    cube's `status`. The output folder is in `cube.encoding["output"]`. With
-    `cluster="slurm_array"` the call waits for its jobs, or for those that the same call queued.
+    Returns:
+        The cube, with its folder in `encoding["output"]`. A failed cell only shows in `status`.
     """
     reading = _given(label=label, samples=samples, group=group, keep=keep)
     if isinstance(dataset, Iterator):  # as from Path.glob
-        dataset = sorted(dataset)
+        dataset = sorted(dataset)  # type: ignore[type-var]
     if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):
         dataset = np.array(dataset)
     sources = {"data": dataset} if _is_pair(dataset) else dataset

@@ -34,14 +34,21 @@ def test_adding_a_method(command):
 def test_the_python_examples(folder):
     gridrun.run(selector=["anova", "chi2", "relieff"], output="out")
     opened("out", "khan").expression.to_pandas().to_csv("new.csv")
-    pages = ["README.md", "docs/grid.md", "docs/cube.md", "docs/model.md"]
+    pages = ["README.md", "docs/python.md", "docs/cube.md", "docs/model.md"]
     for page in pages:
         examples = blocks(page, "python")
         assert examples
         exec("\n".join(examples), {})
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {file}#{anchor}"
