@@ -12,6 +12,7 @@ from gridrun.core.training import Training
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("GRIDRUN_SHARED", ROOT.parent / "shared"))
+KHAN = ROOT / "gridrun/data/sources/shipped/khan.csv.xz"
 
 
 def shared_file(relative):
@@ -23,8 +24,14 @@ def shared_file(relative):
 
 @cache
 def real_data(name, folder="benchmarks"):
-    """(X, y) of a real data set, read with pandas and not with gridrun. Do not write to them."""
-    table = pd.read_csv(shared_file(f"data/{folder}/{name}.csv.xz"))
+    """(X, y) of a real data set, read with pandas and not with gridrun. Do not write to them.
+
+    Two need no shared folder: `khan`, and `khan_raw`, its EWS against the rest as intensities.
+    """
+    if name == "khan_raw":
+        X, y = real_data("khan")
+        return 500 * np.exp(X), (y == 1).astype(int)
+    table = pd.read_csv(KHAN if name == "khan" else shared_file(f"data/{folder}/{name}.csv.xz"))
     X = np.ascontiguousarray(table.iloc[:, :-1].to_numpy(float)).copy()
     return X, np.unique(table.iloc[:, -1].astype(str), return_inverse=True)[1]
 

@@ -17,7 +17,7 @@ from gridrun.kernels import decomposition
 from tests.helpers import planted, real_data
 
 
-@pytest.fixture(params=["colon", "srbct"])
+@pytest.fixture(params=["khan_raw", "khan", "colon", "srbct"])
 def data(request):
     return real_data(request.param)
 

@@ -35,7 +35,11 @@ def test_a_tree_is_scikit_learns_on_the_same_bootstrap_sample(n_samples, n_class
 
 @pytest.mark.parametrize(
     ("name", "data", "n_genes", "max_features"),
-    [("rf", "colon", 2000, "sqrt"), ("rf", "srbct", 30, "sqrt"), ("bagging", "colon", 60, None)],
+    [
+        ("rf", "khan_raw", 2000, "sqrt"),
+        ("rf", "khan", 30, "sqrt"),
+        ("bagging", "khan_raw", 60, None),
+    ],
 )
 def test_votes_and_error_differ_from_scikit_learns_as_seeds_do(name, data, n_genes, max_features):
     X, y = real_data(data)

@@ -16,8 +16,9 @@ def test_weights_are_libsvms(shift, C):
     np.testing.assert_allclose(coefficients @ X, expected, atol=1e-3)
 
 
-def test_no_duality_gap_is_left_on_raw_intensities_that_stall_smo():
-    X, y = real_data("colon")
+@pytest.mark.parametrize("data", ["khan_raw", "colon"])
+def test_no_duality_gap_is_left_on_raw_intensities_that_stall_smo(data):
+    X, y = real_data(data)
     X, signs, C = X[:, [0, 1, 2, 3, 4, 4]], 2.0 * y - 1, 10.0
     weights, coefficients = solve_primal(X, signs, C)
     margins = X @ weights

@@ -1,15 +1,17 @@
 """Data and slow, plain definitions for the tests of the filters."""
 
+import json
 from collections import Counter
 from math import log2
+from pathlib import Path
 
 import numpy as np
-from scipy.io import arff
+from sklearn.datasets import load_iris
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import scores, select
 from gridrun.selectors.registry import as_selector
-from tests.helpers import planted, shared_file
+from tests.helpers import planted
 
 
 def scored(option, train, **parameters):
@@ -39,9 +41,15 @@ def tangled(n_samples=70, n_genes=40, n_classes=2, seed=0):
 
 
 def weka_iris():
-    rows = arff.loadarff(shared_file("data/oracles/weka_iris.arff"))[0].tolist()
-    labels = np.unique([row[-1] for row in rows], return_inverse=True)[1]
-    return Training.of(np.array([row[:-1] for row in rows]), labels)
+    """Fisher's iris, with the two misprinted rows of Weka's copy."""
+    X, y = load_iris(return_X_y=True)
+    X[[34, 37]] = 4.9, 3.1, 1.5, 0.1
+    return Training.of(X, y)
+
+
+def peer_result(name):
+    """What another program gave on `khan`. Genes count from 0."""
+    return json.loads((Path(__file__).parent / "peers/khan.json").read_text())[name]
 
 
 def three_states(X, deviations=0.5):

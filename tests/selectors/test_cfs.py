@@ -5,7 +5,14 @@ import pytest
 
 from gridrun.core.training import Training
 from tests.helpers import real_data
-from tests.selectors.filter_helpers import selected, tangled, three_states, uncertainty, weka_iris
+from tests.selectors.filter_helpers import (
+    peer_result,
+    selected,
+    tangled,
+    three_states,
+    uncertainty,
+    weka_iris,
+)
 
 # From 1, by Weka 3.6.14: CfsSubsetEval with BestFirst.
 COLON = """143 249 258 279 377 467 576 625 682 763 765 897 1042 1153 1200 1227 1325 1328 1412 1423
@@ -17,6 +24,13 @@ SRBCT_LOCAL = " 9 127 156 159 165 235 251 256 257 314 335 397 417 419 424 442 49
 
 def test_picks_the_petals_of_iris_as_weka_does():
     assert sorted(selected("cfs", weka_iris())) == [2, 3]
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_matches_weka_on_khan(local):
+    train = Training.of(*real_data("khan")).genes(np.arange(600))
+    expected = peer_result("cfs_locally_predictive" if local else "cfs")
+    assert sorted(selected("cfs", train, locally_predictive=local)) == expected
 
 
 @pytest.mark.parametrize(

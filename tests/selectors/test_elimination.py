@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import f_oneway
+from scipy.stats import f_oneway, ttest_ind
 from sklearn.feature_selection import RFE
 from sklearn.svm import SVC
 
@@ -42,10 +42,14 @@ def test_svm_rfe_gives_every_rank_of_scikit_learn(n_classes):
     assert np.array_equal(ranking("svm_rfe", train), rfe(train))
 
 
-def test_sigf_on_three_classes_follows_its_definition():
-    train = planted(30, 60, n_classes=3)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_sigf_follows_its_definition(n_classes):
+    train = planted(30, 60, n_classes)
     X, y = train.X / 10, train.y
-    p_values = f_oneway(*(X[y == label] for label in range(3))).pvalue
+    classes = [X[y == label] for label in range(n_classes)]
+    p_values = (
+        ttest_ind(*classes, equal_var=False) if n_classes == 2 else f_oneway(*classes)
+    ).pvalue
     left, dropped = list(range(60)), []
     while left:
         model = SVC(kernel="linear", C=10).fit(X[:, left], y)

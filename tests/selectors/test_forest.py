@@ -16,7 +16,7 @@ def assert_within_noise(ours, theirs):
 
 
 def test_gini_importance_is_scikit_learns_before_normalising():
-    X, y = real_data("srbct")
+    X, y = real_data("khan")
     X = X[:, :100].copy()
     theirs = []
     for seed in SEEDS:
@@ -43,7 +43,7 @@ def permutation_losses(X, y, seed):
 
 
 def test_permutation_importance_is_that_of_scikit_learns_trees():
-    X, y = real_data("srbct")
+    X, y = real_data("khan")
     X = X[:, :40].copy()
     losses = np.array([permutation_losses(X, y, seed) for seed in SEEDS])
     means, errors = losses.mean(axis=1), losses.std(axis=1) / np.sqrt(300)

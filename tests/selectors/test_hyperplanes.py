@@ -22,7 +22,7 @@ def assert_close(actual, expected):
 
 
 @pytest.mark.parametrize("signed", [False, True])
-@pytest.mark.parametrize(("name", "classes"), [("colon", [1]), ("srbct", [0, 1, 2, 3])])
+@pytest.mark.parametrize(("name", "classes"), [("khan_raw", [1]), ("khan", [0, 1, 2, 3])])
 def test_wsnr_is_weight_times_snr(name, classes, signed):
     X, y = real_data(name)
     products = []
@@ -35,11 +35,16 @@ def test_wsnr_is_weight_times_snr(name, classes, signed):
     assert_close(as_selector("wsnr", signed=signed).score(Training.of(X, y)), expected)
 
 
-def test_sigf_oneshot_is_weight_times_p_and_shares_seven_of_the_recursive_top_ten():
-    X, y = real_data("gse2280", "oracles")
+def test_sigf_oneshot_is_weight_times_p():
+    X, y = real_data("khan")[0], real_data("khan_raw")[1]
     p_values = ttest_ind(X[y == 0], X[y == 1], equal_var=False).pvalue
     selector = as_selector("sigf_oneshot")
     assert_close(-selector.score(Training.of(X, y)) / p_values, np.abs(weights(X, y, C=10)[0]))
+
+
+def test_sigf_oneshot_shares_seven_of_the_recursive_top_ten():
+    X, y = real_data("gse2280", "oracles")
+    selector = as_selector("sigf_oneshot")
     recursive = pd.read_csv(shared_file("data/oracles/gse2280_ranks.csv"))["sigfeature"][:10]
     assert len(set(selector.select(Training.of(X, y), 10) + 1) & set(recursive)) == 7
 

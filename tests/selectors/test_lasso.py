@@ -25,8 +25,9 @@ def oracle(X, target, share):
 
 
 @pytest.mark.parametrize("share", [0.05, 0.5])
-def test_scores_are_liblinears_coefficients_and_then_its_gradients(share):
-    X, y = real_data("colon")
+@pytest.mark.parametrize("data", ["khan_raw", "colon"])
+def test_scores_are_liblinears_coefficients_and_then_its_gradients(data, share):
+    X, y = real_data(data)
     X = np.unique(X, axis=1)
     coefficients, pulls = oracle(X, y, share)
     expected = np.where(coefficients != 0, np.abs(coefficients), pulls - 1)

@@ -6,10 +6,11 @@ from scipy.io import loadmat
 from sklearn.feature_selection import f_classif
 
 from gridrun.core.training import Training
-from tests.helpers import shared_file
+from tests.helpers import real_data, shared_file
 from tests.selectors.filter_helpers import (
     first_best,
     information,
+    peer_result,
     scored,
     selected,
     tangled,
@@ -36,6 +37,12 @@ def plain_mrmr(train, criterion, max_steps):
     while rest := [gene for gene in range(len(states)) if gene not in path]:
         path.append(first_best(rest, merit))
     return path
+
+
+@pytest.mark.parametrize("criterion", ["mid", "miq"])
+def test_matches_pymrmr_on_khan(criterion):
+    train = Training.of(*real_data("khan")).genes(np.arange(600))
+    assert selected("mrmr", train, 20, criterion=criterion) == peer_result(f"mrmr_{criterion}")
 
 
 def test_reproduces_pymrmrs_published_list():

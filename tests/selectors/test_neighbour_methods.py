@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from scipy.io import arff
 from scipy.spatial.distance import cdist
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import scores
 from gridrun.selectors.registry import as_selector
-from tests.helpers import planted, shared_file
+from tests.helpers import planted
+from tests.selectors.filter_helpers import weka_iris
 
 
 def plain_relief(train, k, any_class):
@@ -53,10 +53,7 @@ def test_relieff_agrees_with_fast_select(n_classes):
 
 
 def test_relieff_agrees_with_weka_on_iris():
-    table = arff.loadarff(shared_file("data/oracles/weka_iris.arff"))[0].tolist()
-    X = np.array([row[:4] for row in table])
-    y = np.unique([row[4] for row in table], return_inverse=True)[1]
-    ours = scores(Training.of(X, y), as_selector("relieff"))
+    ours = scores(weka_iris(), as_selector("relieff"))
     # Iris has many equal distances, which rounding orders differently in the two programs.
     np.testing.assert_allclose(ours, [0.140, 0.122, 0.359, 0.376], atol=2e-3)
 

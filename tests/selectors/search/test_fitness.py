@@ -37,8 +37,9 @@ def test_agrees_with_scikit_learn(n_classes, n_neighbors):
     assert fitness_of(train, n_neighbors=n_neighbors)(subsets) == pytest.approx(expected, abs=1e-8)
 
 
-def test_agrees_with_scikit_learn_on_raw_intensities():
-    X, y = real_data("colon")
+@pytest.mark.parametrize("data", ["khan_raw", "colon"])
+def test_agrees_with_scikit_learn_on_raw_intensities(data):
+    X, y = real_data(data)
     train, subsets = Training.of(X, y), some_subsets(5, X.shape[1])
     splits = StratifiedKFold(5, shuffle=True, random_state=0)
     expected = scikit_learn_costs(train, subsets, 5, splits)
