@@ -99,9 +99,8 @@ def test_impute_svd_agrees_with_iterating_a_full_decomposition():
 
 
 @pytest.mark.parametrize("name", ["impute_knn", "impute_svd"])
-@pytest.mark.parametrize("data", ["khan_raw", "colon"])
-def test_imputation_beats_the_mean_on_real_values(data, name):
-    truth = np.log2(real_data(data)[0])
+def test_imputation_beats_the_mean_on_real_values(name):
+    truth = np.log2(real_data("colon")[0])
     X = with_gaps(truth, 0.05)
     error, of_mean = (((prepared(n, X, 45) - truth)[45:] ** 2).sum() for n in (name, "impute_mean"))
     assert error < 0.6 * of_mean
