@@ -1,12 +1,14 @@
 """The project's own scikit-learn loop, against which gridrun's speed is measured."""
 
 import runpy
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from scripts.benchmarks import baseline
-from tests.helpers import KHAN, planted, shared_file
+from tests.helpers import KHAN, ROOT, planted, shared_file
 
 
 def assert_every_cell_is_equal(run, X, y):
@@ -23,6 +25,13 @@ def test_gridrun_equals_the_loop_with_a_constant_gene_and_a_small_class(run):
     data = planted(40, 300, n_classes=3, shift=1.0)
     data.X[:, 0] = 1
     assert_every_cell_is_equal(run, data.X, data.y)
+
+
+def test_the_command_gives_the_same_cells_on_two_workers(tmp_path):
+    command = [sys.executable, "-m", "scripts.benchmarks", "baseline", "--workers", "2"]
+    subprocess.run([*command, "--output", tmp_path / "cells.npy"], cwd=ROOT, check=True)
+    expected = baseline.accuracies(*baseline.read(KHAN))
+    np.testing.assert_array_equal(np.load(tmp_path / "cells.npy"), [expected])
 
 
 @pytest.mark.parametrize("name", ["colon", "all_aml_4"])

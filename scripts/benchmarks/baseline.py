@@ -53,7 +53,6 @@ def relieff(X, y):
     return total
 
 
-@sklearn.config_context(assume_finite=True)
 def one_fold(X, y, train, test):
     """Accuracy as selectors × ratios × classifiers."""
     scaler, labels = MinMaxScaler(), y[train]
@@ -61,7 +60,8 @@ def one_fold(X, y, train, test):
     unseen = scaler.transform(X[test])
     sizes = [max(1, round(ratio * X.shape[1])) for ratio in RATIOS]
     accuracy = []
-    with warnings.catch_warnings(action="ignore"):  # about constant genes, which go last
+    # The warnings are about constant genes, which go last.
+    with warnings.catch_warnings(action="ignore"), sklearn.config_context(assume_finite=True):
         scores = np.array(
             [f_classif(seen, labels)[0], chi2(seen, labels)[0], relieff(seen, labels)]
         )
