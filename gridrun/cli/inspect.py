@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from gridrun.core.errors import InputError, some, unknown
-from gridrun.data.audit import audit, inseparable
+from gridrun.data.audit import audit
 from gridrun.data.confounders import find_confounders
 from gridrun.data.dataset import Dataset
 from gridrun.data.formats.streams import blaming, stem
+from gridrun.data.groups import inseparable
 from gridrun.data.sources import catalogue
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.tables.labels import NoLabel, labelled, unlabelled

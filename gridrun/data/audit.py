@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridrun.arrays import Indices
 from gridrun.core.errors import pasteable, some
 from gridrun.data.copies import merged
 from gridrun.data.dataset import Dataset
+from gridrun.data.groups import group_numbers
 from gridrun.data.tables.impostors import label_copies
 
 
@@ -16,27 +16,13 @@ def audit(dataset: Dataset) -> list[str]:
     return [*_repeated_samples(dataset), *_perfect_markers(dataset), *_sparse_samples(dataset)]
 
 
-def inseparable(dataset: Dataset) -> Indices | None:
-    """A number for each sample, shared by those of one group and by copies of one sample.
-
-    None where every sample stands alone.
-    """
-    numbers = merged(_group_numbers(dataset), [*dataset.identical, *dataset.near_copies])
-    return numbers if numbers.max() + 1 < len(numbers) else None
-
-
-def _group_numbers(dataset: Dataset) -> Indices:
-    groups = np.arange(len(dataset.labels)) if dataset.groups is None else dataset.groups
-    return np.unique(groups, return_inverse=True)[1]
-
-
 def _repeated_samples(dataset: Dataset) -> Iterator[str]:
     def named(sets: list[list[int]], sign: str) -> str:
         return some((f" {sign} ".join(dataset.samples[rows[:4]]) for rows in sets), 4)
 
     if same := dataset.identical:
         yield f"Some samples are identical, and so stay in the same fold: {named(same, '=')}."
-    known = merged(_group_numbers(dataset), same)
+    known = merged(group_numbers(dataset), same)
     if near := [rows for rows in dataset.near_copies if np.ptp(known[rows])]:
         yield (
             f"Some samples are near-copies, and so stay in the same fold: {named(near, '≈')}. "

@@ -1,4 +1,4 @@
-"""A second cohort, to be tested on by what is trained on the first."""
+"""Joining a second cohort to a data set, as external test samples."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -11,7 +11,8 @@ from gridrun.arrays import Indices, Mask, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.copies import ALIKE, likeness, profiles
 from gridrun.data.dataset import Dataset
-from gridrun.data.groups import find_patients, numbered, stems
+from gridrun.data.groups import find_patients
+from gridrun.data.partitions import numbered, stems
 from gridrun.preprocess.auto import apparent_scale
 
 
@@ -104,7 +105,7 @@ def with_cohort(train: Dataset, other: Dataset) -> Dataset:
 def _known_patients(both: Dataset, n_train: int) -> Mask:
     """Which samples of the second cohort come from a patient of the first.
 
-    A barcode says so. Ids such as P1 recur in other studies, and count only if the values agree.
+    A TCGA barcode is proof. Ids such as P1 recur across studies, so the samples must be alike too.
     """
     is_new = np.arange(len(both.labels)) >= n_train
     known = np.zeros(len(both.labels) - n_train, bool)
@@ -113,7 +114,7 @@ def _known_patients(both: Dataset, n_train: int) -> Mask:
     for values in (both.samples, *both.sheet.values()):
         barcodes = numbered(stems(values, "TCGA"))
         known |= np.isin(barcodes[n_train:], barcodes[:n_train])
-    with suppress(InputError):  # each cohort has answered for its own samples
+    with suppress(InputError):  # doubts within a cohort were raised when it was read
         if found := find_patients(both):
             sets = numbered(found.values)
             recur = np.isin(sets[n_train:], sets[:n_train])

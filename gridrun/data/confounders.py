@@ -76,7 +76,7 @@ def _is_id(name: str, values: Strings, dataset: Dataset) -> bool:
 
 
 def _spells_the_label(values: Strings, labels: Strings) -> bool:
-    """As a GEO sample's title does. A short label, such as A or 1, is in other text by chance."""
+    """Whether every value contains its label, as GEO titles do. Labels like A or 1 don't count."""
     pairs = zip(values, labels, strict=True)
     return all(len(label) > 2 and label.lower() in value.lower() for value, label in pairs)
 
@@ -93,7 +93,7 @@ def _as_numbers(values: Strings) -> Vector | None:
 
 
 def _ranges(numbers: Vector, y: Indices) -> Indices:
-    """Two ranges for each class. Classes weigh equally, so a cut falls between any that part."""
+    """Cut numbers into two ranges per class, at quantiles that weight the classes equally."""
     known = np.isfinite(numbers)
     numbers, y = numbers[known], y[known]
     shares = np.linspace(0, 1, 2 * len(np.unique(y)) + 1)[1:-1] - 1e-9
@@ -104,7 +104,7 @@ def _ranges(numbers: Vector, y: Indices) -> Indices:
 
 
 def _p_value(table: Indices) -> float:
-    """Of Pearson's chi-squared, for levels × classes."""
+    """The p-value of Pearson's chi-squared test, for a table of levels × classes."""
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     return float(chdtrc(freedom, ((table - expected) ** 2 / expected).sum()))

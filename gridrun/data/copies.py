@@ -1,13 +1,17 @@
-"""Which samples are copies of each other, or alike, by their values."""
+"""Comparing samples by their values, to find copies and to measure how alike a set is."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from gridrun.arrays import Indices, Matrix
 
-_N_GENES = 256
+_N_GENES = 256  # in a profile
 _MOST_COPIES = 8  # of one sample; a larger set is a cluster
 _GAP = 3.0  # how many times further, in squared distance, the next sample is than a copy
 ALIKE = 3.5  # the `likeness` that chance seldom reaches
@@ -15,21 +19,11 @@ ALIKE = 3.5  # the `likeness` that chance seldom reaches
 
 def identical_rows(expression: Matrix) -> list[list[int]]:
     """The sets of two or more rows that are equal throughout, missing values included."""
-
-    def split(rows: list[int], step: int) -> list[list[int]]:
-        by_values = defaultdict(list)
-        for row in rows:
-            values = expression[row, ::step] + 0.0  # turns -0.0 into 0.0
-            values[np.isnan(values)] = np.nan
-            by_values[values.tobytes()].append(row)
-        return [equal for equal in by_values.values() if len(equal) > 1]
-
-    # A few genes tell nearly all samples apart, and a few hundred nearly all the rest.
-    glimpse = np.nan_to_num(expression[:, :: expression.shape[1] // 8 + 1]) + 0.0
-    prints = glimpse.view(np.uint64).sum(axis=1)
-    _, kinds, counts = np.unique(prints, return_inverse=True, return_counts=True)
-    alike = split(np.flatnonzero(counts[kinds] > 1).tolist(), expression.shape[1] // 256 + 1)
-    return sorted(equal for rows in alike for equal in split(rows, 1))
+    by_digest = defaultdict(list)
+    for row, values in enumerate(expression):
+        canonical = np.where(np.isnan(values), np.nan, values + 0.0)  # one NaN, and no -0.0
+        by_digest[hashlib.sha256(canonical).digest()].append(row)
+    return [rows for rows in by_digest.values() if len(rows) > 1]
 
 
 def near_copies(expression: Matrix) -> list[list[int]]:
@@ -41,26 +35,17 @@ def near_copies(expression: Matrix) -> list[list[int]]:
     found = [rows[copy] for rows in _neighbourhoods(ranks) for copy in _isolated(ranks[rows])]
     numbers = merged(np.arange(n_samples), found)
     sizes = np.bincount(numbers)
-    if len(sizes) < 6:  # so few sets are the conditions of an experiment
+    if len(sizes) < 6:  # so few sets are more likely experimental conditions than samples
         return []
     sets = np.split(np.argsort(numbers, kind="stable"), sizes.cumsum()[:-1])
     return [rows.tolist() for rows in sets if len(rows) > 1]
 
 
 def merged(numbers: Indices, sets: Iterable[Indices | list[int]]) -> Indices:
-    """Group numbers from 0, after joining the groups that each set of rows touches."""
-    parent = list(range(len(numbers)))
-
-    def root(number: int) -> int:
-        while parent[number] != number:
-            number = parent[number]
-        return number
-
-    for rows in sets:
-        roots = [root(number) for number in numbers[rows].tolist()]
-        for number in roots:
-            parent[number] = min(roots)
-    return np.unique([root(number) for number in numbers.tolist()], return_inverse=True)[1]
+    """Each row's group number, after merging the groups that have rows in the same set."""
+    links = np.array([pair for rows in sets for pair in pairwise(numbers[rows])], np.int64)
+    graph = coo_array((np.ones(len(links)), links.reshape(-1, 2).T), (numbers.max() + 1,) * 2)
+    return connected_components(graph, directed=False)[1][numbers].astype(np.int64)
 
 
 def profiles(expression: Matrix) -> Matrix:
@@ -84,7 +69,7 @@ def profiles(expression: Matrix) -> Matrix:
 def _neighbourhoods(ranks: Matrix) -> Iterator[Indices]:
     """Sets of rows within which to compare every pair: all rows, unless there are thousands.
 
-    Those are halved again and again along random directions, which seldom parts close rows.
+    Thousands are halved repeatedly along random directions, which seldom separates close rows.
     """
     size = max(256, 10_000_000 // len(ranks))
     depth = max(0, int(np.ceil(np.log2(len(ranks) / size))))
@@ -98,13 +83,18 @@ def _neighbourhoods(ranks: Matrix) -> Iterator[Indices]:
 
 
 def _isolated(ranks: Matrix) -> Iterator[Indices]:
-    """The sets of rows of which each member finds the others, and then a gap."""
+    """The sets in which, for every member, the others are its nearest rows and a wide gap follows.
+
+    Each row proposes the rows that lie before such a gap. A set needs the vote of all its members.
+    """
     lengths = (ranks**2).sum(axis=1)
     distances = np.maximum(lengths[:, None] + lengths - 2 * ranks @ ranks.T, 0)
     most = min(_MOST_COPIES, len(ranks) // 2)
     nearest = np.sort(distances)[:, 1 : most + 1]
-    gaps = np.diff(np.log(nearest + ranks.shape[1]))  # a rank more or less is no distance
-    # In few dimensions wide gaps come by chance. The kth, times k, is then exponential.
+    # The offset, one rank for each gene, keeps the ratio of two tiny distances small.
+    gaps = np.diff(np.log(nearest + ranks.shape[1]))
+    # By chance alone, k times the kth gap is exponentially distributed. A real gap must exceed
+    # what that distribution, fitted by its median, would give among this many rows.
     chance = np.median(gaps * np.arange(1, most)) / np.log(2) * (np.log(len(ranks)) + 5)
     rows, last = np.nonzero(gaps > np.maximum(np.log(_GAP), chance / np.arange(1, most)))
     votes = Counter(
@@ -117,7 +107,8 @@ def _isolated(ranks: Matrix) -> Iterator[Indices]:
 def likeness(ranks: Matrix, sets: Indices, strata: Indices) -> float:
     """By how many standard deviations the samples of a set are more alike than by chance.
 
-    Chance shuffles the `profiles` in `ranks` within each of the `strata`, such as the classes.
+    This is a permutation test of the correlation between successive members of each set. The
+    `profiles` in `ranks` are shuffled within each of the `strata`, such as the classes.
     """
     order = np.argsort(sets, kind="stable")[:1000]
     pairs = np.flatnonzero(np.diff(sets[order]) == 0)

@@ -54,7 +54,7 @@ class Dataset:
         if self.grouping == "none":
             return []
         sizes = np.bincount(self.y)
-        return [  # a whole class is alike for a better reason
+        return [  # a set that holds a whole class is that class, not copies
             rows
             for rows in near_copies(self.expression)
             if (np.bincount(self.y[rows], minlength=len(sizes)) < sizes).all()

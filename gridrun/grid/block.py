@@ -10,9 +10,10 @@ from gridrun.arrays import Indices, Mask, Vector
 from gridrun.core.folds import Fold
 from gridrun.core.method import Method
 from gridrun.core.samples import Samples
-from gridrun.data.audit import audit, inseparable
+from gridrun.data.audit import audit
 from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.dataset import Dataset
+from gridrun.data.groups import inseparable
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid

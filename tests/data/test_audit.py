@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from gridrun.data.audit import audit, inseparable
+from gridrun.data.audit import audit
+from gridrun.data.groups import inseparable
 from gridrun.data.sources.memory import as_dataset
 from tests.helpers import real_data
 

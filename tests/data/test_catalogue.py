@@ -1,7 +1,5 @@
 import hashlib
 import lzma
-import subprocess
-import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -67,14 +65,6 @@ def test_sets_read_on_threads_equal_pythons_floats(monkeypatch):
             values = [[float(cell or "nan") for cell in row[:-1]] for row in rows]
             np.testing.assert_array_equal(dataset.expression, values)
             assert list(dataset.genes) == header[:-1]
-
-
-def test_the_shipped_set_needs_no_heavy_import():
-    script = (
-        "import sys; from gridrun.data.sources.catalogue import load; load('khan', ['BL', 'NB']);"
-        "print(*{'pandas', 'xarray', 'sklearn', 'pooch', 'h5py'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
 @pytest.mark.parametrize("sha256", [hashlib.sha256(ARFF).hexdigest(), None])

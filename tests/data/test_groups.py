@@ -8,8 +8,9 @@ import pytest
 import gridrun
 from gridrun.cli.inspect import parse_reading
 from gridrun.core.errors import InputError, pasteable
-from gridrun.data.audit import audit, inseparable
+from gridrun.data.audit import audit
 from gridrun.data.cohorts import with_cohort
+from gridrun.data.groups import inseparable
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.sources.memory import as_dataset
 from gridrun.data.tables.labels import labelled

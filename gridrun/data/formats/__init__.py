@@ -1,11 +1,11 @@
-"""One module for each file format, and the choice among them."""
+"""Choosing the reader for a file. Each format has a module in this folder."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 
 from gridrun.core.errors import InputError
-from gridrun.data.formats import anndata, arff, excel, gct, geo, matlab, orange, parquet, plain
+from gridrun.data.formats import anndata, arff, delimited, excel, gct, geo, matlab, orange, parquet
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import Text, extension, open_text
 from gridrun.data.tables.sheets import read_rows
@@ -25,9 +25,7 @@ _TEXT: list[tuple[re.Pattern[str], Callable[[Text, Reading], Table]]] = [
     (orange.OPENING, orange.read),
 ]
 _UNREAD = {
-    ".rds": "In R, save the matrix with write.csv.",
-    ".rda": "In R, save the matrix with write.csv.",
-    ".rdata": "In R, save the matrix with write.csv.",
+    **dict.fromkeys((".rds", ".rda", ".rdata"), "In R, save the matrix with write.csv."),
     ".cel": "Summarise the raw arrays into one table first, or use GEO's series matrix.",
     ".soft": "Download the series matrix instead.",
     ".tar": "Unpack it, and join the samples into one table.",
@@ -50,8 +48,8 @@ def read(path: Path, reading: Reading) -> Table:
         raise InputError("dataset.matrix is for files that hold several tables. This holds one.")
     with open_text(path, reading.encoding) as text:
         start = text.peek(lines=3)
-        reader = next((reader for opening, reader in _TEXT if opening.match(start)), plain.read)
-        return reader(text, reading)
+        found = (reader for opening, reader in _TEXT if opening.match(start))
+        return next(found, delimited.read)(text, reading)
 
 
 def read_pages(path: Path, encoding: str | None) -> list[list[Row]]:

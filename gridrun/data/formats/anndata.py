@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+import h5py
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
 from gridrun.arrays import Matrix, Strings
 from gridrun.core.errors import unknown
@@ -15,8 +17,6 @@ from gridrun.data.tables.table import Fields, Reading, Table, as_matrix
 
 
 def read(path: Path, reading: Reading) -> Table:
-    import h5py
-
     with open_binary(path) as stream, h5py.File(stream) as file:
         places = {name: (f"layers/{name}", "var") for name in file.get("layers", ())}
         places |= {"X": ("X", "var")} if "X" in file else {}
@@ -41,8 +41,6 @@ def read(path: Path, reading: Reading) -> Table:
 def _matrix(node: Any) -> Matrix:
     if hasattr(node, "shape"):
         return as_matrix(node)
-    from scipy.sparse import csc_array, csr_array
-
     shape = tuple(map(int, node.attrs.get("shape", node.attrs.get("h5sparse_shape"))))
     check_size(shape[0] * shape[1])
     layout = as_text(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))

@@ -1,4 +1,4 @@
-"""Delimited text: finding its delimiter, its decimal mark and its header."""
+"""Reading CSV, TSV and the like, by finding the delimiter, the decimal mark and the header."""
 
 import csv
 import re
@@ -10,7 +10,9 @@ from typing import NamedTuple
 from gridrun.core.errors import InputError
 from gridrun.data.formats.rows import Dialect, read_cells
 from gridrun.data.formats.streams import Text
-from gridrun.data.tables.raw import MISSING_SPELLINGS, RawTable
+from gridrun.data.tables.layout import arrange
+from gridrun.data.tables.raw import MISSING_SPELLINGS
+from gridrun.data.tables.table import Reading, Table
 from gridrun.data.tables.vocabulary import describes_genes, describes_samples, is_number
 
 _LINE = re.compile(r".*\n")
@@ -37,7 +39,7 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 
 def first_lines(text: Text) -> list[str]:
-    """Enough lines for the table to outnumber what stands above it, and no more."""
+    """The start of the text, long enough for the table's rows to outnumber any title lines."""
     lines: list[str] = []
     size = filled = 0
     for match in islice(_LINE.finditer(text.peek(lines=8)), 2000):
@@ -126,7 +128,7 @@ def _numeric(cells: Sequence[str]) -> bool:
 
 
 def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
-    """Whether the first row holds values. Numbers that are names are ids, or in order."""
+    """Whether the first row holds values. Distinct whole numbers, or rising ones, are names."""
     if not _numeric(header) or describes_genes(header[0]) or describes_samples(header[-1]):
         return False
     for end in (0, -1):  # a label, which recurs below
@@ -140,10 +142,8 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
     return not all(left < right for left, right in pairwise(values))
 
 
-def read_delimited(
-    text: Text, decimal: str | None = None, delimiter: str | None = None
-) -> tuple[RawTable, list[str]]:
-    """The cells of a table, and notes on what was skipped or assumed."""
+def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:
+    """The table in the text, with notes on what was skipped or assumed."""
     lines = first_lines(text)
     delimiter = delimiter or find_delimiter(lines)
     rows = list(split_rows(lines, delimiter))
@@ -154,7 +154,9 @@ def read_delimited(
     if _is_data(header, rows[index + 1 :]):
         notes.append("The first row holds values, not names, so the columns are numbered.")
         index, header = index - 1, [f"column{number + 1}" for number in range(len(header))]
-    point = find_point(rows[index + 1 :], delimiter, decimal)
+    point = find_point(rows[index + 1 :], delimiter, reading.decimal)
     for _ in islice(text, rows[index].end if index >= 0 else 0):
         pass
-    return read_cells(text, header, Dialect(delimiter, point)), notes
+    table = arrange(read_cells(text, header, Dialect(delimiter, point)), reading)
+    table.notes[:0] = notes
+    return table

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from python_calamine import CalamineWorkbook
 
 from gridrun.core.errors import InputError, some, unknown
-from gridrun.data.formats import plain
+from gridrun.data.formats import delimited
 from gridrun.data.formats.streams import BLOCK, Text, extension, open_binary
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.table import Reading, Table
@@ -32,8 +33,6 @@ def is_workbook(path: Path) -> bool:
 
 
 def worksheets(path: Path) -> dict[str, Worksheet]:
-    from python_calamine import CalamineWorkbook
-
     with open_binary(path) as stream:
         if zipfile.is_zipfile(stream):
             size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
@@ -63,7 +62,7 @@ def read(path: Path, reading: Reading) -> Table:
     name = reading.matrix or _expression_sheet(book)
     if name not in book:
         raise unknown("worksheet", name, book)
-    table = plain.read(as_text(book[name]), replace(reading, matrix=None), "\t")
+    table = delimited.read(as_text(book[name]), replace(reading, matrix=None), "\t")
     if len(book) > 1 and not reading.matrix:
         table.notes.insert(0, f"Read the worksheet {name!r}, of {some(book)}.")
     if np.isnan(table.expression).any() and (errors := _error_cells(path)):

@@ -14,8 +14,8 @@ from gridrun.data.formats.streams import Text, open_text
 from gridrun.data.tables.layout import arrange
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import strings
-from gridrun.data.tables.sheets import loose_id
 from gridrun.data.tables.table import Reading, Table, add_field
+from gridrun.data.tables.vocabulary import loose_id
 
 OPENING = re.compile(r'"?#1\.[23]"?\s*\n')
 

@@ -4,7 +4,10 @@ import math
 from pathlib import Path
 from typing import IO, Any
 
+import h5py
 import numpy as np
+from scipy.io import loadmat, whosmat
+from scipy.sparse import csc_array
 
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some, unknown
@@ -87,8 +90,6 @@ def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], reading: Readi
 
 
 def _classic_variables(stream: IO[bytes]) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
-
     check_size(sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
     variables = {}
     pending = list(loadmat(stream, simplify_cells=True).items())
@@ -101,9 +102,6 @@ def _classic_variables(stream: IO[bytes]) -> dict[str, Any]:
 
 
 def _hdf5_variables(stream: IO[bytes]) -> dict[str, Any]:
-    import h5py
-    from scipy.sparse import csc_array
-
     variables = {}
     with h5py.File(stream) as file:
         pending = [(name, node) for name, node in file.items() if not name.startswith("#")]

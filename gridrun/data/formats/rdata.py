@@ -1,10 +1,11 @@
-"""The two shapes of R data among the catalogue's sources."""
+"""Reading the catalogue's RData files, which hold a list of `x` and `y` or an ExpressionSet."""
 
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import rdata
 
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import blaming, open_binary
@@ -14,8 +15,6 @@ from gridrun.data.tables.table import Table, as_matrix
 
 def read_study(paths: list[Path]) -> Table:
     """The samples of one or more files with the same genes."""
-    import rdata
-
     parts = []
     for path in paths:
         with blaming(path), open_binary(path), warnings.catch_warnings():

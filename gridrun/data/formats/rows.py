@@ -127,32 +127,33 @@ def _parse(
     Those are words, and numbers that may be names: at a row's ends, or written as ids are.
     """
     cells, plain = _split(rows, dialect)
-    plain.reshape(-1, width)[:, :8] = plain[width - 1 :: width] = False  # names and facts
+    plain.reshape(-1, width)[:, :8] = plain[width - 1 :: width] = False  # often names or labels
+    numbers = np.full(len(cells), np.nan)
     try:  # matching every cell against a pattern would double the time
-        numbers = _floats(cells, plain)
+        numbers[plain] = cells.filter(plain).cast(pa.float64())
     except pa.ArrowInvalid:
-        numbers, plain = np.empty(len(cells)), np.zeros_like(plain)
+        plain[:] = False
 
     places = np.flatnonzero(~plain)
-    rest = pc.ascii_trim(cells.filter(_flags(~plain)), _PADDING.decode())
-    is_number = _mask(pc.match_substring_regex(rest, _NUMBER))
-    numbers[places] = np.where(is_number, _floats(rest, is_number), np.nan)
+    rest = pc.ascii_trim(cells.filter(~plain), _PADDING.decode())
+    is_number = np.asarray(pc.match_substring_regex(rest, _NUMBER))
+    numbers[places[is_number]] = rest.filter(is_number).cast(pa.float64())
     missing = pc.index_in(rest, _split(map(str.encode, MISSING_SPELLINGS), dialect)[0])
     kinds = np.full(len(cells), NUMBER, np.uint8)
     kinds[places[~is_number]] = WORD
-    kinds[places[_mask(missing.is_valid())]] = MISSING + np.from_dlpack(missing.drop_null())
+    kinds[places[np.asarray(missing.is_valid())]] = MISSING + missing.drop_null().to_numpy()
 
     at_an_end = np.isin(places % width, (0, 1, width - 1))
-    may_be_name = at_an_end | _mask(pc.match_substring_regex(rest, _LIKE_AN_ID))
+    may_be_name = at_an_end | np.asarray(pc.match_substring_regex(rest, _LIKE_AN_ID))
     spelt = (kinds[places] == WORD) | (is_number & may_be_name)
-    words = rest.filter(_flags(spelt)).to_pylist()
+    words = rest.filter(spelt).to_pylist()
     if dialect.point == ",":
         words = [word.encode().translate(_SWAP_MARKS).decode() for word in words]
     return numbers, kinds, places[spelt], words
 
 
 def _split(rows: Iterable[bytes], dialect: Dialect) -> tuple[Any, Mask]:
-    """The cells as Arrow's strings, and which look plain: a digit last, and no leading zero.
+    """The cells as Arrow's strings, and which look like plain numbers: a digit last, no leading 0.
 
     Where decimals have a comma, commas and points change places.
     """
@@ -169,20 +170,3 @@ def _split(rows: Iterable[bytes], dialect: Dialect) -> tuple[Any, Mask]:
     bounds -= np.arange(len(bounds))  # as they will be without the delimiters
     buffers = map(pa.py_buffer, (bounds, data.translate(table, delimiter)))
     return pa.LargeStringArray.from_buffers(len(plain), *buffers), plain
-
-
-# Arrays pass to and from Arrow as buffers, since `pa.array` and `to_numpy` would import pandas.
-def _floats(cells: Any, chosen: Mask) -> Vector:
-    """The values of the chosen cells, in their places."""
-    buffers = [_flags(chosen).buffers()[1], *cells.buffers()[1:]]
-    values = pa.Array.from_buffers(cells.type, len(cells), buffers).cast(pa.float64())
-    return np.frombuffer(values.buffers()[1], count=len(cells))
-
-
-def _flags(mask: Mask) -> Any:
-    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
-    return pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits])
-
-
-def _mask(flags: Any) -> Mask:
-    return np.from_dlpack(flags.cast(pa.uint8())).view(bool)

@@ -1,4 +1,4 @@
-"""Finding a file and opening it, compressed or not."""
+"""Opening a file, compressed or not, and naming it in any error."""
 
 import bz2
 import csv
@@ -81,7 +81,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 @dataclass
 class Text:
-    """A stream of text that is read in whole lines, and knows how far it has come."""
+    """A stream of text that is read in whole lines, with a count of the lines and share read."""
 
     stream: IO[str]
     share_read: Callable[[], float] = lambda: 1.0
@@ -93,7 +93,7 @@ class Text:
     _characters: int = 0
 
     def peek(self, lines: int = 1) -> str:
-        """What comes next: at least so many lines, if a few blocks hold them."""
+        """The unread text, without consuming it: `lines` lines or more, if 16 blocks hold them."""
         text = self._ahead[self._taken :] or self._read()
         while not re.match(rf"(?:.*+\n){{{lines}}}", text) and len(text) < 16 * BLOCK:
             if not (more := self._read()):
@@ -109,7 +109,7 @@ class Text:
             yield self._ahead[start : self._taken]
 
     def projected(self, count: int) -> float:
-        """What a count so far will come to by the end of the file."""
+        """Extrapolate a count so far to the whole file."""
         # The file is read ahead of the count, so this errs low.
         return count / self.share
 

@@ -30,8 +30,7 @@ class Catalogued(NamedTuple):
 
 @cache
 def entries() -> dict[str, Catalogued]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    listed = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), loader)
+    listed = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
     return {
         name: Catalogued(
             entry["shape"],
@@ -77,21 +76,18 @@ def at_hand(name: str) -> bool:
     return bool(_ready_made(name) or (sources and all(map(_local, sources))))
 
 
-def _folders() -> list[Path]:
-    own = os.environ.get("GRIDRUN_DATA")
-    return [Path(own).expanduser()] if own else []
-
-
-def _first_file(folders: list[Path], name: str) -> Path | None:
-    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+def _find(name: str, usual_folder: Path) -> Path | None:
+    """The file of this name in the folder GRIDRUN_DATA, or else in the usual one."""
+    folders = filter(None, [os.environ.get("GRIDRUN_DATA"), usual_folder])
+    return next(filter(Path.is_file, (Path(folder, name).expanduser() for folder in folders)), None)
 
 
 def _ready_made(name: str) -> Path | None:
-    return _first_file([*_folders(), _SHIPPED], f"{name}.csv.xz")
+    return _find(f"{name}.csv.xz", _SHIPPED)
 
 
 def _local(source: Download) -> Path | None:
-    return _first_file([*_folders(), cache_folder()], source.name)
+    return _find(source.name, cache_folder())
 
 
 def _check_contents(table: Table, name: str, entry: Catalogued, path: Path) -> None:

@@ -6,10 +6,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote
 
+import pooch
+
 from gridrun.core.errors import InputError
 
 _GITHUB = "https://raw.githubusercontent.com"
-_PATIENCE = (5, 20)  # seconds to connect, and to wait for more bytes
+_TIMEOUTS = (5, 20)  # seconds to connect, and to wait for more bytes
 
 
 class Download(NamedTuple):
@@ -33,9 +35,7 @@ def cache_folder() -> Path:
 
 
 def fetch(source: Download, dataset: str) -> Path:
-    import pooch
-
-    downloader = pooch.HTTPDownloader(timeout=_PATIENCE)
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUTS)
     try:
         # An absent hash makes pooch log advice that is meant for developers.
         pooch.get_logger().setLevel("WARNING")

@@ -12,8 +12,9 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
 from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
-from gridrun.data.tables.sheets import join_samples, join_symbols, loose_id, readings
+from gridrun.data.tables.sheets import join_samples, join_symbols, readings
 from gridrun.data.tables.table import Reading, Table, optional_text, text_list
+from gridrun.data.tables.vocabulary import loose_id
 
 Location = str | Path | None
 
@@ -32,23 +33,7 @@ def read_file(
     encoding: str | None = None,
     keep: Any = None,
 ) -> Dataset:
-    """Read the labelled samples of an expression table.
-
-    Args:
-        path: the table.
-        label: the column, row, GEO characteristic or column of the sheet that holds the classes.
-        samples: a sample sheet, joined by sample id, or a CLS file.
-        group: the field, such as the patient, whose samples must stay in one fold; part of the
-            names, as in `sample:1`; or `none`. By default, patients are looked for.
-        classes: the classes to keep.
-        annotation: a table that maps the genes' ids to symbols.
-        orientation: `samples_in_rows` or `genes_in_rows`.
-        ignore: names of rows or columns of numbers that are not expression.
-        matrix: the worksheet, MATLAB variable or AnnData layer to read.
-        decimal: `point` or `comma`.
-        encoding: of the text files, if not UTF-8.
-        keep: names of rows or columns that are genes, though they do not look it.
-    """
+    """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
     label, group = optional_text(label), optional_text(group)
     table = read_table(
         path,
@@ -73,7 +58,7 @@ def read_new_samples(
 ) -> Dataset:
     """Read every sample of a table that need have no labels. Those without get an empty one.
 
-    `genes` are names that the table should have, which tell how it lies.
+    `genes` are names that the table should have, which show whether they are its rows or columns.
     The options are those of `read_file`, but for `classes`.
     """
     label = optional_text(label)
@@ -94,7 +79,7 @@ def read_table(
     keep: Any = None,
     **options: Any,
 ) -> Table:
-    """All that a file and its companions say, before a label is chosen."""
+    """The table in a file, joined to its sample sheet and annotation, with no label chosen yet."""
     if path is None:
         raise InputError("dataset=file needs a file: set dataset.path.")
     file = existing(path)

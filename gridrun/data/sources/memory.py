@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.xarray_io import xarray_table
-from gridrun.data.tables.frames import columns_table, frame_columns, has_names, texts_of
+from gridrun.data.tables.frames import frame_table, has_names, texts_of
 from gridrun.data.tables.labels import labelled
 from gridrun.data.tables.table import Reading, Table, add_field, as_matrix, optional_text, text_list
 
@@ -28,16 +30,13 @@ def as_dataset(
     `y` and `group` each name a column or give a value for every sample. A Series is joined to a
     DataFrame by their indexes, unless one has ids and the other only row numbers.
     """
-    import pandas as pd
-    import xarray as xr
-
     if isinstance(data, Dataset):
         return data
     if np.isscalar(y):
         label, y = y, None
     given = {"label": y, "group": None if np.isscalar(group) else group}
-    names = {"label": optional_text(label), "group": None}
-    names["group"] = optional_text(group) if np.isscalar(group) else None
+    group_name = optional_text(group) if np.isscalar(group) else None
+    names = {"label": optional_text(label), "group": group_name}
 
     if isinstance(data, xr.Dataset):
         table, name = xarray_table(data), name or data.attrs.get("name")
@@ -54,7 +53,7 @@ def as_dataset(
             keep=text_list(keep),
             orientation="samples_in_rows" if plain else None,
         )
-        table = columns_table(frame_columns(data), reading)
+        table = frame_table(data, reading)
     else:
         table = Table(expression=as_matrix(data if hasattr(data, "shape") else _array(data)))
         if y is None:
@@ -78,21 +77,17 @@ def _array(rows: Any) -> Any:
 
 
 def _drop_copy(table: Table, values: Any) -> None:
-    """Where a Series is a column of the data too, that column is no gene."""
+    """If `values` is a Series that is also a column of the data, remove that column."""
     name = optional_text(getattr(values, "name", None))
     if name and table.genes is not None and name in table.genes:
         column = table.genes == name
         if np.array_equal(table.expression[:, column.argmax()], values):
-            table.expression, table.genes = (
-                table.expression[:, ~column].copy(),
-                table.genes[~column],
-            )
+            table.expression = table.expression[:, ~column].copy()
+            table.genes = table.genes[~column]
             table.notes.append(f"The column {name!r} is not read as expression.")
 
 
 def _aligned(values: Any, data: Any, table: Table, role: str) -> Strings:
-    import pandas as pd
-
     if isinstance(values, pd.DataFrame):
         values = values.squeeze(axis="columns")
     if isinstance(values, pd.Series) and isinstance(data, pd.DataFrame):

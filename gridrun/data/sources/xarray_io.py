@@ -1,16 +1,16 @@
-"""Data sets as xarray objects."""
+"""Converting data sets to and from `xarray.Dataset`."""
 
 import logging
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import pandas as pd
+import xarray as xr
 
 from gridrun.core.errors import InputError
 from gridrun.data.sources.file import Location, read_file
 from gridrun.data.tables.frames import texts_of
-from gridrun.data.tables.table import Table, as_matrix, text_list
-
-if TYPE_CHECKING:
-    import xarray as xr
+from gridrun.data.tables.table import Orientation, Table, as_matrix, text_list
 
 _RESERVED = ("expression", "sample", "gene", "symbol", "label", "group")
 
@@ -20,49 +20,64 @@ def load(
     label: str | None = None,
     samples: Location = None,
     group: str | None = None,
-    **options: Any,
-) -> "xr.Dataset":
-    """Read a file into `expression(sample, gene)` and `label(sample)`.
+    *,
+    classes: Sequence[str | int] | None = None,
+    annotation: Location = None,
+    orientation: Orientation | None = None,
+    ignore: Sequence[str] | None = None,
+    keep: Sequence[str] | None = None,
+    matrix: str | int | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
+) -> xr.Dataset:
+    """Read the labelled samples of an expression table, as `dataset=file` does.
 
-    `group(sample)`, `symbol(gene)` and the samples' other fields come too, where there are any.
-    What was left out or assumed is logged, and kept in the attribute `notes`.
-    The options are those of `dataset=file`.
+    Args:
+        path: the table.
+        label: the column, row, GEO characteristic or column of the sheet that holds the classes.
+        samples: a sample sheet, joined by sample id, or a CLS file.
+        group: the field, such as the patient, whose samples must stay in one fold; part of the
+            names, as in `sample:1`; or `none`. By default, patients are looked for.
+        classes: the classes to keep.
+        annotation: a table that maps the genes' ids to symbols.
+        orientation: `samples_in_rows` or `genes_in_rows`.
+        ignore: names of rows or columns of numbers that are not expression.
+        matrix: the worksheet, MATLAB variable or AnnData layer to read.
+        decimal: `point` or `comma`.
+        encoding: of the text files, if not UTF-8.
+        keep: names of rows or columns that are genes, though they do not look it.
+
+    Returns:
+        `expression(sample, gene)` and `label(sample)`, with `group(sample)`, `symbol(gene)` and
+        the samples' other fields where there are any. What was left out or assumed is logged,
+        and kept in the attribute `notes`.
     """
-    import pandas as pd
-    import xarray as xr
-
-    dataset = read_file(path, label, samples, group, **options)
+    dataset = read_file(**locals())
     for note in dataset.notes:
         logging.getLogger("gridrun").warning("%s: %s", dataset.name, note)
-    # Told that these are plain objects, xarray does not pass each through pandas and back.
-    along = partial(xr.Variable, fastpath=True)
-    names = partial(pd.Index, dtype=object, copy=False)
-    variables = {
-        "expression": along(("sample", "gene"), dataset.expression),
-        "label": along("sample", dataset.labels),
+    variables: dict[str, Any] = {
+        "expression": (("sample", "gene"), dataset.expression),
+        "label": ("sample", dataset.labels),
     }
     if dataset.groups is not None:
-        variables["group"] = along("sample", dataset.groups)
+        variables["group"] = ("sample", dataset.groups)
     if dataset.symbols is not None:
-        variables["symbol"] = along("gene", dataset.symbols)
+        variables["symbol"] = ("gene", dataset.symbols)
     for name, values in dataset.sheet.items():
         if (values != dataset.samples).any():
-            variables[f"sheet_{name}" if name in _RESERVED else name] = along("sample", values)
+            variables[f"sheet_{name}" if name in _RESERVED else name] = ("sample", values)
     attrs: dict[str, Any] = {"name": dataset.name, "notes": list(dataset.notes)}
     if dataset.grouping == "none":
         attrs["group"] = "none"
-    if keep := text_list(options.get("keep")):
-        attrs["keep"] = list(keep)
-    if options.get("classes") is not None:  # one may be spelt like an unknown value
+    if kept := text_list(keep):
+        attrs["keep"] = list(kept)
+    if classes is not None:  # or a class called "unknown" would be dropped later
         attrs["classes"] = list(dataset.classes)
-    return xr.Dataset(
-        variables,
-        coords={"sample": names(dataset.samples), "gene": names(dataset.genes)},
-        attrs=attrs,
-    )
+    coords = {"sample": pd.Index(dataset.samples, object), "gene": pd.Index(dataset.genes, object)}
+    return xr.Dataset(variables, coords, attrs)
 
 
-def xarray_table(data: "xr.Dataset") -> Table:
+def xarray_table(data: xr.Dataset) -> Table:
     if "expression" not in data or set(data["expression"].dims) != {"sample", "gene"}:
         raise InputError("An xarray.Dataset needs the variable expression(sample, gene).")
     texts = {

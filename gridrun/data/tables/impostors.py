@@ -23,7 +23,7 @@ _WORDY = [
 
 
 def without_impostors(dataset: Dataset, label: str, keep: tuple[str, ...]) -> Dataset:
-    """The data set with those of its genes that are no genes, but for `keep`, in its sheet."""
+    """Move the columns that are not genes to the sheet, except those named in `keep`."""
     X, genes = dataset.expression, dataset.genes
     reasons = {
         f"named after the label {label!r}": _named_after(genes, label),
@@ -102,7 +102,7 @@ def label_copies(X: Matrix, y: Indices, tolerance: float) -> list[int]:
     ties = 0.0
     for first, rows in zip(firsts, members, strict=True):
         ties = max(ties, np.mean(X[rows[-1]] == first) * (len(rows) > 1))
-        for start in (1, 3):  # two samples clear most genes
+        for start in (1, 3):  # comparing two samples first rules out most genes
             others = X[np.ix_(rows[start : 3 if start == 1 else None], suspects)]
             apart = np.abs(others - first[suspects]) > tolerance * gap[suspects]
             suspects = suspects[~apart.any(axis=0)]

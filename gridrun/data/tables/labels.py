@@ -10,7 +10,8 @@ import numpy as np
 from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, pasteable, some, unknown
 from gridrun.data.dataset import Dataset
-from gridrun.data.groups import find_patients, numbered, stems
+from gridrun.data.groups import find_patients
+from gridrun.data.partitions import numbered, stems
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.impostors import without_impostors
 from gridrun.data.tables.limits import check_magnitudes
@@ -90,20 +91,17 @@ def unlabelled(
     n_samples, n_genes = table.expression.shape
     if not n_samples or not n_genes:
         raise InputError(f"The table is empty: {n_samples} samples and {n_genes} genes.")
-    samples, genes = (
-        _names(table.samples, "sample", n_samples),
-        _names(table.genes, "gene", n_genes),
-    )
+    samples = _names(table.samples, "sample", n_samples)
+    genes = _names(table.genes, "gene", n_genes)
     check_magnitudes(table.expression, samples, genes)
+    labels = table.sheet[label] if label else np.full(n_samples, "", object)
     symbols = table.symbols
     return Dataset(
         name=name,
         expression=table.expression,
         samples=samples,
         genes=genes,
-        labels=_blank_absent(table.sheet[label], classes)
-        if label
-        else np.full(n_samples, "", object),
+        labels=_blank_absent(labels, classes),
         symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
         sheet={field: values for field, values in table.sheet.items() if field != label},
         notes=tuple(table.notes),

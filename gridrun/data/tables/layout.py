@@ -1,4 +1,4 @@
-"""From a grid of cells to a table: which cells are expression, and which are about it."""
+"""From a grid of cells to a table: which cells are expression, and which are metadata."""
 
 from collections.abc import Sequence
 
@@ -45,7 +45,7 @@ def _samples_in_rows(
     first = int(about.argmin())
     about[first] |= margins.numbers_the_rows(cells, first, reading)
     _check_ignored(reading, cells.header)
-    text_rows = np.logical_and.accumulate(text_rows)  # further headings; lower down they are faults
+    text_rows = np.logical_and.accumulate(text_rows)  # only leading rows of text are headings
     rows, genes = ~text_rows, np.flatnonzero(~about)
     sheet = {name: values[rows] for name, values in _fields(cells, about).items()}
     notes = _set_aside("columns", cells.header[_surprising(about, text_columns)], reading)
@@ -111,13 +111,13 @@ def _fields(cells: RawTable, columns: Mask) -> Fields:
 
 
 def _surprising(left_out: Mask, text: Mask) -> Mask:
-    """The lines left out that hold numbers, or that lie among the lines of expression."""
+    """The rows or columns left out that hold numbers, or lie between those of expression."""
     kept_so_far = np.cumsum(~left_out)
     return left_out & (~text | ((kept_so_far > 0) & (kept_so_far < kept_so_far[-1])))
 
 
 def _set_aside(kind: str, names: Strings, reading: Reading) -> list[str]:
-    """A note of what was not read as expression, other than what plainly is not."""
+    """A note naming what was not read as expression, other than labels, groups and ids."""
     tests = (vocabulary.is_label, vocabulary.is_index, vocabulary.is_sample_id)
     worth_saying = [
         name
@@ -129,7 +129,7 @@ def _set_aside(kind: str, names: Strings, reading: Reading) -> list[str]:
 
 
 def _values(cells: RawTable, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
-    """The chosen cells, all of which must be numbers or missing. This uses up `cells`."""
+    """The chosen cells, all of which must be numbers or missing. This overwrites `cells`."""
     row, column = cells.word_rows, cells.word_columns
     stray = np.flatnonzero(rows[row] & columns[column] & (cells.kinds[row, column] == WORD))
     if len(stray):

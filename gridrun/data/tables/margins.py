@@ -7,8 +7,8 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import MISSING, WORD, Bytes, RawTable
-from gridrun.data.tables.sheets import loose_id
 from gridrun.data.tables.table import Fields, Reading, is_categorical, is_counter
+from gridrun.data.tables.vocabulary import loose_id
 
 _DIGIT = re.compile(r"\d(?!.*[)\]])")  # but for one in a unit, such as (kg/m2)
 _MARGIN = 100  # facts about the samples come within so many lines of either end of the genes
@@ -22,13 +22,13 @@ def find_text(cells: RawTable) -> tuple[Mask, Mask]:
     words = cells.words[is_word]
 
     text_columns = np.zeros(n_columns, bool)
-    for column in _worth_a_look(columns, cells.kinds):
+    for column in _may_be_text(columns, cells.kinds):
         text_columns[column] = _is_text(cells.kinds[:, column], words[columns == column])
 
     inside = ~text_columns[columns] & (columns > 0)
     inner_rows, inner_words = rows[inside], words[inside]
     text_rows = np.zeros(n_rows, bool)
-    for row in _worth_a_look(inner_rows, cells.kinds.T[1:]):
+    for row in _may_be_text(inner_rows, cells.kinds.T[1:]):
         kinds = cells.kinds[row, 1:][~text_columns[1:]]
         text_rows[row] = len(kinds) > 1 and _is_text(kinds, inner_words[inner_rows == row])
     if text_rows.any():  # a sample with a label but no values is still a sample
@@ -40,14 +40,14 @@ def find_text(cells: RawTable) -> tuple[Mask, Mask]:
     return text_rows, text_columns
 
 
-def _worth_a_look(word_columns: Indices, kinds: Bytes) -> Indices:
-    """The columns that have more words than they have numbers in their first rows alone."""
+def _may_be_text(word_columns: Indices, kinds: Bytes) -> Indices:
+    """The columns with more words in all than numbers in their first 64 rows."""
     columns, counts = np.unique(word_columns, return_counts=True)
     return columns[counts > (kinds[:64, columns] < WORD).sum(axis=0)]
 
 
 def _is_text(kinds: Bytes, words: Strings) -> bool:
-    # With more than the odd number among them, the words are faults in a line of numbers.
+    # Unless words outnumber numbers 20 to 1, they are mistakes in a row or column of numbers.
     if len(words) <= 20 * np.count_nonzero(kinds < WORD):
         return False
     return not all(map(vocabulary.is_nearly_number, words[:50]))
@@ -116,7 +116,7 @@ def starts_with_sample_ids(cells: RawTable, reading: Reading) -> bool:
 
 
 def numbers_the_rows(cells: RawTable, column: int, reading: Reading) -> bool:
-    """Whether a column is row numbers, such as each saving of a data frame adds."""
+    """Whether a column holds row numbers, as pandas and R add when they save a table."""
     name, values = cells.header[column], cells.numbers[:, column]
     if name in reading.known_genes or len(values) < (10 if column else 5):
         return False

@@ -7,8 +7,8 @@ from gridrun.core.errors import InputError, some
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.margins import are_codes
 from gridrun.data.tables.raw import RawTable
-from gridrun.data.tables.sheets import loose_id
 from gridrun.data.tables.table import Orientation, Reading, is_categorical
+from gridrun.data.tables.vocabulary import loose_id
 
 _MANY_ROWS = 1000  # with fewer columns than rows, these are as likely genes as samples
 
@@ -35,7 +35,7 @@ def find_orientation(
 def _evidence(
     cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
 ) -> Iterator[tuple[float, float]]:
-    """The weight for samples in rows and for genes in rows, from the surest sign to the least."""
+    """For each sign, surest first: its weight for samples in rows, and for genes in rows."""
     header, first = cells.header, cells.column(0)
     columns = text_columns.nonzero()[0][:20]
     texts = {index: cells.column(index) if index else first for index in columns}
@@ -64,7 +64,7 @@ def _evidence(
     label_column = any(map(is_categorical, texts.values()))
     has_ids = not (cells.numbers[:, 0] % 1 > 0).any()
     if label_column and tall and has_ids and not text_rows.any():
-        return  # as well a gene's chromosome or type as a sample's label
+        return  # the column could be a gene's chromosome or type, or a sample's label
     yield label_column, bool(text_rows.any())
     yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
     yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])

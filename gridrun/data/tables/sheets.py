@@ -1,6 +1,5 @@
 """Tables of text that are joined by id: sample sheets and gene annotations."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
@@ -15,25 +14,7 @@ from gridrun.data.tables import vocabulary
 from gridrun.data.tables.limits import MAX_WORDS, check_size
 from gridrun.data.tables.raw import strings
 from gridrun.data.tables.table import Fields, Table, add_field, is_counter
-
-_FILE_ENDING = re.compile(
-    r"([._]?(aligned|sorted|dedup|markdup)\b.*)?\.(bam|sam|cel)(\.gz)?$"
-    r"|([._](htseq|counts?|genes|results|fpkm|tpm|txt|tsv))+$"
-)
-_CORE = re.compile(r"x?0*(\d+)(?:\.0)?|(gsm\d+)\..*")  # a number, or a GEO sample's file
-_PUNCTUATION = re.compile(r"[\W_]+")
-_R_PREFIX = re.compile(r"^x(?=\d)")
-
-
-def loose_id(name: str) -> str:
-    """An id without what tools do to it: case, a file's folder and ending, padding, R's edits."""
-    name = name.lower()
-    if name.isalnum() and name[0].isalpha() and name[0] != "x":  # most need no more
-        return name
-    name, is_file = _FILE_ENDING.subn("", name)
-    name = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_file else name
-    name = _PUNCTUATION.sub(".", name)
-    return core[1] or core[2] if (core := _CORE.fullmatch(name)) else _R_PREFIX.sub("", name)
+from gridrun.data.tables.vocabulary import loose_id
 
 
 def read_rows(text: Text, delimiter: str | None = None) -> list[Row]:
@@ -47,7 +28,7 @@ def read_rows(text: Text, delimiter: str | None = None) -> list[Row]:
 
 
 def readings(pages: list[list[Row]], ids: Strings | None) -> list[Fields]:
-    """The ways that a file's pages could be a table about `ids`."""
+    """Each way to read a page as a table of `ids`: as it is, transposed, or with no header."""
     tables = [rows for rows in pages if any(sum(map(bool, row.cells)) > 1 for row in rows)]
     if not tables:
         raise InputError("It needs two columns at least: the ids, and what is known of each.")
@@ -110,7 +91,7 @@ def _merit(name: str) -> tuple[bool, bool]:
 
 
 def _check_rivals(fields: Fields, key: str, wanted: set[str], spell: Callable[[str], str]) -> None:
-    """Refuse a sheet in which another column has as good a claim, and would join other rows."""
+    """Refuse a sheet in which a second id column holds the same ids in another order."""
     ids = list(map(spell, fields[key]))
     for name, values in fields.items():
         if name == key or _merit(name) != _merit(key):

@@ -1,4 +1,4 @@
-"""What a reader is asked for, and what it hands back."""
+"""The options that a reader takes (`Reading`) and the `Table` that it returns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class Reading:
 
 @dataclass(eq=False, kw_only=True)
 class Table:
-    """Expression with all that its file says of it, before a label is chosen."""
+    """Expression and the metadata from its file, before a label is chosen."""
 
     expression: Matrix
     samples: Strings | None = None

@@ -136,3 +136,23 @@ def gene_likeness(names: Iterable[str]) -> int:
         if 2 * sum(pattern.fullmatch(name) is not None for name in spread) > len(spread):
             return likeness
     return int(len(_COMMON_GENES.intersection(names)) > 1)
+
+
+_FILE_ENDING = re.compile(
+    r"([._]?(aligned|sorted|dedup|markdup)\b.*)?\.(bam|sam|cel)(\.gz)?$"
+    r"|([._](htseq|counts?|genes|results|fpkm|tpm|txt|tsv))+$"
+)
+_CORE = re.compile(r"x?0*(\d+)(?:\.0)?|(gsm\d+)\..*")  # a number, or a GEO sample's file
+_PUNCTUATION = re.compile(r"[\W_]+")
+_R_PREFIX = re.compile(r"^x(?=\d)")
+
+
+def loose_id(name: str) -> str:
+    """An id with its case, file path and ending, leading zeros and R's `X` prefix removed."""
+    name = name.lower()
+    if name.isalnum() and name[0].isalpha() and name[0] != "x":  # nothing below would change it
+        return name
+    name, is_file = _FILE_ENDING.subn("", name)
+    name = name.replace("\\", "/").rstrip("/").rpartition("/")[2] if is_file else name
+    name = _PUNCTUATION.sub(".", name)
+    return core[1] or core[2] if (core := _CORE.fullmatch(name)) else _R_PREFIX.sub("", name)

@@ -10,7 +10,7 @@ from scipy.io import savemat
 from gridrun.core.errors import InputError
 from gridrun.data.formats import parquet
 from gridrun.data.sources.file import read_file
-from gridrun.data.tables.frames import columns_table, frame_columns
+from gridrun.data.tables.frames import frame_table
 from gridrun.data.tables.table import Reading
 
 X = np.array([[0, 1.5, 2], [3, 0, 5], [6, 7, 0], [0.1, 0, 1e-7]])
@@ -83,7 +83,7 @@ def test_parquet_is_read_as_its_data_frame_is(tmp_path, monkeypatch, change):
     frame, request = change(FRAME), Reading(orientation="samples_in_rows")
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=3)
     table = parquet.read(tmp_path / "a.parquet", request)
-    np.testing.assert_equal(vars(table), vars(columns_table(frame_columns(frame), request)))
+    np.testing.assert_equal(vars(table), vars(frame_table(frame, request)))
 
 
 def test_parquet_that_pandas_did_not_write(tmp_path):
