@@ -7,7 +7,6 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.method import Count
 from gridrun.kernels.jit import kernel
-from gridrun.kernels.sorting import sort_rows
 from gridrun.preprocess.base import State
 from gridrun.preprocess.imputation import Imputer, fill_with_means
 from gridrun.preprocess.summary import summarise
@@ -41,7 +40,7 @@ class ImputeKnn(Imputer):
             rows = incomplete[start : start + step]
             distances = _distances(X, rows, donors, mean, varying).clip(max=_FAR)
             # Single precision hides the product's rounding, so that ties go to the earlier donor.
-            order = sort_rows(distances.astype(np.float32).astype(float))[1]
+            order = np.argsort(distances.astype(np.float32), kind="stable")
             reachable = (distances < _FAR).sum(axis=1)
             _fill(X, rows, donors, order, reachable, varying, self.n_neighbors)
         fill_with_means(X, mean)

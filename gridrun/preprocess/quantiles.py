@@ -7,7 +7,6 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import kernel
-from gridrun.kernels.sorting import sort_rows
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.scaling import extremes
 
@@ -35,9 +34,9 @@ class ToReference(Step):
     def apply(self, X: Matrix, state: State) -> None:
         varying, reference = state
         for rows in row_blocks(X):
-            ascending, order = sort_rows(rows.take(varying, axis=1))
+            values = rows.take(varying, axis=1)
             rows[:] = 0
-            _assign(rows, varying, ascending, order, reference)
+            _assign(rows, varying, np.sort(values), np.argsort(values), reference)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +46,7 @@ class Quantile(ToReference):
     def reference(self, X: Matrix, genes: Indices) -> Vector:
         total = np.zeros(len(genes))
         for rows in row_blocks(X):
-            total += sort_rows(rows.take(genes, axis=1))[0].sum(axis=0)
+            total += np.sort(rows.take(genes, axis=1)).sum(axis=0)
         return total / len(X)
 
     def lowest(self, lowest_input: float) -> float:
