@@ -1,3 +1,3 @@
 # Artificial bee colony over the pool's genes
-_target_: gridrun.selectors.search.bee_colony.BeeColony
+_target_: gridrun.selectors.search.swarms.BeeColony
 pool: anova

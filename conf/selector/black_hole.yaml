@@ -1,3 +1,3 @@
 # Binary black hole search over the pool's genes
-_target_: gridrun.selectors.search.black_hole.BlackHole
+_target_: gridrun.selectors.search.swarms.BlackHole
 pool: anova

@@ -1,2 +1,2 @@
 # Chi-square on summed expression; needs non-negative values
-_target_: gridrun.selectors.filters.chi2.Chi2
+_target_: gridrun.selectors.filters.anova.Chi2

@@ -1,2 +1,2 @@
 # Chi-square on the table of bins against classes
-_target_: gridrun.selectors.filters.chi2_binned.Chi2Binned
+_target_: gridrun.selectors.filters.binned.Chi2Binned

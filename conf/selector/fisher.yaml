@@ -1,2 +1,2 @@
 # Fisher score
-_target_: gridrun.selectors.filters.fisher.Fisher
+_target_: gridrun.selectors.filters.anova.Fisher

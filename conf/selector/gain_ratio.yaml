@@ -1,2 +1,2 @@
 # Information gain over the gene's own entropy
-_target_: gridrun.selectors.filters.gain_ratio.GainRatio
+_target_: gridrun.selectors.filters.binned.GainRatio

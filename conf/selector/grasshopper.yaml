@@ -1,3 +1,3 @@
 # Grasshopper swarm over the pool's genes
-_target_: gridrun.selectors.search.grasshopper.Grasshopper
+_target_: gridrun.selectors.search.swarms.Grasshopper
 pool: anova

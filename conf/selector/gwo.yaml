@@ -1,3 +1,3 @@
 # Information gain, then a binary grey wolf search
-_target_: gridrun.selectors.search.grey_wolf.GreyWolf
+_target_: gridrun.selectors.search.swarms.GreyWolf
 pool: info_gain

@@ -1,2 +1,2 @@
 # Information gain on supervised (MDL) bins
-_target_: gridrun.selectors.filters.info_gain.InfoGain
+_target_: gridrun.selectors.filters.binned.InfoGain

@@ -1,3 +1,3 @@
 # Binary particle swarm over the pool's genes
-_target_: gridrun.selectors.search.particle_swarm.ParticleSwarm
+_target_: gridrun.selectors.search.swarms.ParticleSwarm
 pool: anova

@@ -1,3 +1,3 @@
 # Forest importance, then a binary black hole search
-_target_: gridrun.selectors.search.black_hole.BlackHole
+_target_: gridrun.selectors.search.swarms.BlackHole
 pool: rf_gini

@@ -1,2 +1,2 @@
 # sigFeature in one fit: SVM weight times p-value, smallest first
-_target_: gridrun.selectors.embedded.sigf.SigFeatureOneShot
+_target_: gridrun.selectors.embedded.svm_rfe.SigFeatureOneShot

@@ -1,2 +1,2 @@
 # Signal-to-noise ratio
-_target_: gridrun.selectors.filters.snr.Snr
+_target_: gridrun.selectors.filters.mean_gap.Snr

@@ -1,2 +1,2 @@
 # Information gain over the mean entropy of gene and class
-_target_: gridrun.selectors.filters.symmetric_uncertainty.SymmetricUncertainty
+_target_: gridrun.selectors.filters.binned.SymmetricUncertainty

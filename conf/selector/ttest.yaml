@@ -1,2 +1,2 @@
 # Welch's t statistic
-_target_: gridrun.selectors.filters.ttest.WelchT
+_target_: gridrun.selectors.filters.mean_gap.WelchT

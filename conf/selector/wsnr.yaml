@@ -1,2 +1,2 @@
 # Weighted signal-to-noise ratio: SVM weight times SNR
-_target_: gridrun.selectors.embedded.wsnr.WeightedSnr
+_target_: gridrun.selectors.embedded.svm_weighted.WeightedSnr

@@ -22,8 +22,8 @@ def stratified_folds(
 ) -> Indices:
     """Each sample's fold, with the classes spread evenly and any groups kept whole.
 
-    Without groups these are the folds of scikit-learn's shuffled `StratifiedKFold`, whose import
-    would take longer than the default grid does.
+    Without groups these are the folds of scikit-learn's shuffled `StratifiedKFold`, which
+    fails if every class is smaller than `n_folds`, and which every worker would have to import.
     """
     if groups is not None:
         return deal_groups(y, groups, np.full(n_folds, 1 / n_folds), random)

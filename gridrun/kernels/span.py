@@ -1,14 +1,13 @@
 """Fitting a ridge-penalised linear model to many genes in as few columns as there are samples."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from gridrun.arrays import Matrix
 
 
 def in_span_of_rows(X: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
     """Both sets of rows in an orthonormal basis of the training rows, where the weights lie."""
-    from scipy.linalg import solve_triangular
-
     gram = X @ X.T
     gram.flat[:: len(X) + 1] += 1e-12 * gram.trace() or 1  # the rows need not be independent
     root = np.ascontiguousarray(np.linalg.cholesky(gram), float)

@@ -2,23 +2,21 @@
 
 import inspect
 from dataclasses import field, fields, make_dataclass
-from functools import lru_cache
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, assert_all_finite, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from gridrun.arrays import Mask, Matrix
+from gridrun.arrays import Mask
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, check
 from gridrun.core.options import Spec, parameters_of, read_option, target_of
-from gridrun.core.training import Training, moments
+from gridrun.core.training import Training
 from gridrun.selectors.base import Filter, Selector, scores, select
 from gridrun.selectors.registry import as_selector
 
@@ -39,51 +37,29 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         """The selector that a grid runs for these parameters."""
         parameters = {field.name: getattr(self, field.name) for field in fields(self)}
         del parameters["k"], parameters["random_state"]
-        numeric = all(isinstance(value, Real | None) for value in parameters.values())
-        kind: type = type(self)
-        return (_remembered if numeric else _build)(kind, **parameters)
+        return as_selector(self.spec, **parameters)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with the same value in `groups` stay together in any inner split."""
         check("k", self.k, Count)
         selector = self.as_selector()
-        values, labels = self._validated(X, y)
+        values, labels = validate_data(self, X, y, dtype=float, order="C", force_writeable=True)
+        check_classification_targets(labels)
         if any(part.needs_non_negative for part in selector.components()):
             check_non_negative(values, type(self).__name__)
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise InputError("Selecting genes takes two classes or more, and y has one class.")
-        if 2 * len(classes) > len(codes):
-            check_classification_targets(labels)  # warns that y looks like a regression's
         limit = min(part.max_samples for part in selector.components())
         if len(codes) > limit:
             raise InputError(f"{self.option} takes at most {limit:,} samples.")
 
         group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
         train = Training.of(values, codes, self._seed(), group_codes)
-        if not np.isfinite(moments(train).means).all():  # which the selector needs anyway
-            assert_all_finite(values, estimator_name=type(self).__name__, input_name="X")
         self.selected_ = select(selector, train, min(self.k, values.shape[1]))
         if isinstance(selector, Filter):
             self.scores_ = scores(train, selector)
         return self
-
-    def _validated(self, X: Any, y: Any) -> tuple[Matrix, np.ndarray]:
-        """scikit-learn's checks outlast a small fit, so arrays that would pass them skip them."""
-        if (
-            type(X) is type(y) is np.ndarray
-            and X.dtype.kind in "iuf"
-            and y.dtype.kind in "biuU"
-            and X.ndim == 2
-            and X.size
-            and y.shape == X.shape[:1]
-        ):
-            self.n_features_in_ = X.shape[1]
-            self.__dict__.pop("feature_names_in_", None)
-        else:
-            X, y = validate_data(self, X, y, dtype=np.float64, order="C")
-            check_classification_targets(y)
-        return np.require(X, float, ["C", "W"]), y
 
     def _seed(self) -> int:
         if isinstance(self.random_state, int):
@@ -100,13 +76,6 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         tags.input_tags.positive_only = getattr(target_of(self.spec), "needs_non_negative", False)
         return tags
-
-
-def _build(kind: type[SelectorTransformer], /, **parameters: Any) -> Selector:
-    return as_selector(kind.spec, **parameters)
-
-
-_remembered = lru_cache(typed=True)(_build)  # building takes as long as a small filter's work
 
 
 def transformer_class(class_name: str, option: str) -> type:

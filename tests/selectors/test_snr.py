@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gridrun.core.training import Training
-from gridrun.selectors.filters.snr import signed_snr
+from gridrun.selectors.filters.mean_gap import signed_snr
 from tests.selectors.filter_helpers import against_rest, scored, tangled
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 from gridrun.core.training import Training
-from gridrun.selectors.filters.ttest import welch
+from gridrun.selectors.filters.mean_gap import welch
 from tests.selectors.filter_helpers import against_rest, by_class, scored, tangled
 
 

@@ -21,7 +21,7 @@ from gridrun.selectors.statistics.copies import earlier_copies_first
 _PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
 _ROUNDING = 1e-12
 _FITS_BETWEEN_ANCHORS = 8
-# Or else a sparse gene that is zero in every support vector would be the best, whatever its p.
+# Without this floor, a sparse gene that is zero in every support vector would rank first.
 _LEAST_SHARE_OF_MEAN = 0.01
 
 
@@ -103,7 +103,7 @@ def _drop_genes(
             coefficients.fill(0.0)
         if not fit_dual(gram, n_left, signs, C, coefficients):
             return n_left, False
-        # Measured from anchor to anchor, the journey leaves out most of the loads' jitter.
+        # Summing the distance only every few fits (at anchors) leaves out back-and-forth moves.
         offset = _set_loads(loads, coefficients, significance, anchor) + _ROUNDING
         if n_left % _FITS_BETWEEN_ANCHORS == 0:
             anchor, travelled, offset = loads.copy(), travelled + offset, _ROUNDING

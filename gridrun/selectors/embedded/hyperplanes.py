@@ -40,7 +40,7 @@ def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: 
     SMO can take millions of steps on a few unscaled genes that do not separate the classes.
     """
     n_machines, n = signs.shape
-    patience = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
+    max_steps = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
     rows = np.empty(n, np.int64)
     for machine in range(n_machines):
         size = 0
@@ -52,7 +52,7 @@ def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: 
             sides[i], solution[i] = signs[machine, rows[i]], coefficients[machine, rows[i]]
         if size < n:
             block = submatrix(gram, rows[:size])
-        if np.isnan(solve(block, sides, C, TOLERANCE, solution, patience)):
+        if np.isnan(solve(block, sides, C, TOLERANCE, solution, max_steps)):
             return False
         for i in range(size):
             coefficients[machine, rows[i]] = solution[i]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import digamma, zeta
 
 from gridrun.arrays import Vector
 from gridrun.core.training import Training, between_classes, moments
@@ -34,8 +35,6 @@ class ModeratedT(Filter):
 
 def _fit_prior(variances: Vector, degrees: int) -> tuple[float, float]:
     """The prior variance and its degrees of freedom, from the moments of the log variances."""
-    from scipy.special import digamma, zeta
-
     if len(variances) < 2:
         return 0.0, 0.0
     if variances.min() < 2 * _LEAST_VARIANCE * variances.mean():  # no median is twice the mean
@@ -51,8 +50,6 @@ def _fit_prior(variances: Vector, degrees: int) -> tuple[float, float]:
 
 def _inverse_trigamma(target: float) -> float:
     """Newton's method on the reciprocal, which is nearly straight and so converges from above."""
-    from scipy.special import zeta
-
     root, step = 0.5 + 1 / target, np.inf
     while step > 1e-10 * root:
         trigamma = zeta(2, root)

@@ -1,4 +1,4 @@
-"""The control that every selector should beat."""
+"""Random genes: the control that every selector should beat."""
 
 from dataclasses import dataclass
 

@@ -60,7 +60,7 @@ def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]
         own = _overlaps(tiles, first, n_first, first, height)
         for i in range(n_first):
             sums[first + i] = own[i, i]
-        # Meeting the earlier blocks in order, then itself, offers every row its rivals in order.
+        # Blocks are visited in order, so of two equally near rows the earlier is kept.
         for second in range(0, first + 1, _ROWS):
             overlaps = own if second == first else _overlaps(tiles, first, n_first, second, height)
             for i in range(first, first + n_first):
@@ -78,7 +78,8 @@ def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]
 def _overlaps(tiles: Tiles, first: int, n_first: int, second: int, height: int) -> Matrix:
     """Σ min(a, b) between two blocks of rows, four against four so the sums stay in registers."""
     out = np.zeros((height, height))
-    # Times a one that the compiler cannot see, a sum runs on the multipliers, beside the minima.
+    # Multiplying by a 1 unknown at compile time makes each sum a multiply-add, which the processor
+    # can run in parallel with the minima.
     one = np.float32(np.sign(height))
     for tile in range(len(tiles)):
         for i in range(0, n_first, 4):

@@ -8,9 +8,8 @@ from gridrun.core.method import Count
 from gridrun.core.training import Training
 from gridrun.selectors.base import Ranker, scores
 from gridrun.selectors.filters.anova import Anova
-from gridrun.selectors.filters.info_gain import InfoGain
-from gridrun.selectors.multivariate.correlation import unit_genes
-from gridrun.selectors.multivariate.greedy import Correlated, Genes, greedy_paths
+from gridrun.selectors.filters.binned import InfoGain
+from gridrun.selectors.multivariate.greedy import Correlated, Genes, greedy_paths, unit_genes
 from gridrun.selectors.statistics.bins import Binning
 
 

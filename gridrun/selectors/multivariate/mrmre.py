@@ -11,8 +11,12 @@ from gridrun.core.method import Count
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel
 from gridrun.selectors.base import Ranker
-from gridrun.selectors.multivariate.correlation import gaussian_information, unit_genes
-from gridrun.selectors.multivariate.greedy import Gaussian, greedy_paths
+from gridrun.selectors.multivariate.greedy import (
+    Gaussian,
+    gaussian_information,
+    greedy_paths,
+    unit_genes,
+)
 from gridrun.selectors.statistics.information import prefer_noiseless
 from gridrun.selectors.statistics.ordering import RowNumbers, ordering
 

@@ -11,7 +11,7 @@ from gridrun.kernels.jit import kernel
 # On a grid of whole numbers every distance is exact. Ties are then real ties, and a subset costs
 # the same whichever subset its inner products were updated from.
 _LEVELS = 2**16
-_ROW_BITS = 12  # a neighbour's row number rides in the low bits of its distance
+_ROW_BITS = 12  # a neighbour's row number is stored in the low bits of its distance
 MAX_ROWS = 4000
 _MAX_GENES = 250_000  # a distance and a row number then fit below `_FAR`
 _TIE_BREAK = 1e-9

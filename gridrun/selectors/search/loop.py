@@ -20,7 +20,7 @@ Rows = Annotated[
 
 
 class Record:
-    """What the loop knows: the three best subsets so far, and the share of the budget spent."""
+    """The three best subsets so far, and the share of the budget spent."""
 
     def __init__(self, subsets: Mask, costs: Vector) -> None:
         self.progress = 0.0

@@ -43,12 +43,12 @@ def noiseless(train: Training) -> Mask:
 
 
 def mean_magnitude(train: Training, by_contrast: Matrix) -> Vector:
-    """One score for each gene. Pooling the rest hides that a gene is noiseless, so that is kept."""
+    """Each gene's mean magnitude over the contrasts, or infinity if it is `noiseless`."""
     return np.where(noiseless(train), np.inf, np.abs(by_contrast).mean(axis=0))
 
 
 def quotient(signal: Matrix, noise: Matrix) -> Matrix:
-    """Zero without signal, and otherwise infinite without noise."""
+    """`signal / noise`, where 0 / 0 is 0 and any other division by 0 is infinite."""
     with np.errstate(divide="ignore"):
         return signal / (noise + (signal == 0))
 

@@ -1,4 +1,4 @@
-"""Genes that repeat one another, which chance or rounding must not tell apart."""
+"""Finding identical genes, so that chance and rounding do not rank them differently."""
 
 import numpy as np
 

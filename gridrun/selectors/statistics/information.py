@@ -9,11 +9,6 @@ from gridrun.selectors.statistics.bins import Bins, overlap
 from gridrun.selectors.statistics.contrast import noiseless
 
 
-def class_information(bins: Bins) -> Vector:
-    """Each gene's mutual information with the class, in bits."""
-    return _information_with(bins, bins.label)
-
-
 def entropies(bins: Bins) -> Vector:
     """In bits: each gene's, and last the class's."""
     return bins.bits / (len(bins.terms) - 1)
@@ -50,10 +45,11 @@ def uncertainty_with(bins: Bins, other: int) -> Vector:
 
 
 @kernel
-def _information_with(bins: Bins, other: int) -> Vector:
+def class_information(bins: Bins) -> Vector:
+    """Each gene's mutual information with the class, in bits."""
     values = np.zeros(len(bins.bits) - 1)
     for gene in range(len(values)):
-        values[gene] = information(bins, gene, other)
+        values[gene] = information(bins, gene, len(values))
     return values
 
 
@@ -64,5 +60,5 @@ def _common_bits(bins: Bins, one: int, other: int) -> float:
     for state in range(first[one], first[one + 1]):
         for other_state in range(first[other], first[other + 1]):
             common += terms[overlap(members, state, other_state)]
-    # All that independent genes leave is the rounding of the terms.
+    # For independent genes, what remains is rounding error in the terms.
     return common if common > 1e-13 * terms[-1] else 0.0

@@ -18,9 +18,9 @@ Counts = NDArray[np.uint64]
 def mdl_cuts(train: Training) -> Matrix:
     """Cuts × genes: the highest value of each bin but the last, padded with infinity.
 
-    A cut pays for its choice among the gaps between distinct values, as in Weka's attribute
-    evaluators, and not among all the gaps, as in the article. A noiseless gene is cut between all
-    its values, even for a class too small to pay for a cut.
+    A cut's penalty counts the gaps between distinct values, as in Weka's attribute evaluators,
+    and not all the gaps, as in the article. A noiseless gene is cut between all its values, even
+    where a class is too small for the gain to exceed the penalty.
     """
     terms = entropy_terms(len(train.y))
     y, counts = train.y.astype(np.uint32), train.counts
@@ -96,7 +96,7 @@ def _try_cuts(
     passed: Counts,
     bits: Vector,
 ) -> tuple[float, int]:
-    """Fill `bits` with what the labels take if cut after each place. Their least, and how many."""
+    """Fill `bits` with the labels' entropy for each cut. Returns the least, and the cuts' count."""
     for label in range(len(passed)):
         passed[label] = 0
     # Unsigned indices need no check for wrapping.

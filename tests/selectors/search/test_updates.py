@@ -8,10 +8,8 @@ import pytest
 
 from gridrun.selectors.registry import as_selector
 from gridrun.selectors.search.annealing import neighbours
-from gridrun.selectors.search.bee_colony import forage
-from gridrun.selectors.search.grasshopper import social_forces
-from gridrun.selectors.search.grey_wolf import encircle
 from gridrun.selectors.search.loop import Record
+from gridrun.selectors.search.swarms import encircle, forage, social_forces
 
 
 class Dice:

@@ -1,4 +1,4 @@
-"""Welch's t-test."""
+"""Scores that divide the gap between class means by the spread: Welch's t and signal-to-noise."""
 
 from dataclasses import dataclass
 
@@ -39,3 +39,21 @@ def _statistic(train: Training) -> Matrix:
     sides = contrasts(train)
     squared_error = sides.variance / sides.size + sides.rest_variance / sides.rest_size
     return quotient(sides.difference, np.sqrt(squared_error))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snr(Filter):
+    """The gap between two class means over the sum of their standard deviations (Golub 1999).
+
+    Interpreted: more classes average the magnitude of each against the rest, a class of one sample
+    borrows the other side's deviation, and a gene with no spread in any class scores infinity.
+    """
+
+    def score(self, train: Training) -> Vector:
+        return mean_magnitude(train, signed_snr(train))
+
+
+def signed_snr(train: Training) -> Matrix:
+    """Contrasts × genes, positive where the contrast's class is higher. May be infinite."""
+    sides = contrasts(train)
+    return quotient(sides.difference, np.sqrt(sides.variance) + np.sqrt(sides.rest_variance))
