@@ -67,7 +67,10 @@ def compose(name: str, overrides: Sequence[str] = ()) -> Any:
 
 
 def with_groups(name: str, groups: Sequence[str]) -> tuple[str, list[str]]:
-    """A config that lists the groups that `name` lacks, for experiments to override; and those."""
+    """Extend `name` with the groups that it lacks, so that an experiment can override them.
+
+    Returns the new config's name and the groups added.
+    """
     listed = compose(name)["hydra"]["runtime"]["choices"]
     absent = [group for group in groups if group not in listed]
     ConfigStore.instance().store(_NAMED, {"defaults": [name, *({g: None} for g in absent)]})
