@@ -22,7 +22,7 @@ def identical_rows(expression: Matrix) -> list[list[int]]:
     by_digest = defaultdict(list)
     for row, values in enumerate(expression):
         canonical = np.where(np.isnan(values), np.nan, values + 0.0)  # one NaN, and no -0.0
-        by_digest[hashlib.sha256(canonical).digest()].append(row)
+        by_digest[hashlib.sha256(canonical.tobytes()).digest()].append(row)
     return [rows for rows in by_digest.values() if len(rows) > 1]
 
 
