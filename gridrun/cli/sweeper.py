@@ -159,7 +159,7 @@ class Sweeper:
         if "${" not in str(value):
             return value
         found = self.overrides | {size: _flat(self.overrides[size]) for size in SIZES}
-        found |= {group: [plain(o.value) for o in self.unresolved[group]] for group in GROUPS}
+        found |= {g: [plain(g, option.value) for option in self.unresolved[g]] for g in GROUPS}
         root = {"hydra": self.hydra}
         for name, values in found.items():
             if len(values) > 1 or (name in SIZES and values == [None]):
