@@ -103,7 +103,7 @@ class Sweeper:
                 raise unknown(f"key in {config_name} called", key, [*defaults, *GROUPS])
 
     def _choose_output(self, multirun: bool) -> None:
-        """Hydra's own folders stand for `output`. Of the two, that for this mode comes first."""
+        """Use `hydra.run.dir` or `hydra.sweep.dir` as `output`, preferring this mode's."""
         for mode in ("sweep", "run") if multirun else ("run", "sweep"):
             if typed := self.typed.pop(f"hydra.{mode}.dir", None):
                 self.typed.setdefault("output", typed)
@@ -159,7 +159,7 @@ class Sweeper:
         if "${" not in str(value):
             return value
         found = self.overrides | {size: _flat(self.overrides[size]) for size in SIZES}
-        found |= {group: [plain(o.value) for o in self.unresolved[group]] for group in GROUPS}
+        found |= {g: [plain(g, option.value) for option in self.unresolved[g]] for g in GROUPS}
         root = {"hydra": self.hydra}
         for name, values in found.items():
             if len(values) > 1 or (name in SIZES and values == [None]):
