@@ -67,10 +67,7 @@ def compose(name: str, overrides: Sequence[str] = ()) -> Any:
 
 
 def with_groups(name: str, groups: Sequence[str]) -> tuple[str, list[str]]:
-    """Extend `name` with the groups that it lacks, so that an experiment can override them.
-
-    Returns the new config's name and the groups added.
-    """
+    """A config that lists the groups that `name` lacks, for experiments to override; and those."""
     listed = compose(name)["hydra"]["runtime"]["choices"]
     absent = [group for group in groups if group not in listed]
     ConfigStore.instance().store(_NAMED, {"defaults": [name, *({g: None} for g in absent)]})

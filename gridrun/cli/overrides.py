@@ -27,7 +27,7 @@ _QUOTED_OR_WORD = re.compile(r"""('.*?'|".*?")|(?<=[=,\[(]) *(?!null\b)([-+.\w]+
 
 
 def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
-    """The values for each key, from its last override. Hydra must be started."""
+    """The values for each key; of two overrides for a key, the later. Hydra must be started."""
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
     values: dict[str, list[Any]] = {}
     for text in texts:

@@ -103,7 +103,7 @@ class Sweeper:
                 raise unknown(f"key in {config_name} called", key, [*defaults, *GROUPS])
 
     def _choose_output(self, multirun: bool) -> None:
-        """Use `hydra.run.dir` or `hydra.sweep.dir` as `output`, preferring this mode's."""
+        """Hydra's own folders stand for `output`. Of the two, that for this mode comes first."""
         for mode in ("sweep", "run") if multirun else ("run", "sweep"):
             if typed := self.typed.pop(f"hydra.{mode}.dir", None):
                 self.typed.setdefault("output", typed)

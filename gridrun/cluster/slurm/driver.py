@@ -3,13 +3,14 @@
 import signal
 import socket
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from gridrun.cluster.base import Deliver
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
-from gridrun.cluster.slurm.fleet import Fleet
 from gridrun.cluster.slurm.jobs import SlurmJobs
 from gridrun.core.errors import InputError
 from gridrun.core.method import Positive
@@ -67,13 +68,20 @@ class Slurm(SlurmJobs):
             raise InputError("cluster=slurm runs only in the main thread: use slurm_array.")
         sbatch.queue()  # fails now, and not after the trial, where there is no SLURM
         sized, tasks = self.sized(plan, sandbox)
-        fleet = Fleet(
-            sized, journal, sized.worker_script, self.listening, self.tls, self.poll_seconds
-        )
-        on_hangup = signal.getsignal(signal.SIGHUP)
-        if on_hangup == signal.SIG_DFL:  # treat a lost login as Ctrl-C, which cancels the jobs
-            signal.signal(signal.SIGHUP, signal.default_int_handler)
-        try:
+        with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
+            from gridrun.cluster.slurm.fleet import Fleet
+        with _keeping(signal.SIGHUP):
+            if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a lost login is a Ctrl-C
+                signal.signal(signal.SIGHUP, signal.default_int_handler)
+            script = sized.worker_script
+            fleet = Fleet(sized, journal, script, self.listening, self.tls, self.poll_seconds)
             fleet.compute(tasks, deliver)
-        finally:
-            signal.signal(signal.SIGHUP, on_hangup)
+
+
+@contextmanager
+def _keeping(number: signal.Signals) -> Iterator[None]:
+    handler = signal.getsignal(number)
+    try:
+        yield
+    finally:
+        signal.signal(number, handler)

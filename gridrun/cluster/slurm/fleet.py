@@ -1,22 +1,24 @@
-"""The jobs of `cluster=slurm`: as many as the remaining work can use, each replaced when it ends.
+"""The jobs of `cluster=slurm`: as many as the work left can use, each replaced when it ends.
 
-Dask's adaptive scaling never looks at the queue, so it would wait for ever on a job that died
-before its worker connected. Here Dask only schedules tasks, and the jobs follow the queue.
+Dask's own adaptive scaling never looks at the queue, so it would wait for ever on a job that died
+before its worker connected. This looks, and tells dask-jobqueue which jobs to add and drop.
 """
 
 import logging
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from time import monotonic
 from typing import Any
+from uuid import uuid4
 
 import dask
-from distributed import Client, LocalCluster, Security
+from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+from distributed import Client, Security
+from distributed.deploy.spec import ProcessInterface
 
 from gridrun.cluster.base import ClusterError, Deliver
 from gridrun.cluster.journal import Journal
@@ -29,7 +31,35 @@ from gridrun.grid.plan import Piece
 log = logging.getLogger(__name__)
 
 _REMIND_SECONDS = 300
-_LOST_SECONDS = 60  # for a worker to reconnect, before its job is cancelled
+
+
+class _WorkerJob(SLURMJob):
+    """dask-jobqueue's job with gridrun's script, as its own pastes paths into the shell."""
+
+    def __init__(self, *args: Any, fleet: "Fleet", **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fleet = fleet
+
+    def job_script(self) -> str:
+        return self.fleet.worker_script(self.scheduler, self.name, self.fleet.keys)
+
+    async def start(self) -> None:
+        with self.job_file() as script:
+            self.job_id = self.fleet.submit(self.name, Path(script))
+        await ProcessInterface.start(self)
+
+    async def close(self) -> None:
+        if not self.fleet.closing:  # by then, one call has cancelled them all
+            await super().close()
+        await ProcessInterface.close(self)
+
+
+class _Cluster(SLURMCluster):
+    job_cls = _WorkerJob  # type: ignore[assignment]
+
+    def new_worker_spec(self) -> dict[str, Any]:
+        """Dask would reuse the name of a job that has ended, and then take it to be running."""
+        return {f"worker-{uuid4().hex[:8]}": self.new_spec}
 
 
 @dataclass(eq=False)
@@ -43,12 +73,12 @@ class Fleet:
 
     def __post_init__(self) -> None:
         self.keys = self.journal.state / "keys"
-        self.submitted: list[str] = []  # every job so far. A worker is named by its place here
-        self.jobs: dict[str, str] = {}  # the jobs in use, by their worker's name
-        self.last_seen: dict[str, float] = {}  # when each worker was last connected
+        self.jobs: dict[str, str | None] = {}  # by worker name; None if it was refused
+        self.submitted: list[str] = []
+        self.refusal: OSError | None = None
+        self.closing = False
         self.looked = self.reminded = -inf
-        self.events = 0
-        self.fruitless = 0  # jobs that have ended since a task last did
+        self.events = self.fruitless = 0
 
     def compute(self, tasks: Sequence[Piece], deliver: Deliver) -> None:
         with ExitStack() as stack:
@@ -57,7 +87,7 @@ class Fleet:
             stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 1}))
             stack.enter_context(dask.config.set(self._make_keys() if self.tls else {}))
             self.cluster = stack.enter_context(self._start())
-            stack.callback(self.cluster.sync, self._cancel)
+            stack.callback(self._cancel)
             self.client = stack.enter_context(Client(self.cluster, set_as_default=False))
             log.info(
                 "Scheduler at %s, logs in %s", self.client.scheduler.address, self.journal.folder
@@ -65,15 +95,16 @@ class Fleet:
             log.info("Dashboard at %s", self.cluster.dashboard_link)
             compute_on(self.client, tasks, deliver, self._tend)
 
-    def _start(self) -> LocalCluster:
-        """A scheduler with no workers."""
+    def _start(self) -> SLURMCluster:
         try:
-            return LocalCluster(
-                n_workers=0,
-                protocol="tls://" if self.tls else "tcp://",
-                dashboard_address="127.0.0.1:0",
+            return _Cluster(
+                fleet=self,
+                cores=self.options.cores,
+                processes=1,
+                memory=f"{self.options.megabytes}MiB",
+                protocol="tls://" if self.tls else None,
+                scheduler_options={"dashboard_address": "127.0.0.1:0", **self.listening},
                 silence_logs=logging.CRITICAL,
-                **self.listening,
             )
         except RuntimeError as error:
             raise ClusterError(f"{error}. Check cluster.interface or cluster.host.") from error
@@ -86,34 +117,42 @@ class Fleet:
             (self.keys / name).write_text(text)
         return tls_settings(self.keys)
 
-    # This runs in Dask's thread, so that Ctrl-C cannot interrupt it before the job's id is noted.
-    async def _submit(self) -> None:
-        name = f"worker-{len(self.submitted)}"
-        with NamedTemporaryFile("w", suffix=".sh") as script:
-            script.write(self.worker_script(self.cluster.scheduler_address, name, self.keys))
-            script.flush()
-            self.jobs[name] = sbatch.submit(Path(script.name), self.journal.folder, "worker-%j")
-        self.submitted.append(self.jobs[name])
-        self.journal.add_job(self.jobs[name])
+    def submit(self, name: str, script: Path) -> str:
+        """Called in Dask's event loop, so a refusal is left for `_tend` to raise."""
+        job = ""
+        try:
+            if not self.closing:
+                job = sbatch.submit(script, self.journal.folder, "worker-%j")
+                self.submitted.append(job)
+                self.journal.add_job(job)
+        except OSError as error:
+            self.refusal = error
+        self.jobs[name] = job or None
+        return job
 
-    async def _cancel(self) -> None:
+    def _cancel(self) -> None:
+        self.closing = True
         try:
             sbatch.cancel(self.submitted)
         except ClusterError as error:
             log.warning("%s Cancel jobs %s yourself.", error, " ".join(self.submitted))
 
     def _tend(self, n_left: int, events: int) -> None:
-        """Every `poll_seconds`, look at the queue and fit the jobs to the tasks that are left."""
         if events > self.events:
             self.events, self.fruitless = events, 0
-        if monotonic() < self.looked + self.poll_seconds:
+        if monotonic() < self.looked + self.poll_seconds and not self._all_refused():
             return
-        self.looked = monotonic()
-        live = {entry.job: entry for entry in sbatch.live(self.submitted, patiently=True)}
-        for name in [name for name, job in self.jobs.items() if job not in live]:
-            self.fruitless += 1
-            job = self.jobs.pop(name)
-            log.info("Job %s has ended. Its unfinished tasks go to other workers.", job)
+        self.looked, jobs = monotonic(), dict(self.jobs)
+        live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
+
+        ended = [name for name, job in jobs.items() if job not in live]
+        if self.refusal and not live:
+            raise self.refusal
+        self.refusal = None  # with other jobs alive, it is a limit on their number
+        for name in ended:
+            if job := self.jobs.pop(name):
+                self.fruitless += 1
+                log.info("Job %s has ended. Its unfinished tasks go to other workers.", job)
         if self.fruitless > 2 * (self.options.jobs or 1):
             raise ClusterError(
                 f"{self.fruitless} jobs in a row ended with no task finished. Check the cluster's "
@@ -124,25 +163,24 @@ class Fleet:
             self.reminded = monotonic()
             log.info("Waiting for SLURM: %s.", ", ".join(sorted(set(map(str, live.values())))))
         wanted = min(self.options.jobs or 1, ceil(n_left / self.options.cores))
-        self.cluster.sync(self._shrink, wanted)
-        try:
-            while len(self.jobs) < wanted:
-                self.cluster.sync(self._submit)
-        except OSError:
-            if not live and not self.jobs:  # with other jobs alive, it is a limit on their number
-                raise
+        self.cluster.sync(self._resize, ended, wanted)
 
-    async def _shrink(self, wanted: int) -> None:
-        """Cancel the jobs whose workers are lost, and idle jobs beyond the number wanted."""
+    def _all_refused(self) -> bool:
+        return self.refusal is not None and not self.submitted
+
+    async def _resize(self, ended: list[str], wanted: int) -> None:
+        specs = self.cluster.worker_spec
+        for name in ended:
+            specs.pop(name, None)
         workers = self.cluster.scheduler.workers.values()
         busy = {
             worker.name
             for worker in workers
             if worker.processing or any(held.dependencies for held in worker.has_what)  # a result
         }
-        self.last_seen |= {worker.name: monotonic() for worker in workers}
-        idle = sorted(self.jobs.keys() - busy, key=self.last_seen.__contains__)  # queued ones first
-        spare = [self.jobs.pop(name) for name in idle[: max(len(self.jobs) - wanted, 0)]]
-        lost = (name for name, seen in self.last_seen.items() if monotonic() > seen + _LOST_SECONDS)
-        with suppress(ClusterError):  # they are cancelled again when the run ends
-            sbatch.cancel([*spare, *(self.jobs[name] for name in lost if name in self.jobs)])
+        connected = {worker.name for worker in workers}
+        spare = sorted(specs.keys() - busy, key=connected.__contains__)  # the queued ones first
+        for name in spare[: max(len(specs) - wanted, 0)]:
+            del specs[name]
+            self.jobs.pop(name, None)
+        self.cluster.scale(jobs=max(wanted, len(specs)))

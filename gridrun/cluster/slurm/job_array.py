@@ -45,7 +45,7 @@ class SlurmArray(SlurmJobs):
 
 
 def job_name(plan: Plan) -> str:
-    """A name made from the cells and the cache, so that a grid already queued can be found."""
+    """The same for the same cells in the same cache, so that the queue shows what is under way."""
     return f"gridrun-{fingerprint(plan.layout(), str(plan.cache.folder.resolve())):016x}"
 
 

@@ -1,4 +1,4 @@
-"""SLURM's commands. Each gets its arguments as a list, so no shell interprets them."""
+"""SLURM's commands. Each gets its arguments as a list, so no name ever meets a shell."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ from gridrun.cluster.base import ClusterError
 log = logging.getLogger(__name__)
 
 _RETRIES, _RETRY_SECONDS = 30, 10
-_TIMEOUT = 120  # seconds for the controller to answer
+_PATIENCE = 120  # seconds for the controller to answer
 _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
@@ -133,7 +133,7 @@ def last_words(folder: Path) -> str:
 
 
 def _call(*command: str) -> str:
-    # A user's defaults for these would hide jobs from squeue and scancel.
+    # A user's defaults for these would hide jobs, or spare them.
     env = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
         result = subprocess.run(
@@ -142,14 +142,14 @@ def _call(*command: str) -> str:
             capture_output=True,
             errors="replace",
             env=env,
-            timeout=_TIMEOUT,
+            timeout=_PATIENCE,
         )
     except FileNotFoundError as error:
         raise ClusterError(
             f"There is no {command[0]} here. Run this on a SLURM login node, or use cluster=local."
         ) from error
     except subprocess.TimeoutExpired as error:
-        raise ClusterError(f"{command[0]} gave no answer in {_TIMEOUT} seconds.") from error
+        raise ClusterError(f"{command[0]} gave no answer in {_PATIENCE} seconds.") from error
     if result.returncode:
         raise ClusterError(f"{command[0]} refused: {' '.join(result.stderr.split())}")
     return result.stdout

@@ -1,4 +1,4 @@
-"""The program of a `cluster=slurm` job. It takes a folder of keys, then Dask's arguments."""
+"""What a job of `cluster=slurm` runs: a folder of keys, then Dask's own worker arguments."""
 
 import sys
 from pathlib import Path
@@ -27,7 +27,7 @@ def main(keys: Path, arguments: list[str]) -> None:
     if "--protocol=tls" in arguments:
         dask.config.set(tls_settings(keys))
     if not any(argument.startswith("--interface") for argument in arguments):
-        # Listen only on the address that reaches the scheduler. Dask's default is every address.
+        # Or it would listen on every address, not only on the one that reaches the scheduler.
         arguments.append(f"--host={get_ip(get_address_host(arguments[0]))}")
     dask_worker.main(arguments)
 
