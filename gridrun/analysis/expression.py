@@ -19,7 +19,8 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     X = results.training_expression()
     specs = results.spec("preprocess", results.configuration(number))
     # Only up to the first plug-in: reading a cube must run no code that the cube names.
-    pipeline = as_pipeline(list(takewhile(_is_own, specs if isinstance(specs, list) else [specs])))
+    steps: list[Any] = specs if isinstance(specs, list) else [specs]
+    pipeline = as_pipeline(list(takewhile(_is_own, steps)))
     (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X))
 
     X -= X.mean(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.core.errors import pasteable, some
 from gridrun.data.copies import merged
 from gridrun.data.dataset import Dataset
-from gridrun.data.groups import group_numbers
+from gridrun.data.groups import group_numbers, has_many_copies
 from gridrun.data.tables.impostors import label_copies
 
 
@@ -24,10 +24,8 @@ def _repeated_samples(dataset: Dataset) -> Iterator[str]:
         yield f"Some samples are identical, and so stay in the same fold: {named(same, '=')}."
     known = merged(group_numbers(dataset), same)
     if near := [rows for rows in dataset.near_copies if np.ptp(known[rows])]:
-        yield (
-            f"Some samples are near-copies, and so stay in the same fold: {named(near, '≈')}. "
-            "Set dataset.group=none if all samples are independent."
-        )
+        outcome = "and so stay in the same fold" if has_many_copies(dataset) else "though few"
+        yield f"Some samples are near-copies, {outcome}: {named(near, '≈')}."
     if clashes := [rows for rows in same if len(set(dataset.labels[rows])) > 1]:
         yield f"Some identical samples have different labels: {named(clashes, '=')}."
     if clashes := [rows for rows in near if len(set(dataset.labels[rows])) > 1]:

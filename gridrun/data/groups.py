@@ -12,11 +12,19 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.partitions import FEW, Partition, numbered, partitions
 from gridrun.data.tables import vocabulary
 
+_FEW_COPIES = 0.03  # of the samples
+
 
 def inseparable(dataset: Dataset) -> Indices | None:
     """A number for each sample, shared within a group and among copies. None if all differ."""
-    numbers = merged(group_numbers(dataset), [*dataset.identical, *dataset.near_copies])
+    near = dataset.near_copies if has_many_copies(dataset) else []
+    numbers = merged(group_numbers(dataset), [*dataset.identical, *near])
     return numbers if numbers.max() + 1 < len(numbers) else None
+
+
+def has_many_copies(dataset: Dataset) -> bool:
+    """Whether near-copies could move a score. A stray pair does not change a study's folds."""
+    return sum(len(rows) - 1 for rows in dataset.near_copies) > _FEW_COPIES * len(dataset.labels)
 
 
 def group_numbers(dataset: Dataset) -> Indices:

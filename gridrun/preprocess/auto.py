@@ -30,7 +30,7 @@ def apparent_scale(X: Matrix) -> Scale:
     if not len(positive):
         return "logarithmic"
     whole = np.mean(positive % 1 == 0)
-    if whole == 1 and len(np.unique(values)) < 10:
+    if whole == 1 and np.ptp(values) < 10:
         return "discrete levels"
     middle, high, top = np.quantile(positive, [0.5, 0.9, 0.999])
     large, low = top > _LARGEST_LOGARITHM, values.min()

@@ -42,9 +42,7 @@ def test_cells_equal_a_scikit_learn_pipeline(run, preprocess, scaler):
 def test_cells_equal_the_baseline_on_real_data(run, name):
     baseline = runpy.run_path(str(shared_file("baseline.py")))
     expected = baseline["score_dataset"](shared_file(f"data/benchmarks/{name}.csv.xz"), 1, 0, 1)
-    # srbct holds near-copies, which the baseline lets fall into different folds.
-    group = "none" if name == "srbct" else None
-    cube = run(*real_data(name), group=group, selector=["anova", "chi2", "relieff"])
+    cube = run(*real_data(name), preprocess="minmax", selector=["anova", "chi2", "relieff"])
     assert np.isclose(cube.accuracy[0], expected).mean() >= 0.995
 
 
