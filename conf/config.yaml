@@ -11,6 +11,7 @@ defaults:
 ratio: null  # 0.01 to 0.05, unless k is set
 k: null
 seed: 0
+metric: null  # balanced_accuracy
 
 output: null  # results/<date and time>
 cache: results/.cache

@@ -45,6 +45,7 @@ def run(
     folds: int | None = None,
     repeats: int | None = None,
     seed: int = 0,
+    metric: str | None = None,
     cluster: str | Mapping[str, Any] = "local",
     workers: int | None = None,
     output: str | os.PathLike[str] | None = None,
@@ -85,6 +86,7 @@ def run(
         k=None if k is None else np.ravel(k).tolist(),
         cv=_spec("cv", cv, "stratified") | _given(folds=folds, repeats=repeats),
         seed=seed,
+        metric=metric,
     )
     settings = Settings(
         cluster=instantiate(_spec("cluster", cluster, "local") | _given(workers=workers)),

@@ -1,9 +1,9 @@
 """Is the headline honest? Simulated studies, in which the truth is known, say.
 
-    python scripts/calibrate.py [--datasets 200]
+    python scripts/calibrate.py [--datasets 200] [--metric auc]
 
 On noise the mean headline must be within 0.02 of chance. With a planted signal its interval must
-cover, at least 90% of the time, the balanced accuracy on a large fresh sample of the chosen
+cover, at least 90% of the time, the score on a large fresh sample of the chosen
 configuration refitted on the whole study. Exits with 1 if either fails.
 """
 
@@ -21,9 +21,12 @@ import gridrun
 from gridrun.analysis import best_cell, estimate, recommend
 from gridrun.analysis.results import Cube
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.simulated import simulated
+from gridrun.metrics.registry import as_metric
+from gridrun.metrics.trials import Trials
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
@@ -92,16 +95,18 @@ def studies(design, seeds, **changes):
                 yield int(name), data, cube.results(name)
 
 
-def on_fresh(configuration, data: Dataset, fresh: Dataset) -> float:
-    """The balanced accuracy of a configuration that is fitted on all of `data`."""
+def on_fresh(configuration, data: Dataset, fresh: Dataset, metric) -> float:
+    """The score of a configuration that is fitted on all of `data`."""
     n = len(data.labels)
     X = np.vstack([data.expression, fresh.expression])
     as_pipeline("minmax").fit_apply(X, n)
     train = Training.of(X[:n], data.y)
     genes = select(as_selector(configuration["selector"]), train, configuration["k"])
     classifier = as_classifier(configuration["classifier"])
-    right = classifier.classify(train.genes(genes), X[n:].take(genes, axis=1)).labels == fresh.y
-    return float(np.mean(np.bincount(fresh.y, right) / np.bincount(fresh.y)))
+    labels, scores = classifier.classify(train.genes(genes), X[n:].take(genes, axis=1))
+    trials = Trials(metric, Samples(fresh.outcome), np.zeros((1, len(labels)), int), False)
+    predictions = scores if metric.needs == "score" else labels
+    return float(trials.score(trials.summarise(predictions[None, None]))[0])
 
 
 def noise_row(design, seeds):
@@ -120,7 +125,10 @@ def signal_row(design, seeds):
     for seed, data, results in studies(design, seeds):
         fresh = draw(design, seed, n_samples=N_FRESH, cohort=1)
         best, advised = best_cell(results), recommend(results)
-        truths = [on_fresh(choice.configuration, data, fresh) for choice in (best, advised)]
+        truths = [
+            on_fresh(choice.configuration, data, fresh, results.metric)
+            for choice in (best, advised)
+        ]
         claims = [estimate(results), estimate(results, recommended=True)]
         covered = [c.low <= truth <= c.high for c, truth in zip(claims, truths, strict=True)]
         rows.append(
@@ -135,6 +143,8 @@ def table(header, designs, row, n_datasets, first_seed):
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     passed = True
     for number, design in enumerate(designs):
+        if design.cv.get("cv") == "loo" and as_metric(GRID["metric"]).needs == "score":
+            continue
         start = first_seed + number * n_datasets
         cells, holds = row(design, range(start, start + n_datasets))
         print(f"| {' | '.join([design.name, *cells])} |{'' if holds else ' FAILS'}", flush=True)
@@ -145,7 +155,9 @@ def table(header, designs, row, n_datasets, first_seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--datasets", type=int, default=200, help="for each design")
-    n = parser.parse_args().datasets
+    parser.add_argument("--metric", help="with auc, the designs that leave one out are skipped")
+    flags = parser.parse_args()
+    n, GRID["metric"] = flags.datasets, flags.metric
     noise = ["Noise", "Chance", "Best cell", "Headline ± SE", "Interval above chance"]
     signal = ["Signal", "Fresh sample", "Best cell", "Headline", "Width", "Coverage", "Recommended"]
     verdicts = [

@@ -14,10 +14,10 @@ def blocks(page, language):
 
 
 def test_adding_a_method(command):
-    function, transformer = blocks("docs/extending.md", "python")
+    function, metric, transformer = blocks("docs/extending.md", "python")
     option, *others = blocks("docs/extending.md", "yaml")
     files = {"mine/fold_change.py": function, "mine/selector/fold_change.yaml": option}
-    for name, text in (files | {text.split()[1]: text for text in others}).items():
+    for name, text in (files | {text.split()[1]: text for text in [metric, *others]}).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
 
@@ -26,7 +26,7 @@ def test_adding_a_method(command):
     assert accuracy.sel(selector="fold_change[centre=mean]") > accuracy.sel(selector="random") + 0.1
 
     grid = "selector=forest_rfe,relieff_swarm classifier=knn_tuned k=10 cv.folds=2 output=second"
-    command("--config-dir", "mine", *grid.split())
+    command("--config-dir", "mine", *grid.split(), "metric=error_rate")
     assert (opened("second").status == DONE).all()
     exec(transformer, {})
 

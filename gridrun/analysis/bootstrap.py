@@ -8,14 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from gridrun.analysis.trials import N_DRAWS, Trials
 from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.metrics.base import BLOCK_VALUES, Metric
+from gridrun.metrics.trials import N_DRAWS, Trials
 
-METRIC = "balanced_accuracy"
 TIE = 1e-9
 _TAIL = 0.025
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
-_BLOCK_VALUES = 2**20
 
 
 class Estimate(NamedTuple):
@@ -26,25 +25,39 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def beats(self, chance: float, metric: Metric) -> bool:
+        """Whether the whole interval is better than `chance`."""
+        return self.low > chance if metric.sign > 0 else self.high < chance
+
 
 def bias_corrected(
-    trials: Trials, hits: Matrix, n_genes: Vector | None = None, slack: float = 0.0
+    trials: Trials, summary: np.ndarray, n_genes: Vector | None = None, slack: float = 0.0
 ) -> Estimate:
-    """What `choose` achieves on samples that had no say in the choice."""
-    n_genes = np.zeros(len(hits)) if n_genes is None else n_genes
-    scores, (chosen, left_out) = trials.score(hits), _choose_and_test(trials, hits, n_genes, slack)
+    """The score of what `choose` picks, on samples that took no part in the choice."""
+    metric, n_genes = trials.metric, np.zeros(len(summary)) if n_genes is None else n_genes
+    # Until the last lines, values are multiplied by the metric's sign, so that higher is better.
+    scores, (worst, best) = (
+        metric.sign * trials.score(summary),
+        np.sort(np.multiply(metric.sign, metric.limits)),
+    )
+    chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
 
     optimism = max(scores[chosen].mean() - left_out.mean(), 0)
     unseen = shared_luck(trials) * optimism
-    value = np.clip(left_out.mean() - unseen, 0, scores.max()) if len(hits) > 1 else scores[0]
-    # The interval holds whether or not the luck was shared. And resampling sees no error that the
-    # samples happen to lack, so that 83 right of 83 would give 100% to 100%: hence the exact one.
+    value = np.clip(left_out.mean() - unseen, worst, scores.max()) if len(scores) > 1 else scores[0]
+    # The interval must hold with and without the correction for shared luck.
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
-    ends = [low - unseen, high, *exact_interval(value, trials.n_effective)]
-    # The final model trains on more samples than any fold, so it may live up to its own score.
-    own = scores[choose(scores[None], n_genes, slack)[0]]
-    ends.append(exact_interval(own, trials.n_effective)[1])
-    return Estimate(METRIC, *np.clip([value, min(ends), max(ends)], 0, 1).round(12).tolist())
+    ends = [low - unseen, value, high]
+    if np.isfinite(span := best - worst):
+        # Resampling 83 right of 83 gives 100% to 100%, so the exact interval is included.
+        # The final model trains on more samples than any fold, so it may reach its own score.
+        own = scores[choose(scores[None], n_genes, slack)[0]]
+        exact = [exact_interval((v - worst) / span, trials.n_effective) for v in (value, own)]
+        ends += [worst + span * share for share in (*exact[0], exact[1][1])]
+    value, *ends = (
+        np.clip(metric.sign * np.array([value, *ends]), *metric.limits).round(12).tolist()
+    )
+    return Estimate(metric.name, value, min(ends), max(ends))
 
 
 def shared_luck(trials: Trials) -> float:
@@ -62,7 +75,7 @@ def choose(scores: Matrix, n_genes: Vector, slack: float) -> Indices:
     smallest = _first_within(scores, slack)
     if slack == 0:
         return smallest
-    return _first_within(np.where(n_genes == n_genes[smallest, None], scores, -1), 0)
+    return _first_within(np.where(n_genes == n_genes[smallest, None], scores, -np.inf), 0)
 
 
 def _first_within(scores: Matrix, slack: float) -> Indices:
@@ -79,26 +92,19 @@ def exact_interval(share: float, n: float) -> tuple[float, float]:
 
 
 def _choose_and_test(
-    trials: Trials, hits: Matrix, n_genes: Vector, slack: float
+    trials: Trials, summary: np.ndarray, n_genes: Vector, slack: float
 ) -> tuple[Indices, Vector]:
-    """Each draw's choice, and its score on the trials left out."""
-    by_class = np.argsort(trials.labels, kind="stable")
-    units, hits = trials.units[by_class], hits.take(by_class, axis=1)
+    """Each draw's choice and its signed score on the trials left out, where these have a score."""
+
+    def score(rows: np.ndarray, counts: np.ndarray) -> Matrix:
+        return trials.metric.sign * trials.metric.score(trials.tests, rows, trials.weights(counts))
+
     chosen, left_out = np.zeros(N_DRAWS, np.int64), np.empty(N_DRAWS)
-    step = max(1, _BLOCK_VALUES // max(hits.shape))
+    step = max(1, BLOCK_VALUES // max(len(summary), len(trials.units)))
     for draws in (slice(start, start + step) for start in range(0, N_DRAWS, step)):
-        counts = trials.resamples[draws].take(units, axis=1)
-        if len(hits) > 1:
-            chosen[draws] = choose(_balanced(trials, counts) @ hits.T, n_genes, slack)
-        left_out[draws] = np.vecdot(_balanced(trials, counts == 0), hits[chosen[draws]])
-    return chosen, left_out
-
-
-def _balanced(trials: Trials, counts: np.ndarray) -> Matrix:
-    """Weights that sum to 1 in each draw, shared equally by its classes. Trials go by class."""
-    sizes = trials.class_sizes
-    totals = np.add.reduceat(counts, sizes.cumsum() - sizes, axis=1, dtype=np.int32)
-    n_classes = np.count_nonzero(totals, axis=1, keepdims=True)
-    weights = np.repeat(1 / np.maximum(totals * n_classes, 1), sizes, axis=1)
-    weights *= counts
-    return weights
+        counts = trials.resamples[draws]
+        if len(summary) > 1:
+            chosen[draws] = choose(score(summary, counts), n_genes, slack)
+        winners, which = np.unique(chosen[draws], return_inverse=True)
+        left_out[draws] = score(summary[winners], counts == 0)[np.arange(len(which)), which]
+    return chosen[~np.isnan(left_out)], left_out[~np.isnan(left_out)]

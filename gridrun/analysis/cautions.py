@@ -8,14 +8,15 @@ import numpy as np
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices
 from gridrun.core.errors import some
-from gridrun.data.confounders import UNKNOWN, Confounder
+from gridrun.data.confounders import UNKNOWN
+from gridrun.metrics.trials import Trials
 
 _FEW = 5  # tested samples or groups in a class
 _MOST_CONFOUNDERS = 3  # that get a sentence of their own
 
 
 def cautions(results: Results, number: int | None) -> list[str]:
-    """The audit's findings, the confounders as configuration `number` fares, and a thin design."""
+    """Sentences on the audit, on confounders of configuration `number`, and on too few tests."""
     return [
         *results.data.attrs.get("cautions", results.data.attrs["notes"]),
         *_confounding(results, number),
@@ -24,7 +25,7 @@ def cautions(results: Results, number: int | None) -> list[str]:
 
 
 def confounders(results: Results, number: int | None) -> list[dict[str, Any]]:
-    """Each confounder's own balanced accuracy, and the configuration's within its levels."""
+    """Each confounder's own score, and the configuration's within its levels."""
     return [
         {
             "field": confounder.field,
@@ -45,19 +46,19 @@ def tested_units(results: Results) -> dict[str, int]:
 
 
 def _within(results: Results, number: int, levels: Indices) -> dict[str, Any] | None:
-    """Balanced accuracy in the levels that hold several classes, each weighted by its precision.
+    """The score in the levels that hold several classes, each weighted by its precision.
 
     A model that knows only the level gets `chance`. None if no level holds two classes.
     """
-    predicted = results.out_of_fold("predicted", number)
-    right = (predicted == results.y).sum(axis=0) / np.maximum((predicted >= 0).sum(axis=0), 1)
-    rows = []
+    predictions, rows = results.predictions(number)[None], []
     for level in np.unique(levels[levels != UNKNOWN]):
         members = results.tested & (levels == level)
-        _, y, sizes = np.unique(results.y[members], return_inverse=True, return_counts=True)
+        sizes = np.unique(results.y[members], return_counts=True)[1]
         if len(sizes) > 1:
-            score = np.mean(np.bincount(y, right[members]) / sizes)
-            rows.append((score, 1 / len(sizes), len(sizes) ** 2 / sum(1 / sizes), sizes.sum()))
+            test_fold = np.where(members, results.test_fold, -1)
+            trials = Trials(results.metric, results.samples, test_fold, results.redrawn)
+            if not np.isnan(score := trials.score(trials.summarise(predictions))[0]):
+                rows.append((score, trials.chance, results.metric.n_effective(sizes), sizes.sum()))
     if not rows:
         return None
     scores, chances, weights, counts = np.array(rows).T
@@ -66,14 +67,14 @@ def _within(results: Results, number: int, levels: Indices) -> dict[str, Any] | 
 
 
 def _confounding(results: Results, number: int | None) -> Iterator[str]:
-    found: list[Confounder] = results.confounders
+    found, show = results.confounders, results.metric.show
     for confounder in found[:_MOST_CONFOUNDERS]:
         if number is None:
             yield str(confounder)
         elif within := _within(results, number, confounder.levels):
             yield (
-                f"{confounder} Within its levels the panel scores {within['value']:.1%} on "
-                f"{within['n_samples']:,} samples, where guessing gives {within['chance']:.1%}."
+                f"{confounder} Within its levels the panel scores {show(within['value'])} on "
+                f"{within['n_samples']:,} samples, where guessing gives {show(within['chance'])}."
             )
         else:
             yield (
@@ -88,8 +89,10 @@ def _confounding(results: Results, number: int | None) -> Iterator[str]:
 def _design(results: Results) -> Iterator[str]:
     units, tested = "samples" if results.groups is None else "groups", tested_units(results)
     if untested := [name for name, n in tested.items() if n == 0]:
-        yield f"Class {some(untested)} was never tested, so the accuracy says nothing of it."
+        yield f"Class {some(untested)} was never tested, so the score says nothing of it."
     if (few := [name for name, n in tested.items() if 0 < n < _FEW]) and not results.redrawn:
         yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: too few to judge."
+    if n := np.count_nonzero(results.finished & ~results.complete):
+        yield f"Configurations that have no {results.metric.title} took no part: {n:,} of them."
     if results.n_folds == 1:
         yield f"All this rests on one split, which tested {results.tested.sum():,} samples."

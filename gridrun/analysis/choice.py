@@ -10,7 +10,7 @@ from gridrun.core.errors import InputError
 class Choice(NamedTuple):
     configuration: Configuration
     n_genes: float  # the mean over the folds
-    score: float  # its own balanced accuracy: optimistic, since it was chosen for it
+    score: float  # optimistic, since it was chosen for it
 
 
 class Recommendation(NamedTuple):
@@ -25,32 +25,49 @@ class Recommendation(NamedTuple):
 _MOST_TIES = 100
 
 
-def estimate(source: Source, dataset: str | None = None, *, recommended: bool = True) -> Estimate:
-    """The balanced accuracy to expect on new samples from the recommended configuration.
+def estimate(
+    source: Source,
+    dataset: str | None = None,
+    *,
+    recommended: bool = True,
+    metric: str | None = None,
+) -> Estimate:
+    """Return the score to expect on new samples, corrected for the choice, with its interval.
 
-    Without `recommended`, that of taking the configuration with the top score.
+    source: a cube, a slice of one, or its output folder.
+    dataset: a data set's label, where the cube has several.
+    recommended: False estimates the top-scoring configuration in place of the recommended one.
+    metric: a name such as "auc"; by default the run's.
     """
-    results = results_of(source, dataset)
+    results = results_of(source, dataset, metric)
     at, slack = results.candidates, _standard_error(results) if recommended else 0.0
-    return bias_corrected(results.trials, results.hits[at], results.n_genes[at], slack)
+    return bias_corrected(results.trials, results.summary[at], results.n_genes[at], slack)
 
 
-def best_cell(source: Source, dataset: str | None = None) -> Choice:
-    """The configuration with the highest score, which flatters it."""
-    results = results_of(source, dataset)
+def best_cell(source: Source, dataset: str | None = None, *, metric: str | None = None) -> Choice:
+    """Return the best-scoring configuration, its number of genes and its optimistic score.
+
+    source, dataset, metric: as for `estimate`.
+    """
+    results = results_of(source, dataset, metric)
     return _choice(results, results.best)
 
 
-def recommend(source: Source, dataset: str | None = None) -> Recommendation:
-    """The smallest panel within one standard error of the best score."""
-    results = results_of(source, dataset)
+def recommend(
+    source: Source, dataset: str | None = None, *, metric: str | None = None
+) -> Recommendation:
+    """Return the smallest panel within one standard error of the best score, and its ties.
+
+    source, dataset, metric: as for `estimate`.
+    """
+    results = results_of(source, dataset, metric)
     if results.is_control[results.best]:
         raise InputError(f"Only random genes finished on {results.name}, and they are a control.")
     at, error = results.candidates, _standard_error(results)
-    scores, n_genes = results.scores[at], results.n_genes[at]
+    scores, n_genes = results.merits[at], results.n_genes[at]
     chosen = at[choose(scores[None], n_genes, error)[0]]
     ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)].tolist()
-    ties.sort(key=lambda number: (results.n_genes[number], -results.scores[number]))
+    ties.sort(key=lambda number: (results.n_genes[number], -results.merits[number]))
     listed = [_choice(results, number) for number in ties[:_MOST_TIES]]
     return Recommendation(*_choice(results, chosen), error, len(ties), listed)
 
@@ -66,4 +83,4 @@ def _choice(results: Results, number: int) -> Choice:
 
 
 def _standard_error(results: Results) -> float:
-    return float(results.trials.standard_error(results.hits[[results.best]])[0])
+    return float(results.standard_errors([results.best])[0])

@@ -17,7 +17,7 @@ from gridrun.analysis.statistics import (
     holm,
     win_tie_loss,
 )
-from gridrun.arrays import Vector
+from gridrun.arrays import Matrix
 from gridrun.core.errors import InputError, unknown
 
 Axis = Literal["selector", "classifier"]
@@ -33,38 +33,54 @@ class Ranking(NamedTuple):
 
 
 def compare(
-    source: Source, first: Configuration, second: Configuration, dataset: str | None = None
+    source: Source,
+    first: Configuration,
+    second: Configuration,
+    dataset: str | None = None,
+    *,
+    metric: str | None = None,
 ) -> TTest:
-    """The corrected resampled t-test of two configurations' balanced accuracy."""
-    results = results_of(source, dataset)
-    ours, theirs = (_fold_scores(results, results.number(side)) for side in (first, second))
+    """Return the corrected resampled t-test of the first configuration's score less the second's.
+
+    source, dataset, metric: as for `estimate`.
+    first, second: a label for each axis.
+    """
+    results = results_of(source, dataset, metric)
+    ours, theirs = _fold_scores(results, [results.number(first), results.number(second)])
     return corrected_t_test(ours, theirs, corrected_share(results))
 
 
 def corrected_share(results: Results) -> float:
-    """The `test_share` for the t-test. Folds of a sample or two share more luck than it implies."""
+    """The t-test's `test_share`, with a floor for tiny folds, whose scores correlate more."""
     n_units = results.trials.units.max() + 1
     return max(results.test_share, (1 + shared_luck(results.trials)) / n_units)
 
 
-def _fold_scores(results: Results, number: int) -> Vector:
-    return results.trials.fold_scores(results.out_of_fold("predicted", number))
+def _fold_scores(results: Results, numbers: Iterable[int]) -> Matrix:
+    return results.trials.fold_scores(np.array([results.predictions(n) for n in numbers]))
 
 
 def rivals(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """Every selector, best first, tested in the place of the configuration's own.
+    """Return a row for each selector, best first, tested in place of the configuration's own.
 
-    Indexed by configuration number. `p` is adjusted by Holm's method over all pairs of selectors,
-    since any could have come out on top. Random genes stay out of that, and have their own `p`.
+    The index is the configuration's number. `p` is adjusted by Holm's method over all pairs of
+    selectors, since any could have been best. Random genes are a control, and are not adjusted.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset)
+    results = results_of(source, dataset, metric)
     own = chosen_number(results, configuration)
     _, size, classifier = results.position(own)
     numbers = np.arange(results.complete.size).reshape(results.shape)[:, size, classifier]
     numbers = numbers[results.complete[numbers]]
-    folds = {number: _fold_scores(results, number) for number in numbers.tolist()}
+    folds = dict(zip(numbers.tolist(), _fold_scores(results, numbers), strict=True))
     share = corrected_share(results)
 
     def test(first: int, second: int) -> float:
@@ -77,18 +93,22 @@ def rivals(
         "selector": [results.arms[results.position(number)[0]] for number in numbers],
         "n_genes": results.n_genes[numbers],
         "score": results.scores[numbers],
-        "standard_error": results.trials.standard_error(results.hits[numbers]),
+        "standard_error": results.standard_errors(numbers),
         "p": p,
     }
-    return pd.DataFrame(table, numbers).sort_values("score", ascending=False, kind="stable")
+    return pd.DataFrame(table, numbers).iloc[np.argsort(-results.merits[numbers], kind="stable")]
 
 
-def rank(source: Source, axis: Axis = "selector") -> Ranking:
-    """Friedman's test and win/tie/loss counts across the cube's data sets."""
+def rank(source: Source, axis: Axis = "selector", *, metric: str | None = None) -> Ranking:
+    """Return mean ranks, Friedman's test, and wins, ties and losses across the cube's data sets.
+
+    source, metric: as for `estimate`.
+    axis: "selector" or "classifier".
+    """
     if isinstance(source, Results):
         raise InputError("Ranking across data sets needs the cube, not one data set's results.")
-    cube = Cube(source)
-    return rank_scores(mean_scores(map(cube.results, cube.names), axis))
+    cube = Cube(source, metric)
+    return rank_scores(mean_scores(map(cube.results, cube.names), axis), cube.metric.sign)
 
 
 def mean_scores(studies: Iterable[Results], axis: Axis) -> pd.DataFrame:
@@ -114,13 +134,19 @@ def mean_scores(studies: Iterable[Results], axis: Axis) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
-def rank_scores(scores: pd.DataFrame) -> Ranking:
-    """The ranking for any table of data sets × methods in which higher is better."""
+def rank_scores(scores: pd.DataFrame, sign: int = 1) -> Ranking:
+    """Return what `rank` does, for any table.
+
+    scores: data sets × methods.
+    sign: -1 where lower is better.
+    """
     full = scores.dropna(how="all").dropna(axis="columns")
     if len(full) < 2:
         raise InputError("Ranking across data sets needs two or more of them with results.")
-    test, names = friedman(full), scores.columns
+    test, names = friedman(sign * full), scores.columns
     pairs = pd.MultiIndex.from_product([names, names], names=["method", "rival"])
-    record = pd.DataFrame(win_tie_loss(scores).reshape(-1, 3), pairs, ["wins", "ties", "losses"])
+    record = pd.DataFrame(
+        win_tie_loss(sign * scores).reshape(-1, 3), pairs, ["wins", "ties", "losses"]
+    )
     mean_ranks = pd.Series(test.mean_ranks, full.columns).sort_values(kind="stable")
     return Ranking(scores, mean_ranks, *test[1:], record[~np.eye(len(names), dtype=bool).ravel()])

@@ -1,4 +1,4 @@
-"""A data set's values, made fit for describing genes. No score depends on this."""
+"""A data set's standardised values, for describing genes. No score depends on this."""
 
 from itertools import takewhile
 from typing import Any

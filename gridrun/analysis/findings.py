@@ -1,17 +1,20 @@
 """One data set's answer, as `summary.json` holds it."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gridrun.analysis.bootstrap import METRIC
 from gridrun.analysis.cautions import cautions, confounders, tested_units
 from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
 from gridrun.analysis.results import Results
 from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
+from gridrun.store.cube import output_of
 
 Findings = dict[str, Any]
+SUMMARY = "summary.json"
 
 
 def findings(results: Results, controls: dict[str, Any]) -> Findings:
@@ -43,23 +46,33 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     if number is None:
         return found
     found["n_configurations"] = len(results.candidates)
-    found["best_cell"] = _cell(best_cell(results)) | {"optimistic": len(results.candidates) > 1}
+    found["best_cell"] = _cell(best_cell(results), results) | {
+        "optimistic": len(results.candidates) > 1
+    }
     found["estimate"] = estimate(results)._asdict()
     if not results.is_control[results.best]:
         advice = recommend(results)
-        found["recommendation"] = _cell(Choice(*advice[:3])) | {
+        found["recommendation"] = _cell(Choice(*advice[:3]), results) | {
             "estimate": found["estimate"],
             "standard_error": advice.standard_error,
             "n_ties": advice.n_ties,
-            "ties": [_cell(tie) for tie in advice.ties],
+            "ties": [_cell(tie, results) for tie in advice.ties],
         }
     return found
 
 
-def _cell(choice: Choice) -> dict[str, Any]:
+def reported_metric(output: str | Path) -> str | None:
+    """The metric of the report that was last written there, if any."""
+    try:
+        return json.loads((output_of(output) / SUMMARY).read_bytes()).get("metric")
+    except (OSError, ValueError):
+        return None
+
+
+def _cell(choice: Choice, results: Results) -> dict[str, Any]:
     return choice.configuration | {
         "n_genes": choice.n_genes,
-        "metric": METRIC,
+        "metric": results.metric.name,
         "value": choice.score,
     }
 
@@ -72,8 +85,10 @@ def shown_number(results: Results) -> int | None:
 
 
 def _majority_class(results: Results) -> dict[str, Any]:
-    """Always naming the largest class: balanced accuracy gives it nothing, unlike accuracy."""
+    """The score of always naming the largest class."""
     largest = int(np.bincount(results.y).argmax())
     right = results.y[np.nonzero(results.test_fold >= 0)[1]] == largest
-    score = results.trials.chance * bool(right.any())
+    answer = np.eye(len(results.classes))[largest] if results.metric.needs == "score" else largest
+    always = np.full((1, *results.test_fold.shape, *np.shape(answer)), answer)
+    score = float(results.trials.score(results.trials.summarise(always))[0])
     return {"class": results.classes[largest], "score": score, "accuracy": float(right.mean())}

@@ -11,10 +11,18 @@ from gridrun.analysis.statistics import Roc, mean_curve, roc_curve
 
 
 def confusion(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """True × predicted classes, in samples. Repeats share a sample out among their predictions."""
-    results = results_of(source, dataset)
+    """Return true × predicted classes, in samples. Each repeat counts as a share of its sample.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
+    """
+    results = results_of(source, dataset, metric)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
     n, names, tested = len(results.classes), results.classes, predicted >= 0
     # In redrawn data every repeat has samples of its own.
@@ -26,10 +34,18 @@ def confusion(
 
 
 def class_rates(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """Sensitivity and specificity of each class against the rest."""
-    table = confusion(source, dataset, configuration)
+    """Return the sensitivity and specificity of each class against the rest.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
+    """
+    table = confusion(source, dataset, configuration, metric=metric)
     counts = table.to_numpy()
     actual, right = counts.sum(axis=1), counts.diagonal()
     with np.errstate(invalid="ignore"):
@@ -41,15 +57,21 @@ def class_rates(
 
 
 def roc(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> dict[str, Roc]:
-    """Each class against the rest; of two classes, only the second.
+    """Return the ROC curve of each class against the rest; of two classes, only the second.
 
-    Two folds' models score on different scales, so each fold gets its own curve, and these are
-    averaged by their numbers of pairs. A class has none if the classifier gives no scores, or if
-    most samples have no other class beside them in their fold, as under leave-one-out.
+    It is the mean of the folds' curves, weighted by their pairs. There is none without scores, or
+    where most folds test a single class.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset)
+    results = results_of(source, dataset, metric)
     repeats, samples = np.nonzero(results.test_fold >= 0)
     scores = results.out_of_fold("score", chosen_number(results, configuration))[repeats, samples]
     folds = pd.Series(samples).groupby(results.test_fold[repeats, samples]).indices.values()
@@ -65,26 +87,34 @@ def roc(
 
 
 def misclassified(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """The samples that the configuration got wrong every time: worth a look at their labels.
+    """Return a row for each sample that the configuration got wrong every time.
 
     `wrong_in_grid` is the share of wrong predictions among all the candidate configurations.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset)
+    results = results_of(source, dataset, metric)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
     n_tests = np.count_nonzero(predicted >= 0, axis=0)
     # In redrawn data a sample's name stands for other values in every repeat.
     always = (n_tests > 0) & ~(predicted == results.y).any(axis=0) & (not results.redrawn)
     samples = np.flatnonzero(always)
-    trials = (n_tests > 0).cumsum()[samples] - 1
+    arms = results.by_arm("predicted")
+    hits = np.vstack([(arm[..., samples] == results.y[samples]).sum(axis=1) for arm in arms])
     called = [np.bincount(column[column >= 0]).argmax() for column in predicted.T[samples]]
     table = {
         "sample": results.data["sample"].values[samples].tolist(),
         "label": [results.classes[label] for label in results.y[samples]],
         "predicted": [results.classes[label] for label in called],
         "n_tests": n_tests[samples],
-        "wrong_in_grid": 1 - results.hits[np.ix_(results.candidates, trials)].mean(axis=0),
+        "wrong_in_grid": 1 - hits[results.candidates].mean(axis=0) / n_tests[samples],
     }
     return pd.DataFrame(table).sort_values(
         "wrong_in_grid", ascending=False, kind="stable", ignore_index=True

@@ -1,20 +1,23 @@
 """One data set's part of a cube, or of a slice of one, as the analysis reads it."""
 
 import os
+from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
 
-from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.data.confounders import Confounder
+from gridrun.metrics.registry import as_metric
+from gridrun.metrics.trials import Trials
 from gridrun.store.cells import Status
 from gridrun.store.cube import open_cube, output_of
 
@@ -25,7 +28,9 @@ Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 class Cube:
     """The stored cube behind a folder or an xarray object, cut to the same slice."""
 
-    def __init__(self, source: "str | os.PathLike[str] | xr.Dataset") -> None:
+    def __init__(
+        self, source: "str | os.PathLike[str] | xr.Dataset", metric: str | None = None
+    ) -> None:
         given = source if isinstance(source, xr.Dataset) else None
         if given is not None and "source" not in given.encoding:
             raise InputError(
@@ -38,6 +43,7 @@ class Cube:
         whole = open_cube(self.output)
         self.root = whole if given is None else _same_slice(whole, given)
         self.names: list[str] = self.root["dataset"].values.tolist()
+        self.metric = as_metric(metric or whole.attrs["config"].get("metric"))
 
     def results(self, dataset: str | None = None) -> "Results":
         if dataset is None and len(self.names) > 1:
@@ -63,8 +69,10 @@ def _same_slice(whole: xr.Dataset, given: xr.Dataset) -> xr.Dataset:
     return whole.sel(labels)
 
 
-def results_of(source: Source, dataset: str | None = None) -> "Results":
-    return source if isinstance(source, Results) else Cube(source).results(dataset)
+def results_of(source: Source, dataset: str | None, metric: str | None) -> "Results":
+    if not isinstance(source, Results):
+        return Cube(source, metric).results(dataset)
+    return source if metric is None else Cube(source.root, metric).results(source.name)
 
 
 class Results:
@@ -75,7 +83,12 @@ class Results:
     """
 
     def __init__(self, cube: Cube, name: str) -> None:
-        self.name, self.attrs = name, cube.root.attrs
+        self.name, self.root, self.attrs, self.metric = (
+            name,
+            cube.root,
+            cube.root.attrs,
+            cube.metric,
+        )
         self.axes: dict[str, list[Any]] = {
             str(axis): cube.root[axis].values.tolist() for axis in cube.root["status"].dims[1:-1]
         }
@@ -97,7 +110,8 @@ class Results:
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1
         self.redrawn: bool = self.data.attrs["redrawn"]
-        self.trials = Trials(self.y, self.groups, self.test_fold, self.redrawn)
+        self.trials = Trials(self.metric, self.samples, self.test_fold, self.redrawn)
+        self.trials.check(name)
         # A list, since a single label would make xarray import dask.array.
         self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))
 
@@ -125,34 +139,46 @@ class Results:
         return self._cells[variable].values.reshape(-1, self.n_folds)
 
     @cached_property
-    def fold_scores(self) -> Matrix:
-        return self.by_fold("balanced_accuracy")
-
-    @cached_property
     def status(self) -> np.ndarray:
         return self.by_fold("status")
 
     @cached_property
-    def complete(self) -> Mask:
+    def finished(self) -> Mask:
         """A configuration that lacks a fold may lack the hardest, so it takes no part."""
         return (self.status == Status.DONE).all(axis=1)
+
+    @cached_property
+    def complete(self) -> Mask:
+        """Finished, and with the predictions that the metric needs."""
+        return ~np.isnan(self.scores)
 
     @cached_property
     def n_genes(self) -> Vector:
         return self.by_fold("n_genes").mean(axis=1)
 
     @cached_property
-    def hits(self) -> Matrix:
-        """Configurations × trials."""
-        hits = np.empty((*self.shape, len(self.trials.labels)))
-        for arm in range(len(self.arms)):
-            hits[arm] = self.trials.hits(self.data["predicted"].variable[self._arm(arm)].values)
-        return hits.reshape(-1, hits.shape[-1])
+    def summary(self) -> np.ndarray:
+        """The metric's summary of each configuration's predictions."""
+        return np.concatenate(list(map(self.trials.summarise, self.by_arm(self.metric.needs))))
 
     @cached_property
     def scores(self) -> Vector:
-        """Each configuration's balanced accuracy over its pooled predictions."""
-        return np.where(self.complete, self.trials.score(self.hits), np.nan)
+        """Each configuration's score over its pooled predictions."""
+        scores = np.where(self.finished, self.trials.score(self.summary), np.nan)
+        if self.finished.any() and np.isnan(scores).all():
+            raise InputError(
+                f"metric={self.metric.name} needs scores, and no classifier gave any on "
+                f"{self.name}. Choose another metric."
+            )
+        return scores
+
+    @cached_property
+    def merits(self) -> Vector:
+        """The scores, negated where lower is better."""
+        return self.metric.sign * self.scores
+
+    def standard_errors(self, numbers: Indices | list[int]) -> Vector:
+        return self.trials.standard_error(self.summary[numbers])
 
     @cached_property
     def is_control(self) -> Mask:
@@ -162,13 +188,13 @@ class Results:
 
     @cached_property
     def distinct(self) -> Mask:
-        """Complete, and not the next smaller size over again, as every size of `none` is."""
+        """Complete, and not a duplicate of the next smaller size, as the sizes of `none` are."""
         again = np.zeros(self.shape, bool)
-        counts, scores = self.n_genes.reshape(self.shape), self.fold_scores.reshape(*self.shape, -1)
+        counts, summary = self.n_genes.reshape(self.shape), self.summary.reshape(*self.shape, -1)
         order = np.argsort(self.sizes)
-        a, b = order[:-1], order[1:]
-        again[:, b] = (counts[:, a] == counts[:, b]) & (scores[:, a] == scores[:, b]).all(axis=3)
-        again[:, b] &= self._allowed[:, a]
+        for a, b in pairwise(order):
+            same = (counts[:, a] == counts[:, b]) & (summary[:, a] == summary[:, b]).all(axis=2)
+            again[:, b] = same & self._allowed[:, a] & self.complete.reshape(self.shape)[:, a]
         return self.complete & (self._allowed & ~again).ravel()
 
     @cached_property
@@ -185,7 +211,7 @@ class Results:
 
     @cached_property
     def best(self) -> int:
-        return int(self.candidates[self.scores[self.candidates].argmax()])
+        return int(self.candidates[self.merits[self.candidates].argmax()])
 
     @cached_property
     def test_share(self) -> float:
@@ -254,6 +280,16 @@ class Results:
         """One configuration's `predicted` or `score`: repeats × samples (× classes)."""
         arm, *rest = self.position(number)
         return self.data[variable].variable[(*self._arm(arm), *rest)].values
+
+    def predictions(self, number: int) -> np.ndarray:
+        """What the metric needs of one configuration."""
+        return self.out_of_fold(self.metric.needs, number)
+
+    def by_arm(self, variable: str) -> Iterator[np.ndarray]:
+        """`out_of_fold` of each arm's configurations. All arms at once may not fit in memory."""
+        for arm in range(len(self.arms)):
+            values = self.data[variable].variable[self._arm(arm)].values
+            yield values.reshape(-1, *values.shape[2:])
 
     def selected(self, arm: int, size: int) -> Indices:
         """Folds × rank, padded with -1. All padding where every gene is kept."""

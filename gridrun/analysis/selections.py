@@ -16,14 +16,21 @@ _OVERLAP_FOLDS = 25
 
 
 def genes(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """Every gene that some fold selected, the most frequent first, indexed by its column.
+    """Return a row for each gene that some fold selected, the most frequent first.
 
-    `effect` is the gap, in within-class standard deviations, between the class that stands out
-    most and the others. `stand_ins` are the most correlated genes from outside the panel.
+    The index is the gene's column. `effect` is the gap, in within-class standard deviations,
+    between the most distinct class and the rest. `stand_ins` are correlated genes off the panel.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset)
+    results = results_of(source, dataset, metric)
     number = chosen_number(results, configuration)
     return gene_table(results, number, *standardised(results, number))
 
@@ -79,17 +86,33 @@ def _stand_ins(X: Matrix, panel: Indices, names: np.ndarray) -> list[str]:
 
 
 def stability(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.Series:
-    """Each selector's Nogueira index, at the size of the configuration."""
-    return agreement(results_of(source, dataset), configuration)[0]
+    """Return each selector's Nogueira index, at the configuration's size.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
+    """
+    return agreement(results_of(source, dataset, metric), configuration)[0]
 
 
 def overlap(
-    source: Source, dataset: str | None = None, configuration: Configuration | None = None
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
 ) -> pd.DataFrame:
-    """The mean Jaccard index of two selectors' genes in one fold, at the configuration's size."""
-    return agreement(results_of(source, dataset), configuration)[1]
+    """Return selectors × selectors: their genes' mean Jaccard index, at the configuration's size.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
+    """
+    return agreement(results_of(source, dataset, metric), configuration)[1]
 
 
 def agreement(

@@ -31,13 +31,17 @@ class Roc(NamedTuple):
 
 
 def corrected_t_test(first: ArrayLike, second: ArrayLike, test_share: float) -> TTest:
-    """Nadeau and Bengio's test of scores on the same folds. `test_share` is n_test / n_train."""
+    """Return the mean difference, and the t and p of Nadeau and Bengio's test.
+
+    first, second: scores on the same folds.
+    test_share: a fold's test samples over its training samples.
+    """
     differences = np.subtract(first, second)
     n, mean = len(differences), float(differences.mean())
     if n < 2:
         return TTest(mean, np.nan, np.nan)
     error = np.sqrt(differences.var(ddof=1) * (1 / n + test_share))
-    if error < 1e-12:  # with no spread there is no t; the sign test's p is all that is shown
+    if error < 1e-12:  # t is undefined, so p is the sign test's
         return TTest(mean, np.nan, 1.0 if abs(mean) < 1e-12 else 0.5 ** (n - 1))
     return TTest(mean, float(mean / error), float(2 * stdtr(n - 1, -abs(mean) / error)))
 
@@ -51,13 +55,21 @@ def holm(p: ArrayLike) -> Vector:
 
 
 def win_tie_loss(scores: ArrayLike, tolerance: float = 1e-9) -> Indices:
-    """Methods × rivals × (wins, ties, losses), from data sets × methods. NaN counts as none."""
+    """Return counts of methods × rivals × (wins, ties, losses).
+
+    scores: data sets × methods, in which NaN counts as none of the three.
+    tolerance: the largest difference that is a tie.
+    """
     lead = _leads(scores)
     return np.stack([lead > tolerance, abs(lead) <= tolerance, lead < -tolerance], -1).sum(axis=0)
 
 
 def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
-    """Friedman's test, corrected for ties, of data sets × methods."""
+    """Return mean ranks, Friedman's test corrected for ties, and Nemenyi's critical difference.
+
+    scores: data sets × methods.
+    tolerance: the largest difference that is a tie.
+    """
     from scipy.stats import studentized_range  # slow to import, and one data set does not need it
 
     lead = _leads(scores)
@@ -78,9 +90,10 @@ def _leads(scores: ArrayLike) -> np.ndarray:
 
 
 def nogueira(selected: ArrayLike, n_genes: int) -> float:
-    """Nogueira, Sechidis and Brown's stability: 1 if every fold picks the same, 0 by chance.
+    """Return Nogueira's stability: 1 if all folds pick the same, 0 by chance, NaN if undefined.
 
-    `selected` is folds × rank, of gene positions padded with -1. NaN where it is undefined.
+    selected: folds × rank, of gene positions padded with -1.
+    n_genes: how many there were to select from.
     """
     selected = np.asarray(selected)
     n_folds = len(selected)

@@ -6,7 +6,16 @@ from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import option_file, option_names, parameters_of, read_option
 
-GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "cluster", "experiment")
+GROUPS = (
+    "dataset",
+    "preprocess",
+    "selector",
+    "classifier",
+    "cv",
+    "metric",
+    "cluster",
+    "experiment",
+)
 
 
 def main(argv: list[str]) -> int:
@@ -22,7 +31,11 @@ def main(argv: list[str]) -> int:
         width = max(map(len, option_names(group)), default=0)
         for name in option_names(group):
             print(f"  {name:{width}}  {_description(group, name)}".rstrip())
-            if key and group != "experiment" and (parameters := _parameters(group, name)):
+            if (
+                key
+                and group not in ("metric", "experiment")
+                and (parameters := _parameters(group, name))
+            ):
                 indent = " " * (width + 6)
                 print(
                     textwrap.fill(parameters, 100, initial_indent=indent, subsequent_indent=indent)

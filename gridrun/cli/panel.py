@@ -9,9 +9,10 @@ import numpy as np
 
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, some
+from gridrun.metrics.registry import as_metric
 from gridrun.model import Model, fit_panel
 from gridrun.report.spreadsheet import write_csv
-from gridrun.report.words import interval
+from gridrun.report.words import expectation
 from gridrun.store.cube import open_cube, output_of
 
 
@@ -78,10 +79,7 @@ def _write(model: Model, folder: Path) -> None:
 
     chosen = ", ".join(f"{axis}={label}" for axis, label in configuration.items())
     estimate = model.about["estimate"]
-    claim = (
-        f"Expect a {estimate['metric'].replace('_', ' ')} of {estimate['value']:.1%} on new "
-        f"samples ({interval(estimate)})."
-    )
+    claim = expectation(estimate, as_metric(estimate["metric"]))
     print(f"{name}: {chosen}, refitted on {len(model.y)} samples")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
     print(claim, *(f"Caution: {caution}" for caution in model.about["cautions"]), sep="\n")

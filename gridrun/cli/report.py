@@ -12,14 +12,17 @@ def main(argv: list[str]) -> int:
         "options",
         metavar="KEY=VALUE",
         nargs="*",
-        help="figures=pdf,png saves the figures in these formats too; "
+        help="metric=auc judges the same predictions by another metric; "
+        "figures=pdf,png saves the figures in these formats too; "
         "dataset=a,b draws the figures of these data sets only",
     )
-    flags, options = parser.parse_args(argv), {}
+    flags, options = parser.parse_with_plugins(argv), {}
     for option in flags.options:
         key, _, value = option.partition("=")
-        if key not in ("figures", "dataset"):
-            parser.error(f"{option!r} is not an option such as figures=pdf or dataset=colon")
+        if key not in ("metric", "figures", "dataset"):
+            parser.error(
+                f"{option!r} is not an option such as metric=auc, figures=pdf or dataset=colon"
+            )
         options[key] = value
 
     from gridrun.report.writing import write_report

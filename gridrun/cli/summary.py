@@ -34,7 +34,7 @@ def describe_plan(plan: Plan, settings: Settings, in_full: bool) -> str:
 
 
 def describe_results(plan: Plan, output: Path) -> str:
-    parts = [_accuracy_table(plan, block) for block in plan.blocks if block.selections]
+    parts = [_score_table(plan, block) for block in plan.blocks if block.selections]
     if plan.failures:
         parts.append(
             "\n".join(
@@ -63,10 +63,11 @@ def _describe_study(study: Study) -> str:
     return f"{study.label}: {shape}, {len(study.folds):,} folds"
 
 
-def _accuracy_table(plan: Plan, block: Block) -> str:
+def _score_table(plan: Plan, block: Block) -> str:
     grid, cells = plan.grid, block.cells
     failed = (cells.status == Status.FAILED).any(axis=0)
-    means = np.nan_to_num([block.balanced_accuracy(at) for at in range(len(failed))], nan=-1)
+    means = block.scores(grid.metric)
+    merits = np.nan_to_num(grid.metric.sign * means, nan=-np.inf)
     abridged = len(block.selections) > _MOST_ROWS
 
     rows = [["selector", grid.sizes.axis, "genes", *grid.classifiers]]
@@ -75,17 +76,17 @@ def _accuracy_table(plan: Plan, block: Block) -> str:
         sizes.pop(SKIPPED, None)
         shown = sorted(sizes)
         if abridged and shown:
-            shown = [max(shown, key=lambda position: means[position].max())]
+            shown = [max(shown, key=lambda position: merits[position].max())]
         for at in shown:
             scores = [
-                f"{mean:.3f}" if mean >= 0 else "failed" if has_failed else "-"
+                f"{mean:.3f}" if not np.isnan(mean) else "failed" if has_failed else "-"
                 for mean, has_failed in zip(means[at], failed[at], strict=True)
             ]
             size = "all" if block.selections[at].size is None else str(sizes[at])
             rows.append([name, size, _genes_kept(block, at), *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
-    title = f"{name}: balanced accuracy" + f" over {len(cells.folds):,} folds" * (
+    title = f"{name}: {grid.metric.title}" + f" over {len(cells.folds):,} folds" * (
         len(cells.folds) > 1
     )
     return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"

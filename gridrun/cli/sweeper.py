@@ -59,6 +59,7 @@ class Sweeper:
             **{size: self.values(size) for size in SIZES},  # type: ignore[arg-type]
             cv=self.only("cv"),
             seed=self.value("seed"),
+            metric=self.value("metric"),
         )
 
     def values(self, key: str) -> list[Any] | None:

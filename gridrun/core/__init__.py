@@ -1,1 +1,1 @@
-"""What every layer shares: samples, outcomes, metrics, training rows, methods and options."""
+"""What every layer shares: samples, outcomes, training rows, methods and options."""

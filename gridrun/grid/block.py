@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Vector
+from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.core.folds import Fold
 from gridrun.core.method import Method
 from gridrun.core.samples import Samples
@@ -18,6 +18,8 @@ from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
 from gridrun.grid.splits import make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
+from gridrun.metrics.base import Metric
+from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import Steps, apparent_scale, as_typed, steps_for
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
@@ -57,7 +59,13 @@ class Study:
         if small_class := small_class_note(grid.cv, samples):
             notes.append(small_class)
         confounders = find_confounders(dataset, samples.groups)
-        return cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
+        study = cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
+        study.trials(grid.metric).check(label)
+        return study
+
+    def trials(self, metric: Metric, n_repeats: int | None = None) -> Trials:
+        redrawn = self.data.redraw is not None
+        return Trials(metric, self.data.samples, self.places[0][:n_repeats], redrawn)
 
     @cached_property
     def places(self) -> tuple[np.ndarray, np.ndarray]:
@@ -181,15 +189,18 @@ class Block:
         values[(self.cells.status[cell] != Status.DONE) | (folds < 0)] = fill
         return values
 
-    def balanced_accuracy(self, selection: int) -> Vector:
-        """By classifier, over the pooled predictions. NaN where a fold is not done."""
-        y, n_tests = self.study.dataset.y, (self.study.places[0] >= 0).sum(axis=0)
-        tested = n_tests > 0
-        (predicted,) = self.out_of_fold("predicted", np.array([selection]), slice(None), -1)
-        right = (predicted == y).sum(axis=1)[:, tested] / n_tests[tested]
-        weights = 1 / np.bincount(y[tested])[y[tested]]
-        done = (self.cells.status[:, selection] == Status.DONE).all(axis=0)
-        return np.where(done, right @ weights / weights.sum(), np.nan).round(12)
+    def predictions(self, metric: Metric, selection: int) -> np.ndarray:
+        """What the metric needs, as classifiers × repeats × samples (× classes)."""
+        name, fill = ("scores", np.nan) if metric.needs == "score" else ("predicted", -1)
+        return self.out_of_fold(name, np.array([selection]), slice(None), fill)[0]
+
+    def scores(self, metric: Metric) -> Matrix:
+        """Selections × classifiers, over the pooled predictions. NaN where a fold is not done."""
+        trials, done = self.study.trials(metric), (self.cells.status == Status.DONE).all(axis=0)
+        scores = [
+            trials.score(trials.summarise(self.predictions(metric, at))) for at in range(len(done))
+        ]
+        return np.where(done, np.reshape(scores, done.shape), np.nan)
 
     def result_bytes(self) -> int:
         """The memory that `cells` takes when it is full."""

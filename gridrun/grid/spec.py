@@ -16,6 +16,8 @@ from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.data.dataset import Dataset
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
+from gridrun.metrics.base import Metric
+from gridrun.metrics.registry import as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector
@@ -56,6 +58,7 @@ class Grid:
     classifiers: Mapping[str, Classifier]
     cv: Scheme
     seed: int
+    metric: Metric
     config: Mapping[str, Any]  # all of the above as plain values, for the cube to keep
 
 
@@ -71,6 +74,7 @@ class Request:
     k: Sequence[Any] | None
     cv: Spec
     seed: int
+    metric: str | None = None
 
     def build(self) -> Grid:
         """Check all that is quick to check, and only then read the data."""
@@ -80,6 +84,9 @@ class Request:
         preprocess = _axis("preprocess", self.preprocess, as_pipeline)
         selectors = _axis("selector", self.selector, as_selector)
         classifiers = _axis("classifier", self.classifier, as_classifier)
+        metric = as_metric(self.metric)
+        for label, classifier in classifiers.items():
+            _check_scores(metric, label, classifier)
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # decompressing and parsing free the GIL
             loaded = list(pool.map(lambda option: self._load(option.value, cv), self.dataset))
         named = [
@@ -88,7 +95,9 @@ class Request:
         ]
         datasets = dict(zip(_labels("dataset", named), loaded, strict=True))
         config = self.config(named)
-        return Grid(datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, config)
+        return Grid(
+            datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, metric, config
+        )
 
     def config(self, datasets: Sequence[Option] | None = None) -> dict[str, Any]:
         """The request as plain values, with every parameter spelled out."""
@@ -109,7 +118,12 @@ class Request:
                 for label, option in zip(_labels(axis, options), options, strict=True)
             }
             for axis, options in axes.items()
-        } | {sizes.axis: list(sizes.values), "cv": plain("cv", self.cv), "seed": int(self.seed)}
+        } | {
+            sizes.axis: list(sizes.values),
+            "cv": plain("cv", self.cv),
+            "seed": int(self.seed),
+            "metric": as_metric(self.metric).name,
+        }
 
     def _file_label(self, option: Option, dataset: Dataset) -> str:
         """The file's name, after its folder's where another folder has a file of that name."""
@@ -147,6 +161,18 @@ class Request:
 def tidy(value: float) -> float:
     """Mend the 0.30000000000000004 of a range."""
     return float(f"{value:.12g}")
+
+
+def _check_scores(metric: Metric, label: str, classifier: Classifier) -> None:
+    plugin = getattr(classifier, "plugin", None)
+    scored = (
+        plugin is None or hasattr(plugin, "predict_proba") or hasattr(plugin, "decision_function")
+    )
+    if metric.needs == "score" and not scored:
+        raise InputError(
+            f"metric={metric.name} needs scores, and classifier {label} has no predict_proba or "
+            "decision_function. Leave it out, or choose another metric."
+        )
 
 
 def _axis(axis: str, options: Sequence[Option], build: Callable[[Any], Built]) -> dict[str, Built]:

@@ -95,7 +95,17 @@ class Task:
         rows = np.empty(data.expression.shape)  # reused, as fresh pages cost more than the copy
         for number in range(len(self.folds)):
             _FoldRun(self, number, result).run(data, rows)
+        self._measure(result.cells, data.samples.outcome.values)
         return result
+
+    def _measure(self, cells: Cells, y: Indices) -> None:
+        """Folds of one length go together, since a call costs more than a fold's cells do."""
+        lengths = np.array([len(fold.test) for fold in self.folds])
+        for n in np.unique(lengths):
+            at = np.nonzero((cells.status == Status.DONE) & (lengths == n)[:, None, None])
+            if len(at[0]):
+                truth = y[np.array([np.resize(fold.test, n) for fold in self.folds])][at[0]]
+                cells.metrics[at] = measure(truth, cells.predicted[*at, :n], cells.scores[*at, :n])
 
 
 class _FoldRun:
@@ -126,11 +136,7 @@ class _FoldRun:
                 self.run_ranking(train, test, positions)
 
         done = np.nonzero(self.todo & (self.status != Status.FAILED))
-        metrics = measure(
-            data.samples.outcome.values[self.fold.test], self.predicted[done], self.scores[done]
-        )
-        self.cells.metrics[self.number][done] = metrics
-        self.seconds[done] += preparing / max(len(metrics), 1)
+        self.seconds[done] += preparing / max(len(done[0]), 1)
         self.status[done] = Status.DONE
 
     def prepare(self, data: Data, rows: Matrix) -> tuple[Training, Matrix]:

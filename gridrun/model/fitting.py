@@ -8,7 +8,7 @@ import numpy as np
 import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
-from gridrun.analysis.findings import shown_number
+from gridrun.analysis.findings import reported_metric, shown_number
 from gridrun.analysis.results import Cube
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
@@ -25,13 +25,15 @@ from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 
 
-def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> Model:
+def fit_panel(
+    output: str | Path, dataset: str | None = None, *, metric: str | None = None, **choice: Any
+) -> Model:
     """Refit the configuration recommended for a data set of the cube in `output`.
 
     `choice` fixes axes, as in `selector="anova", k=10`. The others take what is recommended
-    among the configurations that are left.
+    among the configurations that are left. `metric` defaults to that of the last report.
     """
-    results = Cube(output).results(dataset)
+    results = Cube(output, metric or reported_metric(output)).results(dataset)
     headline = estimate(results)
     chosen = results.among(choice)  # after the estimate, so as to reuse what that has read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
@@ -62,9 +64,11 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     number = results.number(configuration)
     if number != shown_number(results):
         # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
-        headline = min(headline, estimate(chosen), key=lambda claim: claim.value)
+        headline = min(
+            headline, estimate(chosen), key=lambda claim: results.metric.sign * claim.value
+        )
     doubts = cautions(results, number)
-    if headline.low <= results.trials.chance:
+    if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     return Model(
         about={

@@ -14,10 +14,12 @@ from gridrun.analysis.findings import Findings
 from gridrun.analysis.results import Results
 from gridrun.analysis.selections import agreement, gene_table
 from gridrun.arrays import Indices, Matrix
+from gridrun.metrics.base import Metric
 from gridrun.report import figures
 from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.figures import COLOURS, Curve, Mark
 from gridrun.report.words import count
+from gridrun.store.cells import METRICS
 
 Exhibits = Iterator[Figure | Listing]
 
@@ -26,7 +28,7 @@ _MOST_PANELS, _MOST_BARS, _MOST_ROWS, _MOST_OVERLAPS = 12, 24, 60, 20
 _MOST_GENES, _MOST_SAMPLES, _MOST_POINTS = 40, 200, 60
 
 
-def headline_figure(found: Findings) -> Figure:
+def headline_figure(found: Findings, metric: Metric) -> Figure:
     chance, controls, estimate = found["chance"], found["controls"], found["estimate"]
     honest = {"Honest estimate": estimate, "Nested cross-validation": controls.get("nested")}
     marks = [Mark(name, e["value"], e["low"], e["high"], chance) for name, e in honest.items() if e]
@@ -39,7 +41,10 @@ def headline_figure(found: Findings) -> Figure:
     marks += [Mark(name, value, chance=chance) for name, value in plain.items()]
     caption = "The bar is the 95% interval, and the dashed line is guessing."
     return Figure(
-        "estimate", "The estimate and its controls", caption, partial(figures.intervals, marks)
+        "estimate",
+        "The estimate and its controls",
+        caption,
+        partial(figures.intervals, marks, metric.heading, form=metric.form),
     )
 
 
@@ -78,7 +83,9 @@ class _View:
         self.arm, self.size, self.classifier = results.position(number)
         self.numbers = np.arange(results.complete.size).reshape(results.shape)
         self.scores = results.scores.reshape(results.shape)
-        by_arm, by_classifier = self.scores, self.scores.swapaxes(0, 2)
+        self.scale: dict[str, Any] = {"title": results.metric.heading, "form": results.metric.form}
+        by_arm = results.merits.reshape(results.shape)
+        by_classifier = by_arm.swapaxes(0, 2)
         self.arms = _best_first(by_arm.reshape(len(by_arm), -1))
         self.classifiers = _best_first(by_classifier.reshape(len(by_classifier), -1))
         self.at_size = f"{list(results.axes)[-2]} = {results.sizes[self.size]}"
@@ -134,7 +141,7 @@ class _View:
                 at = at[results.distinct[at] & (results.n_genes[at] > 0)]  # for a log axis
                 at = at[np.argsort(results.n_genes[at])][:: len(at) // _MOST_POINTS + 1]
                 if len(at):
-                    errors = results.trials.standard_error(results.hits[at])
+                    errors = results.standard_errors(at)
                     curve = Curve(results.n_genes[at], results.scores[at], errors)
                     panel[results.classifiers[classifier]] = curve
             # All genes would be a lone point far to the right. The heat map has it.
@@ -148,7 +155,7 @@ class _View:
                 "hidden. Where a line is flat, more genes add nothing."
                 + _only(_MOST_PANELS, len(self.arms), "selectors")
                 + _only(len(COLOURS), len(self.classifiers), "classifiers"),
-                partial(figures.curves, panels),
+                partial(figures.curves, panels, **self.scale),
             )
 
     def pairings(self) -> Exhibits:
@@ -165,6 +172,7 @@ class _View:
                     [results.arms[arm] for arm in arms],
                     [results.classifiers[classifier] for classifier in classifiers],
                     scores.mean(axis=1).filled(np.nan),
+                    **self.scale,
                 ),
             )
 
@@ -173,9 +181,9 @@ class _View:
         if advice is None:
             return
         at = np.flatnonzero(results.distinct)
-        tied = results.scores[at] >= results.scores[results.best] - advice["standard_error"] - TIE
+        tied = results.merits[at] >= results.merits[results.best] - advice["standard_error"] - TIE
         tied &= ~results.is_control[at]
-        order = np.lexsort((-results.scores[at], np.where(tied, results.n_genes[at], np.inf)))
+        order = np.lexsort((-results.merits[at], np.where(tied, results.n_genes[at], np.inf)))
         at, tied = at[order], tied[order]
         arms, sizes, classifiers = np.unravel_index(at, results.shape)
         columns = [
@@ -192,7 +200,7 @@ class _View:
             "The recommendation and what ties with it",
             "A tie is within one standard error of the best score. Ties come first, the smallest "
             "panel at the top. These scores are not corrected for the choice.",
-            headings | {"Score": ".1%", "Ties": ""},
+            headings | {"Score": results.metric.form, "Ties": ""},
             list(zip(*(column.tolist() for column in columns), strict=True)),
             max(8, min(len(self.arms), 28)),
         )
@@ -214,20 +222,28 @@ class _View:
                 figures.bars,
                 list(shown["selector"]),
                 {name: results.scores[numbers] for name, numbers in at.items()},
-                {name: results.trials.standard_error(results.hits[n]) for name, n in at.items()},
+                {name: results.standard_errors(n) for name, n in at.items()},
+                **self.scale,
             ),
         )
-        # A fold that lacks a class has no balanced accuracy to compare with the others'.
+        # A fold that lacks a class has no score to compare with the others'.
         tested = np.nonzero(results.test_fold >= 0)
         n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
-        if results.n_folds > 1 and n_present == results.n_folds * len(results.classes):
-            folds = dict(zip(shown["selector"], results.fold_scores[shown.index], strict=True))
+        comparable = results.n_folds > 1 and n_present == results.n_folds * len(results.classes)
+        if comparable and results.metric.name in METRICS:
+            folds = dict(
+                zip(
+                    shown["selector"],
+                    results.by_fold(results.metric.name)[shown.index],
+                    strict=True,
+                )
+            )
             yield Figure(
                 "folds",
                 "Spread over the folds",
                 f"At {self.at_size}, with {own}. Boxes hold the middle half of "
                 f"{count(results.n_folds, 'fold')}.",
-                partial(figures.boxes, folds),
+                partial(figures.boxes, folds, **self.scale),
             )
         if len(table) > 1:
             yield Listing(
@@ -237,7 +253,13 @@ class _View:
                 "adjustment over all pairs of selectors, since any could have been the reference."
                 + " Random genes are a control, and their p is not adjusted."
                 * bool(results.is_control[table.index].any()),
-                {"Selector": "", "Genes": ",.0f", "Score": ".1%", "SE": ".1%", "p": ".2g"},
+                {
+                    "Selector": "",
+                    "Genes": ",.0f",
+                    "Score": results.metric.form,
+                    "SE": results.metric.form,
+                    "p": ".2g",
+                },
                 _rows(table),
             )
 

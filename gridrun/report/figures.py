@@ -1,6 +1,6 @@
 """Figures from plain labels and arrays. Each returns the text of an SVG file, as an `Svg`.
 
-Scores are shares from 0 to 1, and NaN is left blank. Lengths are in points, and y runs upwards.
+Scores are shown in the format `form`, and NaN is left blank. Lengths are in points, and y runs up.
 """
 
 import re
@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike
 
 from gridrun.analysis.statistics import Roc
 from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.metrics.labels import DEFAULT
 from gridrun.report.drawing import Svg, styled
 
-SCORE = "Balanced accuracy"
+SCORE = DEFAULT.heading
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers differ too.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#222222", "#999999")
 _BLUE, _INK, _MUTED = COLOURS[0], "#1c2530", "#5b6673"
@@ -45,18 +46,21 @@ class Curve(NamedTuple):
 
 
 @styled()
-def intervals(marks: Sequence[Mark], title: str = SCORE, length: float = 330) -> Svg:
+def intervals(
+    marks: Sequence[Mark], title: str = SCORE, length: float = 330, form: str = ".1%"
+) -> Svg:
     """Values with an interval are solid, and those without are hollow. Chance is dashed."""
     step = 27 if len(marks) < 10 else 21
-    figure, axes = _rows([mark.label for mark in marks], step, length, (0, 1), title)
     value, low, high, chance, optimistic = np.array([mark[1:] for mark in marks], float).T
+    limits = _whole_range([value, low, high, chance, optimistic])
+    figure, axes = _rows([mark.label for mark in marks], step, length, limits, title, _ticks(form))
     y, solid = np.arange(len(marks)), ~np.isnan(low)
     axes.vlines(chance, y - 0.5, y + 0.5, colors=_MUTED, linestyles=_DASHED, lw=1)
     axes.hlines(y, low, high, colors=_BLUE, lw=2.5)
     axes.plot(value[solid], y[solid], "o", color=_BLUE, ms=10, mec="white")
     axes.plot(np.where(solid, optimistic, value), y, "o", color="white", ms=8, mec=_MUTED, mew=1.6)
     for row in y[~np.isnan(value)]:
-        _beside(axes, row, f"{value[row]:.1%}", weight="bold" if solid[row] else "normal")
+        _beside(axes, row, format(value[row], form), weight="bold" if solid[row] else "normal")
     return Svg.of(figure)
 
 
@@ -70,15 +74,15 @@ def bars(
 ) -> Svg:
     """A group of bars from zero for each label, with a bar for each series."""
     values = np.array(list(series.values()), float)
-    step, limits = 13 * len(series) + 8, (min(0, np.nanmin(values)), 1)
-    figure, axes = _rows(labels, step, None, limits, title, ".0%" if "%" in form else ".1f")
+    step, limits = 13 * len(series) + 8, _whole_range(values)
+    figure, axes = _rows(labels, step, None, limits, title, _ticks(form))
     for number, (name, lengths) in enumerate(zip(series, values, strict=True)):
         rows = np.flatnonzero(~np.isnan(lengths))
         x, y = lengths[rows], rows + (number - (len(series) - 1) / 2) * 13 / step
         axes.barh(y, x, 12 / step, color=_colour(number))
         if errors:
             error = np.asarray(errors[name], float)[rows]
-            axes.hlines(y, np.maximum(x - error, limits[0]), np.minimum(x + error, 1), _INK, lw=1.2)
+            axes.hlines(y, *np.clip([x - error, x + error], *limits), colors=_INK, lw=1.2)
         for value, middle in zip(x, y, strict=True):
             _beside(axes, middle, format(value, form), size=11, color=_MUTED)
     if len(series) > 1:
@@ -87,11 +91,13 @@ def bars(
 
 
 @styled()
-def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE) -> Svg:
+def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE, form: str = ".1%") -> Svg:
     """Tukey's box plots. Few values are all drawn, and of many only those past the whiskers."""
     rows = [np.ma.masked_invalid(np.asarray(row, float)).compressed() for row in samples.values()]
     step = 34 if len(rows) < 10 else 21
-    figure, axes = _rows(list(samples), step, None, _share_range(np.concatenate(rows)), title)
+    figure, axes = _rows(
+        list(samples), step, None, _range(np.concatenate(rows), form), title, _ticks(form)
+    )
     for y, (values, box) in enumerate(zip(rows, cbook.boxplot_stats(rows), strict=True)):
         axes.plot([box["whislo"], box["whishi"]], [y, y], color=_INK, lw=1, zorder=0.9)
         axes.barh(y, box["iqr"], 0.6, box["q1"], color=_SEQUENTIAL(0.25), edgecolor=_INK)
@@ -105,12 +111,15 @@ def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE) -> Svg:
 
 @styled()
 def curves(
-    panels: Mapping[str, Mapping[str, Curve]], x_title: str = "Genes", title: str = SCORE
+    panels: Mapping[str, Mapping[str, Curve]],
+    x_title: str = "Genes",
+    title: str = SCORE,
+    form: str = ".1%",
 ) -> Svg:
     """A panel for each name, on shared axes, with a line and an error band for each series."""
     every = [curve for panel in panels.values() for curve in panel.values()]
     names = list(dict.fromkeys(name for panel in panels.values() for name in panel))
-    limits = _share_range(np.concatenate([c.y + s * c.error for c in every for s in (-1, 0, 1)]))
+    limits = _range(np.concatenate([c.y + s * c.error for c in every for s in (-1, 0, 1)]), form)
     least, most = min(c.x.min() for c in every), max(c.x.max() for c in every)
     log, margin = 0 < 12 * least < most, max(0.06 * (most - least), 0.5)
     span = (least / 1.25, most * 1.25) if log else (least - margin, most + margin)
@@ -123,7 +132,7 @@ def curves(
         axes = figure.add_axes((width * column, 60 - height * (row + 1), width - 20, height - 60))
         axes.set_xscale("log" if log else "linear")
         _scale(axes, "x", span, x_title if number + n_columns >= len(panels) else "", ",g")
-        _scale(axes, "y", limits, "" if column else title)
+        _scale(axes, "y", limits, "" if column else title, _ticks(form))
         axes.tick_params(labelleft=not column)
         axes.xaxis.grid(False)
         _text(figure, width * column, 16 - height * row, heading, weight="bold")
@@ -149,10 +158,11 @@ def heat_map(
     title: str = SCORE,
     limits: tuple[float, float] | None = None,
     texts: ArrayLike | None = None,
+    form: str = ".1%",
 ) -> Svg:
-    """Each cell shows its percentage, or else its entry in `texts`, where there is room."""
+    """Each cell shows its value, or else its entry in `texts`, where there is room."""
     figure, values, left = Figure(), np.asarray(values, float), _width(rows) + 14
-    low, high = limits or _share_range(values)
+    low, high = limits or _range(values, form)
     width = float(np.clip((900 - left) / len(columns), 16, 72))
     height = min(width, 38 if len(rows) < 7 else 28 if len(rows) < 13 else 19)
     x, y = width * (np.arange(len(columns)) + 0.5), -height * (np.arange(len(rows)) + 0.5)
@@ -163,12 +173,13 @@ def heat_map(
         _text(figure, middle, 10, name, "left" if turned else "center", rotation=50 * turned)
     for middle, name in zip(y, rows, strict=True):
         _text(figure, -8, middle, name, "right")
-    shown = np.char.mod("%.1f", 100 * values) if texts is None else np.asarray(texts)
+    numbers = [[format(value, form).rstrip("%") for value in row] for row in values]
+    shown = np.asarray(numbers if texts is None else texts)
     for (r, c), value in np.ndenumerate(values) if width >= 30 else ():
         text = "–" if np.isnan(value) else shown[r, c]
         colour = "white" if shares[r, c] > 0.62 else _INK
         _text(figure, x.item(c), y.item(r), text, "center", size=11, color=colour, in_layout=False)
-    ends = f"{low:.0%}", f"{high:.0%}"
+    ends = format(low, _ticks(form)), format(high, _ticks(form))
     _colour_key(figure, min(0, 60 - left), -height * len(rows) - 18, ends, title, _SEQUENTIAL)
     return Svg.of(figure)
 
@@ -263,9 +274,18 @@ def _beside(axes: Axes, y: float, text: str, **look: Any) -> None:
     axes.text(1, y, text, transform=place, ha="right", va="center_baseline", **look)
 
 
-def _share_range(values: ArrayLike) -> tuple[float, float]:
-    """Round limits, within 0 to 1, that hold these shares."""
-    values = np.clip(values, 0, 1)
+def _ticks(form: str) -> str:
+    return ".0%" if "%" in form else "g"
+
+
+def _whole_range(values: ArrayLike) -> tuple[float, float]:
+    """From 0 to 1, and further where the values go."""
+    return min(0, np.nanmin(values)), max(1, np.nanmax(values))
+
+
+def _range(values: ArrayLike, form: str) -> tuple[float, float]:
+    """Round limits that hold these values. Percentages stay within 0 to 1."""
+    values = np.clip(values, 0, 1) if "%" in form else values
     high = max(ceil(np.nanmax(values) * 20 - 1e-6), 2)
     return min(floor(np.nanmin(values) * 20 + 1e-6), high - 2) / 20, high / 20
 

@@ -9,6 +9,7 @@ import pandas as pd
 from gridrun.analysis import Ranking, rank_scores
 from gridrun.analysis.findings import Findings
 from gridrun.core.errors import InputError
+from gridrun.metrics.base import Metric
 from gridrun.report import figures
 from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.figures import Mark
@@ -17,12 +18,12 @@ from gridrun.report.words import beats_chance, genes_of
 _MOST_ROWS = 60
 
 
-def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Listing]:
+def overview(by_dataset: Mapping[str, Findings], metric: Metric) -> list[Figure | Listing]:
     rows, marks = [], []
     for name, found in by_dataset.items():
         cell, estimate = found["recommendation"], found["estimate"]
         genes = cell and genes_of(cell, found)
-        if cell and not beats_chance(found):
+        if cell and not beats_chance(found, metric):
             genes += " (not shown to beat guessing)"
         value = low = high = best = np.nan
         if estimate:
@@ -31,11 +32,13 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Listing]:
             marks.append(Mark(name, value, low, high, found["chance"], best))
         classifier = cell and cell["classifier"]
         rows.append([name, genes, classifier, value, low, high, best, found["chance"]])
-    shares = dict.fromkeys(["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], ".1%")
+    shares = dict.fromkeys(
+        ["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], metric.form
+    )
     table = Listing(
         "estimates",
         "What to use, and what to expect",
-        "The estimate is the balanced accuracy to expect on new samples from the recommendation, "
+        f"The estimate is the {metric.title} to expect on new samples from the recommendation, "
         "corrected for the choice. Low and high bound its 95% interval.",
         {"Data set": "", "Genes": "", "Classifier": ""} | shares,
         rows,
@@ -47,21 +50,26 @@ def overview(by_dataset: Mapping[str, Findings]) -> list[Figure | Listing]:
     return [
         table,
         Figure(
-            "estimates", "Honest estimates", caption, partial(figures.intervals, marks, length=720)
+            "estimates",
+            "Honest estimates",
+            caption,
+            partial(figures.intervals, marks, metric.heading, 720, metric.form),
         ),
     ]
 
 
-def comparison(axis: str, scores: pd.DataFrame) -> Section | None:
+def comparison(axis: str, scores: pd.DataFrame, metric: Metric) -> Section | None:
     """None unless two methods can be compared on two data sets."""
     try:
-        ranking = rank_scores(scores)
+        ranking = rank_scores(scores, metric.sign)
     except InputError:
         return None
-    return Section(f"Which {axis} is best across the data sets?", list(_exhibits(axis, ranking)))
+    return Section(
+        f"Which {axis} is best across the data sets?", list(_exhibits(axis, ranking, metric))
+    )
 
 
-def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Listing]:
+def _exhibits(axis: str, ranking: Ranking, metric: Metric) -> Iterator[Figure | Listing]:
     ranks, scores = ranking.mean_ranks, ranking.scores.dropna(how="all")
     unranked = [name for name in scores.columns if name not in ranks.index]
     differ = "differ" if ranking.p < 0.05 else "are not shown to differ"
@@ -81,7 +89,12 @@ def _exhibits(axis: str, ranking: Ranking) -> Iterator[Figure | Listing]:
         "Score on each data set",
         "The mean over the other axes of the grid, so that nothing is picked for its score.",
         partial(
-            figures.heat_map, names[:_MOST_ROWS], list(scores.index), scores[names[:_MOST_ROWS]].T
+            figures.heat_map,
+            names[:_MOST_ROWS],
+            list(scores.index),
+            scores[names[:_MOST_ROWS]].T,
+            metric.heading,
+            form=metric.form,
         ),
     )
     record = ranking.record.to_numpy().reshape(len(names), -1, 3)

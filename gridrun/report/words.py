@@ -1,11 +1,14 @@
 """The answer in plain words, for the terminal and the page, and the methods paragraph."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from gridrun.analysis.bootstrap import N_DRAWS
+from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.findings import Findings
 from gridrun.core.errors import some
+from gridrun.metrics.base import Metric
+from gridrun.metrics.trials import N_DRAWS
 
 
 class Answer(NamedTuple):
@@ -19,8 +22,15 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
 
 
-def interval(estimate: Mapping[str, Any]) -> str:
-    return f"95% interval {estimate['low']:.1%} to {estimate['high']:.1%}"
+def interval(estimate: Mapping[str, Any], metric: Metric) -> str:
+    return f"95% interval {metric.show(estimate['low'])} to {metric.show(estimate['high'])}"
+
+
+def expectation(estimate: Mapping[str, Any], metric: Metric) -> str:
+    # An initial is read as its letter's name: an F1 score, an R².
+    article = "an" if re.match(r"[aeiouAEIO]|[FHLMNRSX](?![a-z])", metric.title) else "a"
+    value, ends = metric.show(estimate["value"]), interval(estimate, metric)
+    return f"Expect {article} {metric.title} of {value} on new samples ({ends})."
 
 
 def shape(found: Findings) -> str:
@@ -37,69 +47,65 @@ def genes_of(cell: Mapping[str, Any], found: Findings) -> str:
     return f"{about}{count(cell['n_genes'], 'gene')} chosen by {cell['selector']}{after}"
 
 
-def beats_chance(found: Findings) -> bool:
-    return found["estimate"]["low"] > found["chance"]
+def beats_chance(found: Findings, metric: Metric) -> bool:
+    return Estimate(**found["estimate"]).beats(found["chance"], metric)
 
 
-def answer(found: Findings) -> Answer:
+def answer(found: Findings, metric: Metric) -> Answer:
     estimate, cell = found["estimate"], found["recommendation"]
     if estimate is None:
-        why = "No configuration finished every fold, so there is no accuracy to report."
+        why = "No configuration finished every fold, so there is no score to report."
         return Answer("There is no answer.", why, [], list(_cautions(found)))
     if cell is None:
         advice = "Nothing is recommended: only random genes finished, and they are a control."
     else:
         choice = f"{genes_of(cell, found)}, with the {cell['classifier']} classifier."
         advice = f"Use {choice}"
-        if not beats_chance(found):
+        if not beats_chance(found, metric):
             advice = f"No choice is shown to beat guessing. The likeliest is {choice}"
-    details = [*_choosing(found), *_controls(found)]
-    return Answer(advice, _claim(found), details, list(_cautions(found)))
+    details = [*_choosing(found, metric), *_controls(found, metric)]
+    claim = f"{expectation(estimate, metric)} Guessing gives {metric.show(found['chance'])}."
+    return Answer(advice, claim, details, list(_cautions(found)))
 
 
-def _claim(found: Findings) -> str:
-    estimate = found["estimate"]
-    return (
-        f"Expect a balanced accuracy of {estimate['value']:.1%} on new samples "
-        f"({interval(estimate)}). Guessing gives {found['chance']:.1%}."
-    )
-
-
-def _choosing(found: Findings) -> Iterator[str]:
-    best, cell = found["best_cell"], found["recommendation"]
+def _choosing(found: Findings, metric: Metric) -> Iterator[str]:
+    best = found["best_cell"]
     if not best["optimistic"]:
         yield "There was one configuration, so there is no choice to correct for."
         return
     yield (
         f"The best of {count(found['n_configurations'], 'configuration')} scored "
-        f"{best['value']:.1%}. That is optimistic, since it was picked for its score."
+        f"{metric.show(best['value'])}. That is optimistic, since it was picked for its score."
     )
-    if cell and cell["n_ties"]:
-        yield (
-            f"The recommendation is the smallest panel of the {cell['n_ties'] + 1:,} that score "
-            "within one standard error of the best."
-        )
 
 
-def _controls(found: Findings) -> Iterator[str]:
+def _controls(found: Findings, metric: Metric) -> Iterator[str]:
     controls = found["controls"]
     names = {"all_genes": "all genes", "random_genes": "as many random genes"}
     if ran := [key for key in names if key in controls]:
-        scores = " and ".join(f"{controls[key]['score']:.1%} with {names[key]}" for key in ran)
+        scores = " and ".join(
+            f"{metric.show(controls[key]['score'])} with {names[key]}" for key in ran
+        )
         own, n_folds = (controls[ran[0]][key] for key in ("recommended_score", "n_folds"))
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        yield f"Uncorrected, on {where}, the classifier scored {own:.1%} with the panel, {scores}."
+        own = metric.show(own)
+        yield f"Uncorrected, on {where}, the classifier scored {own} with the panel, {scores}."
     random = controls.get("random_genes")
-    if random and beats_chance(found) and random["score"] >= found["estimate"]["low"]:
-        yield "Random genes score within the interval or above, so many other panels may serve."
+    if (
+        random
+        and beats_chance(found, metric)
+        and not Estimate(**found["estimate"]).beats(random["score"], metric)
+    ):
+        yield "Random genes score within the interval or better, so many other panels may serve."
     if test := controls.get("permutation"):
         scores = test["best_scores"]
         yield (
             f"In {count(len(scores), 'run')} on shuffled labels the best configuration averaged "
-            f"{sum(scores) / len(scores):.1%}: p = {test['p']:.2g}."
+            f"{metric.show(sum(scores) / len(scores))}: p = {test['p']:.2g}."
         )
     if nested := controls.get("nested"):
-        yield f"Nested cross-validation gives {nested['value']:.1%} ({interval(nested)})."
+        value = metric.show(nested["value"])
+        yield f"Nested cross-validation gives {value} ({interval(nested, metric)})."
 
 
 def _cautions(found: Findings) -> Iterator[str]:
@@ -111,18 +117,18 @@ def _cautions(found: Findings) -> Iterator[str]:
     yield from found["controls"].get("problems", [])
 
 
-def in_terminal(by_dataset: Mapping[str, Findings]) -> str:
+def in_terminal(by_dataset: Mapping[str, Findings], metric: Metric) -> str:
     """In full for a few data sets, and briefly for many."""
     parts = []
     for name, found in by_dataset.items():
-        advice, claim, details, cautions = answer(found)
+        advice, claim, details, cautions = answer(found, metric)
         lines = [claim, *(f"Caution: {caution}" for caution in cautions)]
         lines += details if len(by_dataset) <= 3 else details[:1]
         parts.append("\n  ".join([f"{name}: {advice}", *lines]))
     return "\n\n".join(parts)
 
 
-def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str:
+def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings], metric: Metric) -> str:
     config = attrs["config"]
     data = "; ".join(f"{name} ({shape(found)})" for name, found in by_dataset.items())
     if "k" in config:
@@ -136,15 +142,15 @@ def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str
         f"Performance was measured by {_scheme(config['cv'])} (seed {config['seed']}).",
         "Samples of one group, and identical samples, were kept together." * grouped,
         "The data were simulated afresh for each repeat." * any(f["redrawn"] for f in studies),
-        f"Preprocessing ({_listed(config['preprocess'])}), gene selection "
-        f"({_listed(config['selector'])}; {sizes}) and classification "
-        f"({_listed(config['classifier'])}) were fitted on the training samples of each fold only.",
+        f"Preprocessing ({', '.join(config['preprocess'])}), gene selection "
+        f"({', '.join(config['selector'])}; {sizes}) and classification "
+        f"({', '.join(config['classifier'])}) were fitted on each fold’s training samples only.",
         *(
             f"For {name}, auto chose {found['auto']}, from the values and without the labels."
             for name, found in by_dataset.items()
             if found["auto"] and len(by_dataset) <= 3
         ),
-        "We report balanced accuracy, the mean of the classes’ sensitivities, over the pooled "
+        f"We report the {metric.title}, {metric.meaning}, over all the "
         "out-of-fold predictions. The optimism of choosing the best configuration was removed by "
         "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "
         f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes, "
@@ -155,10 +161,6 @@ def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings]) -> str
         "of the best.",
     ]
     return " ".join(filter(None, sentences))
-
-
-def _listed(options: Mapping[str, Any]) -> str:
-    return ", ".join(options)
 
 
 def _scheme(cv: Mapping[str, Any]) -> str:
@@ -173,8 +175,8 @@ def _scheme(cv: Mapping[str, Any]) -> str:
     return words.get(kind, kind) + (f", repeated {repeats:,} times" if repeats > 1 else "")
 
 
-def overall(studies: list[Findings]) -> str:
-    n_clear = sum(1 for found in studies if found["estimate"] and beats_chance(found))
+def overall(studies: list[Findings], metric: Metric) -> str:
+    n_clear = sum(1 for found in studies if found["estimate"] and beats_chance(found, metric))
     share = f"{n_clear} of the" if n_clear < len(studies) else "all"
     where = "both" if n_clear == len(studies) == 2 else f"{share} {len(studies)}"
     return f"The classes can be told apart better than by guessing in {where} data sets."

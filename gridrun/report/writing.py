@@ -1,7 +1,7 @@
 """From a cube to `summary.json`, `report.html`, and the figures and tables beside them."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,16 +9,18 @@ import jinja2
 import pandas as pd
 
 from gridrun.analysis.comparisons import Axis, mean_scores
-from gridrun.analysis.findings import Findings, findings
-from gridrun.analysis.results import Cube, Results
+from gridrun.analysis.findings import SUMMARY, Findings, findings
+from gridrun.analysis.results import Cube
 from gridrun.core.errors import unknown
+from gridrun.metrics.base import Metric
+from gridrun.metrics.labels import DEFAULT
 from gridrun.report import words
 from gridrun.report.dataset_sections import headline_figure, sections
 from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.files import replace_files, slug
 from gridrun.report.study_sections import comparison, overview
 
-REPORT, SUMMARY, CONTROLS = "report.html", "summary.json", "controls.json"
+REPORT, CONTROLS = "report.html", "controls.json"
 _AXES: tuple[Axis, ...] = ("selector", "classifier")
 _FORMATS = ["svg", "pdf", "png"]
 _MOST_DRAWN = 20  # data sets, whose figures take about a second each
@@ -34,46 +36,55 @@ class Chapter(NamedTuple):
 
 def write_report(
     output: str | Path,
-    control: Callable[[Results], dict[str, Any]] | None = None,
+    controls: Mapping[str, dict[str, Any]] | None = None,
     *,
+    metric: str | None = None,
     figures: str | Sequence[str] = (),
     dataset: str | Sequence[str] = (),
 ) -> str:
     """Write every file of the run in the folder `output`, and return the answer in words.
 
-    `control` runs a data set's controls. Without it, those that were kept are used.
+    `controls` holds the controls' results by data set. By default, those that were kept are used.
+    `metric` is a name such as "auc": by default the run's.
     `figures` is "pdf", "png" or both, to be saved beside each SVG file.
     `dataset` names those whose own figures are drawn: by default all, or none of more than 20.
     """
-    cube = Cube(output)
+    cube = Cube(output, metric)
     formats = list(dict.fromkeys(["svg", *_chosen("figure format", figures, _FORMATS)]))
     drawn = _chosen("data set", dataset, cube.names)
     if not drawn and len(cube.names) <= _MOST_DRAWN:
         drawn = cube.names
     output, attrs = cube.output, cube.root.attrs
     identity = {key: attrs[key] for key in ("created", "data_hashes")}
-    controls = {} if control else _kept_controls(output, identity)
+    controls = shown = _kept_controls(output, identity) if controls is None else _plain(controls)
+    if cube.metric.name != attrs["config"].get("metric", DEFAULT.name):
+        problem = f"The controls were run for another metric: repeat the run with metric={metric}."
+        shown = {name: {"problems": [problem]} for name in controls if controls[name]}
     chapters, scores = [], {axis: list[pd.DataFrame]() for axis in _AXES}
     for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
         results = cube.results(name)
-        if control:
-            controls[name] = _plain(control(results))
-        found = findings(results, controls.get(name, {}))
+        found = findings(results, shown.get(name, {}))
         prefix = f"{number}_{slug(name)}_" if len(cube.names) > 1 else ""
-        headline = headline_figure(found) if found["estimate"] and name in drawn else None
+        headline = (
+            headline_figure(found, cube.metric) if found["estimate"] and name in drawn else None
+        )
         parts = sections(results, found) if name in drawn else _tables(sections(results, found))
         chapters.append(Chapter(name, prefix, found, headline, parts))
         for axis in _AXES:
             scores[axis].append(mean_scores([results], axis))
 
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
-    across = [section for axis in _AXES if (section := comparison(axis, pd.concat(scores[axis])))]
+    across = [
+        section
+        for axis in _AXES
+        if (section := comparison(axis, pd.concat(scores[axis]), cube.metric))
+    ]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
-    files = {SUMMARY: _json(summary | {"datasets": by_dataset})}
+    files = {SUMMARY: _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})}
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
-    replace_files(output, files | _page_files(attrs, chapters, across, formats))
-    return f"{words.in_terminal(by_dataset)}\n\nReport: {output / REPORT}"
+    replace_files(output, files | _page_files(attrs, cube.metric, chapters, across, formats))
+    return f"{words.in_terminal(by_dataset, cube.metric)}\n\nReport: {output / REPORT}"
 
 
 def _chosen(kind: str, given: str | Sequence[str], known: list[str]) -> list[str]:
@@ -91,10 +102,14 @@ def _tables(parts: list[Section]) -> list[Section]:
 
 
 def _page_files(
-    attrs: Mapping[str, Any], chapters: list[Chapter], across: list[Section], formats: list[str]
+    attrs: Mapping[str, Any],
+    metric: Metric,
+    chapters: list[Chapter],
+    across: list[Section],
+    formats: list[str],
 ) -> dict[str, str | bytes]:
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
-    opening = overview(by_dataset)
+    opening = overview(by_dataset, metric)
     files = _files("", [Section("", opening), *across], formats)
     for _, prefix, _, headline, parts in chapters:
         files |= _files(prefix, [Section("", [headline] if headline else []), *parts], formats)
@@ -109,14 +124,17 @@ def _page_files(
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
     page = environment.get_template("page.html").render(
         attrs=attrs,
+        metric=metric,
         chapters=chapters,
         opening=opening,
         across=across,
-        flagged=[name for name, found in by_dataset.items() if words.answer(found).cautions],
+        flagged=[
+            name for name, found in by_dataset.items() if words.answer(found, metric).cautions
+        ],
         formats=formats,
         most_drawn=_MOST_DRAWN,
         words=words,
-        methods=words.methods(attrs, by_dataset),
+        methods=words.methods(attrs, by_dataset, metric),
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),
     )
     return {REPORT: page} | files

@@ -20,10 +20,16 @@ log = logging.getLogger(__name__)
 
 def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nested: bool) -> str:
     """Write the answer's files beside the cube, and return the answer in words."""
+    from gridrun.analysis.results import Cube
     from gridrun.report.writing import write_report
 
     try:
-        return write_report(output, partial(_controls, plan, run_grid, permutations, nested))
+        cube = Cube(output)
+        controls = {
+            name: _controls(plan, run_grid, permutations, nested, cube.results(name))
+            for name in cube.names
+        }
+        return write_report(output, controls)
     except Exception as error:  # the caller must still get the cube
         log.error(
             "The report failed (%s). The cube is safe: try `gridrun report %s`.",

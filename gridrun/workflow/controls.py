@@ -15,7 +15,6 @@ from gridrun.analysis.choice import recommend
 from gridrun.analysis.comparisons import corrected_share
 from gridrun.analysis.results import Results
 from gridrun.analysis.statistics import corrected_t_test
-from gridrun.analysis.trials import Trials
 from gridrun.arrays import Indices, Vector
 from gridrun.core.errors import InputError
 from gridrun.data.dataset import Dataset
@@ -25,7 +24,6 @@ from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Stratified, make_folds
 from gridrun.selectors.base import AllGenes
 from gridrun.selectors.filters.random import RandomGenes
-from gridrun.store.cells import Status
 
 RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
 
@@ -42,7 +40,7 @@ class Controls:
         n_repeats = len(results.test_fold)
         self.n_repeats = int(np.clip(_MOST_FOLDS * n_repeats // results.n_folds, 1, n_repeats))
         self.folds = [fold for fold in study.folds if fold.repeat < self.n_repeats]
-        self.trials = _trials(study, self.n_repeats)
+        self.trials = study.trials(grid.metric, self.n_repeats)
 
     def baselines(self) -> dict[str, Any]:
         """The recommended classifier on all genes and on random ones, on the first repeats."""
@@ -63,21 +61,19 @@ class Controls:
             cv=replace(grid.cv, **repeats),
         )
         plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
-        scores, (block,) = _scores(plan, plan.studies[0]), plan.blocks
+        (block,), trials = plan.blocks, self.trials
 
-        number = results.number(chosen.configuration)
-        own = results.out_of_fold("predicted", number)[: self.n_repeats]
-        own_score = float(self.trials.score(self.trials.hits(own)))
-        own_folds = self.trials.fold_scores(own)
+        own = results.predictions(results.number(chosen.configuration))[None, : self.n_repeats]
+        own_score, own_folds = trials.score(trials.summarise(own))[0], trials.fold_scores(own)[0]
         found: dict[str, Any] = {}
-        for name, score, at in zip(selectors, scores, block.positions, strict=True):
+        for name, score, (at,) in zip(
+            selectors, _scores(plan, block.study), block.positions, strict=True
+        ):
             if not np.isnan(score):
-                folds = self.trials.fold_scores(
-                    block.out_of_fold("predicted", at, slice(None), -1)[0, 0]
-                )
+                folds = trials.fold_scores(block.predictions(grid.metric, at))[0]
                 found[name] = {
                     "score": float(score),
-                    "recommended_score": own_score,
+                    "recommended_score": float(own_score),
                     "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
                     "n_folds": len(self.folds),
                 }
@@ -90,10 +86,12 @@ class Controls:
         """How often the whole grid, run on shuffled labels, finds as good a best cell."""
         random = np.random.default_rng([self.grid.seed, self.study.digest])
         shuffles = (self._shuffled(random) for _ in range(n_permutations))
-        null = [float(np.nanmax(scores)) for scores in self._run(self.grid, shuffles)]
-        observed = self.results.scores[self.results.best]
+        null = [float(np.nanmax(merits)) for merits in self._run(self.grid, shuffles)]
+        observed = self.results.merits[self.results.best]
         p = (1 + sum(score >= observed - TIE for score in null)) / (1 + len(null))
-        return {"permutation": {"p": float(p), "best_scores": null}}
+        return {
+            "permutation": {"p": float(p), "best_scores": [self.grid.metric.sign * m for m in null]}
+        }
 
     def nested(self) -> dict[str, Any]:
         """Choose within each fold's training rows. The cube has what the choice then predicts."""
@@ -104,15 +102,15 @@ class Controls:
         )
         inner = replace(self.grid, cv=Stratified(folds=max(2, min(_INNER_FOLDS, n_units))))
         parts = (_without(self.study.dataset, fold.test, fold.repeat) for fold in self.folds)
-        predicted = np.full((self.n_repeats, len(results.y)), -1)
-        for fold, scores in zip(self.folds, self._run(inner, parts), strict=True):
-            chosen = results.out_of_fold("predicted", candidates[np.nanargmax(scores)])
+        predicted = np.zeros_like(results.predictions(results.best)[: self.n_repeats])
+        for fold, merits in zip(self.folds, self._run(inner, parts), strict=True):
+            chosen = results.predictions(candidates[np.nanargmax(merits)])
             predicted[fold.repeat, fold.test] = chosen[fold.repeat, fold.test]
-        estimate = bias_corrected(self.trials, self.trials.hits(predicted[None]))
+        estimate = bias_corrected(self.trials, self.trials.summarise(predicted[None]))
         return {"nested": estimate._asdict() | {"n_folds": len(self.folds)}}
 
     def _run(self, grid: Grid, datasets: Iterator[Dataset]) -> Iterator[Vector]:
-        """The candidates' scores on each data set. Many share a grid, as far as memory allows."""
+        """The candidates' signed scores on each data set. As many share a grid as memory allows."""
         n_cells, n_bytes = self.results.status.size, self.study.dataset.expression.nbytes
         size = max(1, int(min(_BATCH_CELLS / n_cells, _BATCH_BYTES / n_bytes)))
         while batch := list(islice(datasets, size)):
@@ -122,7 +120,7 @@ class Controls:
                 scores = _scores(plan, study)[self.results.candidates]
                 if np.isnan(scores).all():
                     raise InputError(f"No configuration finished every fold of {study.label}.")
-                yield scores
+                yield grid.metric.sign * scores
 
     def _shuffled(self, random: np.random.Generator) -> Dataset:
         """A shuffle that the cv scheme can split, as it could the true labels."""
@@ -150,29 +148,12 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
     )
 
 
-def _trials(study: Study, n_repeats: int) -> Trials:
-    data, test_fold = study.data, study.places[0]
-    return Trials(
-        data.samples.outcome.strata,
-        data.samples.groups,
-        test_fold[:n_repeats],
-        data.redraw is not None,
-    )
-
-
 def _scores(plan: Plan, study: Study) -> Vector:
     """What `Results.scores` would hold, were this plan written as a cube."""
-    n_repeats = study.folds[-1].repeat + 1
-    trials, by_block = _trials(study, n_repeats), []
+    by_block = []
     for block in (block for block in plan.blocks if block.study is study):
-        predicted = block.out_of_fold(
-            "predicted", np.arange(len(block.selections)), slice(None), -1
-        )
-        done = (block.cells.status == Status.DONE).all(axis=0)
         scores = np.full((*block.positions.shape, len(block.classifiers)), np.nan)
         applies = block.positions != SKIPPED
-        scores[applies] = np.where(done, trials.score(trials.hits(predicted)), np.nan)[
-            block.positions[applies]
-        ]
+        scores[applies] = block.scores(plan.grid.metric)[block.positions[applies]]
         by_block.append(scores)
     return np.ravel(by_block)

@@ -3,12 +3,19 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from gridrun.analysis.bootstrap import bias_corrected, choose, exact_interval, shared_luck
-from gridrun.analysis.trials import Trials
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
+from gridrun.metrics.labels import DEFAULT
+from gridrun.metrics.trials import Trials
 from scripts import calibrate
 
 
+def trials_of(y, groups, test_fold, redrawn):
+    return Trials(DEFAULT, Samples(Classes(y), groups), test_fold, redrawn)
+
+
 def one_split(y, groups=None):
-    return Trials(y, groups, np.zeros((1, len(y)), int), False)
+    return trials_of(y, groups, np.zeros((1, len(y)), int), False)
 
 
 def test_it_matches_a_plain_loop():
@@ -22,7 +29,7 @@ def test_it_matches_a_plain_loop():
         left_out.append(np.mean([right[best, rest[y[rest] == c]].mean() for c in (0, 1)]))
 
     trials = one_split(y)
-    hits = trials.hits(predicted[:, None])
+    hits = trials.summarise(predicted[:, None])
     assert trials.score(hits) == pytest.approx([balanced_accuracy_score(y, p) for p in predicted])
     _, value, *ends = bias_corrected(trials, hits)
     assert value == pytest.approx(np.mean(left_out), abs=0.008)
@@ -41,16 +48,16 @@ def test_copies_of_a_patient_and_of_a_repeat_add_no_certainty():
     random, y = np.random.default_rng(0), np.arange(30) % 2
     predicted = np.where(random.random((1, 1, 30)) < 0.8, y, 1 - y)
     plain, patients = one_split(y), one_split(y.repeat(4), np.arange(30).repeat(4))
-    repeated = Trials(y, None, np.zeros((6, 30), int), False)
-    expected = bias_corrected(plain, plain.hits(predicted))
+    repeated = trials_of(y, None, np.zeros((6, 30), int), False)
+    expected = bias_corrected(plain, plain.summarise(predicted))
     for trials, copies in ((patients, predicted.repeat(4, 2)), (repeated, predicted.repeat(6, 1))):
-        assert bias_corrected(trials, trials.hits(copies))[1:] == pytest.approx(expected[1:])
+        assert bias_corrected(trials, trials.summarise(copies))[1:] == pytest.approx(expected[1:])
 
 
 def test_fresh_data_in_each_repeat_do_add_certainty():
     y, folds = np.arange(30) % 2, np.arange(25)[:, None].repeat(30, axis=1)
-    assert Trials(y, None, folds, redrawn=False).n_effective == pytest.approx(30)
-    assert Trials(y, None, folds, redrawn=True).n_effective == pytest.approx(750)
+    assert trials_of(y, None, folds, redrawn=False).n_effective == pytest.approx(30)
+    assert trials_of(y, None, folds, redrawn=True).n_effective == pytest.approx(750)
 
 
 def test_every_draw_tests_a_class_of_two():
@@ -67,7 +74,7 @@ def test_luck_is_shared_only_where_samples_train_each_others_models():
         np.arange(60)[None],
     ]
     holdout, once, repeated, leave_one_out = (
-        shared_luck(Trials(y, None, d, False)) for d in designs
+        shared_luck(trials_of(y, None, d, False)) for d in designs
     )
     assert 0 == holdout < once < repeated < leave_one_out
 

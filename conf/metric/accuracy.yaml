@@ -1,0 +1,2 @@
+# The share classified correctly, which favours the largest class
+_target_: gridrun.metrics.labels.Accuracy

@@ -1,0 +1,2 @@
+# The mean of the classes' sensitivities: the default
+_target_: gridrun.metrics.labels.BalancedAccuracy

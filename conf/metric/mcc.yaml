@@ -1,0 +1,2 @@
+# Matthews' correlation coefficient
+_target_: gridrun.metrics.labels.Mcc

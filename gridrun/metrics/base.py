@@ -1,0 +1,96 @@
+"""The contract for a metric. Subclass `Metric`, or `LabelMetric` for a formula on class counts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix
+from gridrun.core.method import Checked
+from gridrun.core.outcome import Classes, Outcome
+
+BLOCK_VALUES = 2**20  # weights or scores that are held at once
+_NUDGE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Tests:
+    """An entry for each time that a fold tested a sample. A trial's tests share one weight."""
+
+    outcome: Outcome
+    fold: Indices
+    trial: Indices  # ascending from 0
+
+    @cached_property
+    def starts(self) -> Indices:
+        """Each trial's first test."""
+        return np.flatnonzero(np.diff(self.trial, prepend=-1))
+
+    def by_trial(self, values: np.ndarray) -> Matrix:
+        """The mean over each trial's tests, which are on the last axis."""
+        return np.add.reduceat(values, self.starts, axis=-1, dtype=float) / np.bincount(self.trial)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Checked):
+    name: str = ""  # of its option
+
+    title: ClassVar[str]  # as written within a sentence
+    meaning: ClassVar[str]  # completes "The <title> is ..."
+    form: ClassVar[str] = ".1%"  # how a value is shown
+    outcomes: ClassVar[tuple[type[Outcome], ...]] = (Classes,)
+    needs: ClassVar[Literal["predicted", "score"]] = "predicted"  # the cube's variable
+    sign: ClassVar[Literal[1, -1]] = 1  # -1 where lower is better
+    limits: ClassVar[tuple[float, float]] = (0, 1)  # the lowest and highest value, or infinities
+
+    @property
+    def heading(self) -> str:
+        return self.title[0].upper() + self.title[1:]
+
+    def show(self, value: float) -> str:
+        return format(value, self.form)
+
+    def chance(self, outcome: Outcome) -> float:
+        """The best value to be expected from predictions that ignore the samples."""
+        raise NotImplementedError
+
+    def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
+        """What `score` needs of each configuration, from configurations × tests (× scores)."""
+        raise NotImplementedError
+
+    def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
+        """Draws × configurations, for weights of draws × trials. NaN where it is undefined."""
+        raise NotImplementedError
+
+    def obstacle(self, tests: Tests) -> str:
+        """Why these tests cannot be scored, and what to do instead. Empty if they can."""
+        return ""
+
+    def n_effective(self, sizes: Indices) -> float:
+        """How many coin tosses vary as much as the score does, given each stratum's patients."""
+        return len(sizes) ** 2 / sum(1 / sizes)
+
+    def influence(self, tests: Tests, summary: np.ndarray) -> Matrix:
+        """Configurations × trials: the score's derivative by each trial's weight."""
+        n = len(tests.starts)
+        step = max(1, BLOCK_VALUES // n)
+        nudges = (_NUDGE * np.eye(min(step, n - start), n, start) for start in range(0, n, step))
+        nudged = np.vstack([self.score(tests, summary, 1 + nudge) for nudge in nudges])
+        return (nudged - self.score(tests, summary, np.ones((1, n)))).T / _NUDGE
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelMetric(Metric):
+    def of_counts(self, actual: np.ndarray, claimed: np.ndarray, hits: np.ndarray) -> np.ndarray:
+        """From each class's true, predicted and rightly predicted weight. Axis 0 is classes."""
+        raise NotImplementedError
+
+    def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
+        labels = range(tests.outcome.n_scores)
+        return np.stack([tests.by_trial(predictions == label) for label in labels], axis=1)
+
+    def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
+        claimed = summary.transpose(1, 2, 0)  # classes × trials × configurations
+        actual = np.eye(len(claimed))[:, tests.outcome.values[tests.starts], None]
+        return self.of_counts(weights @ actual, weights @ claimed, weights @ (claimed * actual))

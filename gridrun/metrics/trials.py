@@ -1,0 +1,140 @@
+"""Out-of-fold predictions as trials: their score, and which of them are independent."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.core.errors import InputError
+from gridrun.core.samples import Samples
+from gridrun.metrics.base import Metric, Tests
+
+N_DRAWS = 1000
+_ENOUGH_REDRAWS = 20  # to resample whole data sets
+_PICKS_AT_ONCE = 2**16
+
+
+class Trials:
+    """A trial is a tested sample with all its repeats, and a unit is its patient.
+
+    Where every repeat drew fresh data, a sample in another repeat is another trial. With enough
+    such repeats a trial is one stratum of one repeat, and the repeat is the unit.
+    """
+
+    def __init__(self, metric: Metric, samples: Samples, test_fold: Indices, redrawn: bool) -> None:
+        """`test_fold` is repeats × samples, and negative where a sample is not tested."""
+        self.metric = metric
+        y, groups, tested = samples.outcome.strata, samples.groups, test_fold >= 0
+        repeat, sample = np.nonzero(tested)
+        patient = sample if groups is None else groups[sample]
+        trial = sample
+        if redrawn:
+            trial, patient = sample + repeat * len(y), patient + repeat * len(y)
+        unit = patient
+        if redrawn and len(tested) >= _ENOUGH_REDRAWS:
+            trial, unit = y[sample] + repeat * len(y), repeat
+
+        order = np.argsort(trial, kind="stable")
+        self._repeat, self._sample = repeat[order], sample[order]
+        numbers = np.unique(trial[order], return_inverse=True)[1]
+        self.tests = Tests(samples.outcome.take(self._sample), test_fold[tested][order], numbers)
+        first = order[self.tests.starts]
+        self.outcome = samples.outcome.take(sample[first])
+        # Strata that are never tested are left out.
+        self.strata: Indices = np.unique(y[sample[first]], return_inverse=True)[1]
+        self.units: Indices = np.unique(unit[first], return_inverse=True)[1]
+        self.sizes = np.bincount(self.strata)
+        patients = np.bincount(np.unique(patient * len(y) + y[sample]) % len(y))
+        self.n_effective = float(metric.n_effective(patients[patients > 0]))
+
+        # The share of the other units that are held out along with a trial, over the number of
+        # times it is tested: 0 for leave-one-out. Infinite where no trial trains another's model.
+        n_folds = len(np.unique(test_fold[tested]))
+        n_units = len(y) if groups is None else len(np.unique(groups))
+        held_out = len(sample) / n_folds / len(y) - 1 / n_units
+        n_tests = 1 if redrawn else len(sample) / len(first)
+        reciprocal = n_folds > (len(tested) if redrawn else 1)
+        self.split_noise = max(held_out, 0) / n_tests if reciprocal else np.inf
+
+    @property
+    def chance(self) -> float:
+        return self.metric.chance(self.outcome)
+
+    def check(self, dataset: str) -> None:
+        """Refuse a metric that does not suit the outcome or the folds."""
+        takes, kind = isinstance(self.outcome, self.metric.outcomes), self.outcome.kind
+        if why := self.metric.obstacle(self.tests) if takes else f"it does not take {kind}":
+            raise InputError(f"metric={self.metric.name} cannot score {dataset}: {why}.")
+
+    def summarise(self, predictions: np.ndarray) -> np.ndarray:
+        """The metric's summary of configurations × repeats × samples (× scores)."""
+        return self.metric.summarise(self.tests, predictions[:, self._repeat, self._sample])
+
+    def score(self, summary: np.ndarray) -> Vector:
+        """Each configuration's pooled score, rounded so that equal scores compare equal."""
+        return self.metric.score(self.tests, summary, np.ones((1, len(self.units))))[0].round(12)
+
+    def fold_scores(self, predictions: np.ndarray) -> Matrix:
+        """Configurations × folds: jackknife pseudo-values, whose mean is the pooled score.
+
+        A fold's own score would not do, since the fold may lack a class. Each repeat is taken by
+        itself, so that the time grows only linearly with the repeats.
+        """
+        parts, order = [], np.argsort(self._repeat, kind="stable")
+        for at in np.split(order, np.flatnonzero(np.diff(self._repeat[order])) + 1):
+            tests = Tests(self.tests.outcome.take(at), self.tests.fold[at], np.arange(len(at)))
+            folds = np.unique(tests.fold)
+            left_out = np.append(-1, folds if len(folds) > 1 else -1)  # -1 leaves none out
+            summary = self.metric.summarise(
+                tests, predictions[:, self._repeat[at], self._sample[at]]
+            )
+            scores = self.metric.score(tests, summary, 1.0 * (tests.fold != left_out[:, None]))
+            parts.append(scores[0] + (len(folds) - 1) * np.nan_to_num(scores[0] - scores[1:]))
+        values = np.ma.masked_invalid(np.vstack(parts))
+        return (
+            (values - values.mean(axis=0)).filled(0) + self.score(self.summarise(predictions))
+        ).T
+
+    def standard_error(self, summary: np.ndarray) -> Vector:
+        """Of `score`, by the infinitesimal jackknife. A unit's trials count as one cluster."""
+        unbiased = np.sqrt(self.sizes / np.maximum(self.sizes - 1, 1))[self.strata]
+        residuals = self.metric.influence(self.tests, summary) * unbiased
+        order = np.argsort(self.units, kind="stable")
+        starts = np.unique(self.units[order], return_index=True)[1]
+        by_unit = np.add.reduceat(residuals[:, order], starts, axis=1)
+        return np.linalg.norm(by_unit, axis=1).round(12)
+
+    def weights(self, counts: np.ndarray) -> Matrix:
+        """Draws × trials, from counts of units, scaled so that each stratum keeps its size."""
+        weights = counts.take(self.units, axis=1).astype(float)
+        totals = weights @ np.eye(len(self.sizes))[self.strata]
+        weights *= (self.sizes / np.maximum(totals, 1)).take(self.strata, axis=1)
+        return weights
+
+    @cached_property
+    def resamples(self) -> NDArray[np.uint8]:
+        """Draws × units: how often each unit was drawn, the same for every estimate.
+
+        Units are drawn within their rarest stratum, and each stratum leaves at least one out.
+        """
+        random = np.random.default_rng(0)
+        rarity = np.argsort(np.argsort(self.sizes, kind="stable"))[self.strata]
+        stratum = np.full(self.units.max() + 1, rarity.max())
+        np.minimum.at(stratum, self.units, rarity)
+        counts = np.zeros((N_DRAWS, len(stratum)), np.uint8)
+        for members in (np.flatnonzero(stratum == value) for value in np.unique(stratum)):
+            if len(members) > 1:  # a lone unit is only ever left out
+                step = max(1, _PICKS_AT_ONCE // len(members))
+                for part in np.split(counts, range(step, N_DRAWS, step)):
+                    part[:, members] = _draw(random, len(part), len(members))
+        return counts
+
+
+def _draw(random: np.random.Generator, n_draws: int, n_units: int) -> NDArray[np.uint8]:
+    picks = random.integers(n_units, size=(n_draws, n_units))
+    picks += n_units * np.arange(n_draws)[:, None]
+    counts = np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint8).reshape(picks.shape)
+    if (none_left := counts.all(axis=1)).any():
+        counts[none_left] = _draw(random, int(none_left.sum()), n_units)
+    return counts
