@@ -6,36 +6,25 @@ from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import option_file, option_names, parameters_of, read_option
 
-GROUPS = (
-    "dataset",
-    "preprocess",
-    "selector",
-    "classifier",
-    "cv",
-    "metric",
-    "cluster",
-    "experiment",
-)
+GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster")
+KEYS = (*GROUPS, "experiment")
 
 
 def main(argv: list[str]) -> int:
     parser = Parser(prog="gridrun list", description="Show the options of every key.")
     parser.add_argument("key", nargs="?", help="only this key, with each option's parameters")
     flags = parser.parse_with_plugins(argv)
-    key = {f"{group}s": group for group in GROUPS}.get(flags.key, flags.key)
-    if key and key not in GROUPS:
-        raise unknown("key", flags.key, GROUPS)
+    key = {f"{group}s": group for group in KEYS}.get(flags.key, flags.key)
+    if key and key not in KEYS:
+        raise unknown("key", flags.key, KEYS)
 
-    for group in [key] if key else GROUPS:
+    for group in [key] if key else KEYS:
         print(f"{'+' if group == 'experiment' else ''}{group}=")
         width = max(map(len, option_names(group)), default=0)
         for name in option_names(group):
             print(f"  {name:{width}}  {_description(group, name)}".rstrip())
-            if (
-                key
-                and group not in ("metric", "experiment")
-                and (parameters := _parameters(group, name))
-            ):
+            settable = key and group not in ("metric", "experiment")
+            if settable and (parameters := _parameters(group, name)):
                 indent = " " * (width + 6)
                 print(
                     textwrap.fill(parameters, 100, initial_indent=indent, subsequent_indent=indent)

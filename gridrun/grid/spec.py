@@ -165,10 +165,8 @@ def tidy(value: float) -> float:
 
 def _check_scores(metric: Metric, label: str, classifier: Classifier) -> None:
     plugin = getattr(classifier, "plugin", None)
-    scored = (
-        plugin is None or hasattr(plugin, "predict_proba") or hasattr(plugin, "decision_function")
-    )
-    if metric.needs == "score" and not scored:
+    scored = any(hasattr(plugin, method) for method in ("predict_proba", "decision_function"))
+    if metric.needs == "score" and plugin is not None and not scored:
         raise InputError(
             f"metric={metric.name} needs scores, and classifier {label} has no predict_proba or "
             "decision_function. Leave it out, or choose another metric."

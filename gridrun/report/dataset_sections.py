@@ -40,12 +40,8 @@ def headline_figure(found: Findings, metric: Metric) -> Figure:
             plain[key.replace("_", " ").capitalize()] = controls[key]["score"]
     marks += [Mark(name, value, chance=chance) for name, value in plain.items()]
     caption = "The bar is the 95% interval, and the dashed line is guessing."
-    return Figure(
-        "estimate",
-        "The estimate and its controls",
-        caption,
-        partial(figures.intervals, marks, metric.heading, form=metric.form),
-    )
+    draw = partial(figures.intervals, marks, metric.heading, form=metric.form)
+    return Figure("estimate", "The estimate and its controls", caption, draw)
 
 
 def sections(results: Results, found: Findings) -> list[Section]:
@@ -206,7 +202,7 @@ class _View:
         )
 
     def selectors(self) -> Exhibits:
-        results = self.results
+        results, form = self.results, self.results.metric.form
         table = rivals(results, configuration=self.configuration)
         shown, own = table.head(_MOST_ROWS), results.classifiers[self.classifier]
         arms = np.unravel_index(shown.index, results.shape)[0]
@@ -231,13 +227,8 @@ class _View:
         n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
         comparable = results.n_folds > 1 and n_present == results.n_folds * len(results.classes)
         if comparable and results.metric.name in METRICS:
-            folds = dict(
-                zip(
-                    shown["selector"],
-                    results.by_fold(results.metric.name)[shown.index],
-                    strict=True,
-                )
-            )
+            by_fold = results.by_fold(results.metric.name)[shown.index]
+            folds = dict(zip(shown["selector"], by_fold, strict=True))
             yield Figure(
                 "folds",
                 "Spread over the folds",
@@ -253,13 +244,7 @@ class _View:
                 "adjustment over all pairs of selectors, since any could have been the reference."
                 + " Random genes are a control, and their p is not adjusted."
                 * bool(results.is_control[table.index].any()),
-                {
-                    "Selector": "",
-                    "Genes": ",.0f",
-                    "Score": results.metric.form,
-                    "SE": results.metric.form,
-                    "p": ".2g",
-                },
+                {"Selector": "", "Genes": ",.0f", "Score": form, "SE": form, "p": ".2g"},
                 _rows(table),
             )
 

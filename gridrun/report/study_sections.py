@@ -32,30 +32,21 @@ def overview(by_dataset: Mapping[str, Findings], metric: Metric) -> list[Figure 
             marks.append(Mark(name, value, low, high, found["chance"], best))
         classifier = cell and cell["classifier"]
         rows.append([name, genes, classifier, value, low, high, best, found["chance"]])
-    shares = dict.fromkeys(
-        ["Estimate", "Low", "High", "Best (optimistic)", "Guessing"], metric.form
-    )
+    numbers = ["Estimate", "Low", "High", "Best (optimistic)", "Guessing"]
     table = Listing(
         "estimates",
         "What to use, and what to expect",
         f"The estimate is the {metric.title} to expect on new samples from the recommendation, "
         "corrected for the choice. Low and high bound its 95% interval.",
-        {"Data set": "", "Genes": "", "Classifier": ""} | shares,
+        {"Data set": "", "Genes": "", "Classifier": ""} | dict.fromkeys(numbers, metric.form),
         rows,
         len(rows),
     )
     if len(marks) < 2:
         return [table]
     caption = "Bars are 95% intervals, rings are the optimistic best scores, and dashes guessing."
-    return [
-        table,
-        Figure(
-            "estimates",
-            "Honest estimates",
-            caption,
-            partial(figures.intervals, marks, metric.heading, 720, metric.form),
-        ),
-    ]
+    draw = partial(figures.intervals, marks, metric.heading, 720, metric.form)
+    return [table, Figure("estimates", "Honest estimates", caption, draw)]
 
 
 def comparison(axis: str, scores: pd.DataFrame, metric: Metric) -> Section | None:
@@ -64,9 +55,8 @@ def comparison(axis: str, scores: pd.DataFrame, metric: Metric) -> Section | Non
         ranking = rank_scores(scores, metric.sign)
     except InputError:
         return None
-    return Section(
-        f"Which {axis} is best across the data sets?", list(_exhibits(axis, ranking, metric))
-    )
+    exhibits = list(_exhibits(axis, ranking, metric))
+    return Section(f"Which {axis} is best across the data sets?", exhibits)
 
 
 def _exhibits(axis: str, ranking: Ranking, metric: Metric) -> Iterator[Figure | Listing]:
@@ -84,17 +74,13 @@ def _exhibits(axis: str, ranking: Ranking, metric: Metric) -> Iterator[Figure | 
         partial(figures.critical_difference, ranks.to_dict(), ranking.critical_difference),
     )
     names = [*ranks.index, *unranked]
+    shown = scores[names[:_MOST_ROWS]].T
     yield Figure(
         f"{axis}_scores",
         "Score on each data set",
         "The mean over the other axes of the grid, so that nothing is picked for its score.",
         partial(
-            figures.heat_map,
-            names[:_MOST_ROWS],
-            list(scores.index),
-            scores[names[:_MOST_ROWS]].T,
-            metric.heading,
-            form=metric.form,
+            figures.heat_map, [*shown.index], [*shown], shown, metric.heading, form=metric.form
         ),
     )
     record = ranking.record.to_numpy().reshape(len(names), -1, 3)

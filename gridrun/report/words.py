@@ -80,32 +80,24 @@ def _choosing(found: Findings, metric: Metric) -> Iterator[str]:
 
 
 def _controls(found: Findings, metric: Metric) -> Iterator[str]:
-    controls = found["controls"]
+    controls, show, estimate = found["controls"], metric.show, Estimate(**found["estimate"])
     names = {"all_genes": "all genes", "random_genes": "as many random genes"}
     if ran := [key for key in names if key in controls]:
-        scores = " and ".join(
-            f"{metric.show(controls[key]['score'])} with {names[key]}" for key in ran
-        )
-        own, n_folds = (controls[ran[0]][key] for key in ("recommended_score", "n_folds"))
+        scores = " and ".join(f"{show(controls[key]['score'])} with {names[key]}" for key in ran)
+        own, n_folds = show(controls[ran[0]]["recommended_score"]), controls[ran[0]]["n_folds"]
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        own = metric.show(own)
         yield f"Uncorrected, on {where}, the classifier scored {own} with the panel, {scores}."
     random = controls.get("random_genes")
-    if (
-        random
-        and beats_chance(found, metric)
-        and not Estimate(**found["estimate"]).beats(random["score"], metric)
-    ):
+    if random and beats_chance(found, metric) and not estimate.beats(random["score"], metric):
         yield "Random genes score within the interval or better, so many other panels may serve."
     if test := controls.get("permutation"):
         scores = test["best_scores"]
         yield (
             f"In {count(len(scores), 'run')} on shuffled labels the best configuration averaged "
-            f"{metric.show(sum(scores) / len(scores))}: p = {test['p']:.2g}."
+            f"{show(sum(scores) / len(scores))}: p = {test['p']:.2g}."
         )
     if nested := controls.get("nested"):
-        value = metric.show(nested["value"])
-        yield f"Nested cross-validation gives {value} ({interval(nested, metric)})."
+        yield f"Nested cross-validation gives {show(nested['value'])} ({interval(nested, metric)})."
 
 
 def _cautions(found: Findings) -> Iterator[str]:
