@@ -105,7 +105,8 @@ class Task:
             at = np.nonzero((cells.status == Status.DONE) & (lengths == n)[:, None, None])
             if len(at[0]):
                 truth = y[np.array([np.resize(fold.test, n) for fold in self.folds])][at[0]]
-                cells.metrics[at] = measure(truth, cells.predicted[*at, :n], cells.scores[*at, :n])
+                predicted, scores = cells.predicted[at][:, :n], cells.scores[at][:, :n]
+                cells.metrics[at] = measure(truth, predicted, scores)
 
 
 class _FoldRun:

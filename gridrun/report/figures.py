@@ -82,7 +82,7 @@ def bars(
         axes.barh(y, x, 12 / step, color=_colour(number))
         if errors:
             error = np.asarray(errors[name], float)[rows]
-            axes.hlines(y, *np.clip([x - error, x + error], *limits), colors=_INK, lw=1.2)
+            axes.hlines(y, (x - error).clip(*limits), (x + error).clip(*limits), _INK, lw=1.2)
         for value, middle in zip(x, y, strict=True):
             _beside(axes, middle, format(value, form), size=11, color=_MUTED)
     if len(series) > 1:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import roc_auc_score
@@ -100,9 +101,14 @@ def test_auc_is_refused_without_pairs_or_scores(run, folder):
         run(cv="loo", k=2, classifier="gnb").gridrun.estimate(metric="auc")
 
 
-def test_a_new_metric_is_one_module_and_one_option(command, plugin, small_csv):
+def test_a_new_metric_is_one_module_and_one_option(command, plugin):
+    data = planted(shift=1.5)
+    pd.DataFrame(data.X).add_prefix("g").assign(**{"class": data.y}).to_csv(
+        "small.csv", index=False
+    )
+    grid = ["dataset=file", "dataset.path=small.csv", "k=1,10", "classifier=gnb", "output=o"]
     added = plugin("metric", "errors", ERROR_RATE, "ErrorRate")
-    shown = command(*small_csv, *added, "k=1,10", "classifier=gnb", "output=o").stdout
+    shown = command(*grid, *added).stdout
     assert "small: error rate" in shown
     assert "Use " in shown
     assert "Expect an error rate of" in shown
