@@ -285,8 +285,8 @@ class _View:
             )
 
     def errors(self) -> Exhibits:
-        results, chosen = self.results, {"configuration": self.configuration}
-        counts, classes = confusion(results, None, **chosen).to_numpy(), results.classes
+        results, chosen = self.results, self.configuration
+        counts, classes = confusion(results, None, chosen).to_numpy(), results.classes
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         texts = np.char.mod("%g", counts.round(1))
         if len(classes) <= _MOST_ROWS:
@@ -300,7 +300,7 @@ class _View:
                     figures.heat_map, classes, classes, shares, "of the true class", (0, 1), texts
                 ),
             )
-        if curves := roc(results, None, **chosen):
+        if curves := roc(results, None, chosen):
             worst = sorted(curves, key=lambda name: curves[name].auc)[: len(COLOURS)]
             yield Figure(
                 "roc",
@@ -319,9 +319,9 @@ class _View:
             + " No ROC is drawn: that takes a classifier with scores, and folds that test "
             "several classes together, since two folds’ scores cannot be compared." * (not curves),
             {"Class": "", "Sensitivity": ".1%", "Specificity": ".1%"},
-            _rows(class_rates(results, None, **chosen).reset_index()),
+            _rows(class_rates(results, None, chosen).reset_index()),
         )
-        if len(wrong := misclassified(results, None, **chosen)):
+        if len(wrong := misclassified(results, None, chosen)):
             yield Listing(
                 "misclassified",
                 "Samples that were wrong every time",
