@@ -10,6 +10,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene, from_log_joint
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.core.training import Training, moments
 from gridrun.kernels.gram import prefix_gram
 from gridrun.kernels.jit import kernel
@@ -20,16 +21,24 @@ _LEAST_EIGENVALUE = 1e-8  # scikit-learn drops singular values below 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearDiscriminant(PrefixClassifier):
+class LinearDiscriminant(PrefixClassifier, Linear):
     """scikit-learn's `LinearDiscriminantAnalysis()`. The scores are class probabilities."""
 
     cost = 15.0
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        means, squares, _ = moments(train)
-        return from_log_joint(
-            _log_joint(by_gene(train), train.y, train.counts, means, squares, test, sizes)
-        )
+        return from_log_joint(_solve(train, test, sizes)[0])
+
+    def hyperplanes(self, train: Training) -> Hyperplanes:
+        origin = np.zeros((1, train.n_genes))
+        at_origin, weights, scales = _solve(train, origin, np.array([train.n_genes]))
+        return Hyperplanes(weights.T * scales, at_origin[0, 0], "softmax")
+
+
+def _solve(train: Training, test: Matrix, sizes: Indices) -> tuple[Matrix, Matrix, Vector]:
+    """Log-likelihoods by size, the last size's weights, and the factor that scaled each gene."""
+    means, squares, _ = moments(train)
+    return _log_joint(by_gene(train), train.y, train.counts, means, squares, test, sizes)
 
 
 @kernel
@@ -41,11 +50,11 @@ def _log_joint(
     squares: Matrix,
     test: Matrix,
     sizes: Indices,
-) -> Matrix:
+) -> tuple[Matrix, Matrix, Vector]:
     n_train, n_classes = len(y), len(counts)
-    deviations, centres, queries = _standardise(train, y, counts, means, squares, test)
+    deviations, centres, queries, scales = _standardise(train, y, counts, means, squares, test)
     log_joint = np.empty((len(sizes), len(test), n_classes))
-    running, done = np.zeros((0, 0)), 0
+    running, weights, done = np.zeros((0, 0)), np.zeros((0, 0)), 0
     for s, size in enumerate(sizes):
         Zt = deviations[:size]
         if size <= n_train - n_classes:
@@ -66,21 +75,21 @@ def _log_joint(
                 offset -= centres[gene, label] * weights[gene, label] / 2
             for row in range(len(test)):
                 log_joint[s, row, label] = projected[row, label] + offset
-    return log_joint
+    return log_joint, weights, scales
 
 
 @kernel
 def _standardise(
     train: Matrix, y: Indices, counts: Indices, means: Matrix, squares: Matrix, test: Matrix
-) -> tuple[Matrix, Matrix, Matrix]:
+) -> tuple[Matrix, Matrix, Matrix, Vector]:
     """Zᵀ, and the class means and test rows in within-class deviations from the grand mean.
 
-    All three have a row for each gene.
+    All three have a row for each gene. Last comes the factor that scaled each.
     """
     n_genes, n_train = train.shape
     deviations = np.empty((n_genes, n_train))
     centres, queries = np.empty((n_genes, len(counts))), np.empty((n_genes, len(test)))
-    class_means: Vector = np.empty(len(counts))
+    class_means, scales = np.empty(len(counts)), np.empty(n_genes)
     for gene in range(n_genes):
         within, grand_mean = 0.0, 0.0
         for label in range(len(counts)):
@@ -88,14 +97,14 @@ def _standardise(
             within += squares[label, gene]
             grand_mean += counts[label] * means[label, gene] / n_train
         unit = 1 / np.sqrt(within) if within > NEGLIGIBLE**2 else 0.0
-        scale = unit * np.sqrt(n_train)
+        scales[gene] = scale = unit * np.sqrt(n_train)
         for row in range(n_train):
             deviations[gene, row] = (train[gene, row] - class_means[np.uint64(y[row])]) * unit
         for label in range(len(counts)):
             centres[gene, label] = (class_means[label] - grand_mean) * scale
         for row in range(len(test)):
             queries[gene, row] = (test[row, gene] - grand_mean) * scale
-    return deviations, centres, queries
+    return deviations, centres, queries, scales
 
 
 @kernel

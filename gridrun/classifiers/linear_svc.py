@@ -9,18 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import Classifier, Prediction
+from gridrun.classifiers.linear import Hyperplanes, RidgePenalised
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.jit import summing_kernel
-from gridrun.kernels.span import in_span_of_rows
 
 _MAX_STEPS = 1000
 _LEAST_PIVOT = 1e-7  # as a share of the diagonal; below it, too few digits are left
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearSvc(Classifier):
+class LinearSvc(RidgePenalised):
     """scikit-learn's `LinearSVC`: each class against the rest, with a penalised intercept.
 
     It is solved to the optimum, which scikit-learn's defaults can fall short of on unscaled genes.
@@ -30,18 +29,13 @@ class LinearSvc(Classifier):
 
     C: Positive = 1.0
 
-    def classify(self, train: Training, test: Matrix) -> Prediction:
-        X, n_classes = train.X, len(train.counts)
-        if X.shape[1] > 2 * len(X):
-            X, test = in_span_of_rows(X, test)
+    def solve(self, X: Matrix, train: Training) -> Hyperplanes:
+        n_classes = len(train.counts)
         X = np.column_stack([X, np.ones(len(X))])  # the last weight is the intercept
         gram = X @ X.T if 2 * X.shape[1] > len(X) else None  # for every step to draw on
         sides = [np.where(train.y == c, 1.0, -1.0) for c in range(n_classes == 2, n_classes)]
         model = np.array([_fit(X, gram, signs, 0.5 / self.C) for signs in sides])
-        scores = test @ model[:, :-1].T + model[:, -1]
-        if n_classes == 2:
-            scores = np.hstack([-scores, scores])
-        return Prediction(scores.argmax(axis=1), scores)
+        return Hyperplanes(model[:, :-1], model[:, -1], "largest")
 
 
 def _fit(X: Matrix, gram: Matrix | None, signs: Vector, ridge: float) -> Vector:

@@ -7,11 +7,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.classifiers.linear import Hyperplanes, RidgePenalised, is_wide
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel, summing_kernel
-from gridrun.kernels.span import in_span_of_rows
 
 _TOLERANCE = 1e-7  # on the fall that a further step promises, as a share of the objective
 _MAX_STEPS = 200
@@ -20,29 +19,23 @@ _LARGEST_HESSIAN = 3000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Logistic(Classifier):
+class Logistic(RidgePenalised):
     """scikit-learn's `LogisticRegression`, which is multinomial for more than two classes.
 
     It is solved to the optimum, which scikit-learn's defaults fall short of on unscaled genes.
     """
 
     cost = 40.0
+    centres = True  # the intercept is not penalised, so this only eases the solving
 
     C: Positive = 1.0
 
-    def classify(self, train: Training, test: Matrix) -> Prediction:
-        # The intercept is not penalised, so centring changes nothing but the ease of solving.
-        centre = train.X.mean(axis=0)
-        X = train.X
-        if X.shape[1] > 2 * len(X):
-            X, test = in_span_of_rows(X - centre, test - centre)
-            centre = np.zeros(len(X))
+    def solve(self, X: Matrix, train: Training) -> Hyperplanes:
+        centre = np.zeros(len(X)) if is_wide(train) else X.mean(axis=0)
         n_classes = len(train.counts)
         model = _fit(_design(X, centre), train.y, 1 if n_classes == 2 else n_classes, 1 / self.C)
         weights, intercepts = model[:, :-1], model[:, -1]
-        logits = np.zeros((len(test), n_classes))
-        logits[:, -len(model) :] = test @ weights.T + (intercepts - weights @ centre)
-        return from_log_joint(logits)
+        return Hyperplanes(weights, intercepts - weights @ centre, "softmax")
 
 
 def _design(X: Matrix, centre: Vector) -> Matrix:

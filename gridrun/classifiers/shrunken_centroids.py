@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.arrays import Matrix
-from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.core.method import NonNegative
 from gridrun.core.training import Training, between_classes, moments
 from gridrun.kernels.scaled import NEGLIGIBLE
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShrunkenCentroids(Classifier):
+class ShrunkenCentroids(Linear):
     """The nearest class mean, after pulling each towards the mean of all the rows.
 
     The pull is `threshold` standard errors, with the median deviation added to each gene's own.
@@ -25,7 +24,7 @@ class ShrunkenCentroids(Classifier):
 
     threshold: NonNegative = 1.0
 
-    def classify(self, train: Training, test: Matrix) -> Prediction:
+    def hyperplanes(self, train: Training) -> Hyperplanes:
         counts, n_samples = train.counts, len(train.y)
         means, squares, _ = moments(train)
         centre = between_classes(train).grand_mean
@@ -35,4 +34,4 @@ class ShrunkenCentroids(Classifier):
         shifts = np.copysign(np.maximum(np.abs(shifts) - self.threshold * errors, 0), shifts)
         weights = shifts / np.where(deviations > NEGLIGIBLE, deviations, 1) ** 2
         offsets = np.log(counts / n_samples) - (weights * (centre + shifts / 2)).sum(axis=1)
-        return from_log_joint(test @ weights.T + offsets)
+        return Hyperplanes(weights, offsets, "softmax")

@@ -1,11 +1,12 @@
-"""The linear support vector machine, and one-versus-one voting for any kernel."""
+"""The linear support vector machine, and one-versus-one fitting for any kernel."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
+from gridrun.classifiers.linear import Hyperplanes, Linear, vote
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.gram import MAX_SAMPLES, prefix_gram
@@ -18,7 +19,7 @@ _UNSOLVED = -1
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearSvm(PrefixClassifier):
+class LinearSvm(PrefixClassifier, Linear):
     """scikit-learn's `SVC(kernel="linear")`. The scores are its decision values.
 
     Tall data, and fits on which SMO stalls, go to an interior-point solver.
@@ -38,11 +39,34 @@ class LinearSvm(PrefixClassifier):
             )
         for s, size in enumerate(sizes.tolist()):
             if labels[s, 0] == _UNSOLVED:
-                X, signs = train.X[:, :size], one_versus_one(train.y)
-                weights = fit_primal(X, signs, C)[0]
-                intercepts = best_intercepts(weights @ X.T, signs)
-                vote(weights @ test[:, :size].T, intercepts, labels[s], scores[s])
+                hyperplanes = _by_interior_point(train.X[:, :size], train.y, C)
+                labels[s], scores[s] = hyperplanes.predict(test[:, :size])
         return Prediction(labels, scores)
+
+    def hyperplanes(self, train: Training) -> Hyperplanes:
+        n_train, C = len(train.y), float(self.C)
+        if n_train <= MAX_SAMPLES:
+            genes = by_gene(train)
+            gram = prefix_gram(genes, np.zeros((n_train, n_train)), 0, len(genes))
+            weights, intercepts = _by_smo(genes, gram, train.y, len(train.counts), C)
+            if not np.isnan(intercepts.sum()):
+                return Hyperplanes(weights, intercepts, "votes")
+        return _by_interior_point(train.X, train.y, C)
+
+
+def _by_interior_point(X: Matrix, y: Indices, C: float) -> Hyperplanes:
+    signs = one_versus_one(y)
+    weights = fit_primal(X, signs, C)[0]
+    return Hyperplanes(weights, best_intercepts(weights @ X.T, signs), "votes")
+
+
+@kernel
+def _by_smo(
+    train: Matrix, gram: Matrix, y: Indices, n_classes: int, C: float
+) -> tuple[Matrix, Vector]:
+    """Weights and intercepts, from genes × samples. An intercept is NaN where SMO stalls."""
+    coefficients, intercepts = fit_pairs(gram, y, n_classes, C, _PATIENCE + 100 * len(y))
+    return np.dot(coefficients, train.T), intercepts
 
 
 @kernel
@@ -61,9 +85,8 @@ def _prefixes(
     for s, size in enumerate(sizes):
         gram = prefix_gram(train, running, done, size)
         done = size
-        coefficients, intercepts = fit_pairs(gram, y, n_classes, C, _PATIENCE + 100 * n_train)
+        weights, intercepts = _by_smo(train[:size], gram, y, n_classes, C)
         if not np.isnan(intercepts.sum()):
-            weights = np.dot(coefficients, train[:size].T)
             vote(np.dot(weights, test[:size]), intercepts, labels[s], scores[s])
 
 
@@ -96,26 +119,3 @@ def fit_pairs(
                 coefficients[pair, rows[i]] = solution[i]
             pair += 1
     return coefficients, intercepts
-
-
-@kernel
-def vote(margins: Matrix, intercepts: Matrix, labels: Indices, scores: Matrix) -> None:
-    """Fill `labels` and `scores` from the pairs' `margins` (pairs × test rows) as `SVC` does."""
-    n_test, n_classes = scores.shape
-    for row in range(n_test):
-        votes, confidence = np.zeros(n_classes), np.zeros(n_classes)
-        pair = 0
-        for first in range(n_classes):
-            for second in range(first + 1, n_classes):
-                decision = margins[pair, row] + intercepts[pair]
-                votes[first if decision > 0 else second] += 1
-                confidence[first] += decision
-                confidence[second] -= decision
-                pair += 1
-        labels[row] = 0
-        for label in range(n_classes):
-            if votes[label] > votes[labels[row]]:
-                labels[row] = label
-            # Squeezed into ±1/3, confidence orders equal votes and never overturns one.
-            squeezed = confidence[label] / (3 * (abs(confidence[label]) + 1))
-            scores[row, label] = confidence[label] if n_classes == 2 else votes[label] + squeezed

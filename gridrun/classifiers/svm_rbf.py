@@ -8,7 +8,8 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.svm import fit_pairs, vote
+from gridrun.classifiers.linear import vote
+from gridrun.classifiers.svm import fit_pairs
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.decomposition import expand, fit_pairs_in_blocks

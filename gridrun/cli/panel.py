@@ -55,10 +55,7 @@ def _write(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     model.save(model_file)
 
-    raw = np.ma.masked_invalid(model.raw)
-    means = np.array(
-        [raw[model.y == c].mean(axis=0).filled(np.nan) for c in range(len(model.classes))]
-    )
+    means = model.profile.class_means
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
     write_csv(
         genes_file,
@@ -82,7 +79,7 @@ def _write(model: Model, folder: Path) -> None:
         f"Expect a {estimate['metric'].replace('_', ' ')} of {estimate['value']:.1%} on new "
         f"samples ({interval(estimate)})."
     )
-    print(f"{name}: {chosen}, refitted on {len(model.y)} samples")
+    print(f"{name}: {chosen}, refitted on {model.profile.n_samples} samples")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
     print(claim, *(f"Caution: {caution}" for caution in model.about["cautions"]), sep="\n")
     print(

@@ -18,6 +18,7 @@ from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
 from gridrun.model.model import Model
+from gridrun.model.parts import Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
@@ -25,15 +26,23 @@ from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 
 
-def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> Model:
-    """Refit the configuration recommended for a data set of the cube in `output`.
+def fit_panel(output: str | Path, dataset: str | None = None, **choice: str | float) -> Model:
+    """Refit the recommended configuration on all of a data set's training samples.
 
-    `choice` fixes axes, as in `selector="anova", k=10`. The others take what is recommended
-    among the configurations that are left.
+    Args:
+        output: A run's output folder.
+        dataset: The data set's name, which is needed where the cube has several.
+        **choice: Labels that fix axes, as in `selector="anova", k=10`. The axes are `preprocess`
+            (if swept), `selector`, `k` or `ratio`, and `classifier`. The others take what is
+            recommended among the configurations that are left.
+
+    Returns:
+        The model, to `save` or to give to `predict`. Its genes are `symbols`, best first, and
+        `about` has its configuration, estimate and cautions.
     """
     results = Cube(output).results(dataset)
     headline = estimate(results)
-    chosen = results.among(choice)  # after the estimate, so as to reuse what that has read
+    chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
     specs = {
@@ -49,7 +58,7 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
     raw, y = results.training_expression(), results.y[rows]
-    groups = None if results.groups is None else results.groups[rows]
+    groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
@@ -61,12 +70,13 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
 
     number = results.number(configuration)
     if number != shown_number(results):
-        # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
+        # The user chose after seeing the scores, so the lower of the two estimates holds.
         headline = min(headline, estimate(chosen), key=lambda claim: claim.value)
     doubts = cautions(results, number)
     if headline.low <= results.trials.chance:
         doubts.insert(0, "This model is not shown to beat guessing.")
-    return Model(
+    prepared = X.take(panel, axis=1)
+    model = Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
@@ -76,18 +86,19 @@ def fit_panel(output: str | Path, dataset: str | None = None, **choice: Any) -> 
         },
         genes=results.data["gene"].values.tolist(),
         symbols=results.gene_names[panel].tolist(),
-        classes=results.classes,
+        outcome={"kind": results.samples.outcome.kind, "names": results.classes},
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
         seed=seed,
         scale_free=_is_scale_free(pipeline, states, raw[:5]),
         states=states,
         panel=panel,
-        raw=raw.take(panel, axis=1),
-        prepared=X.take(panel, axis=1),
-        y=y,
-        groups=np.empty(0, np.int64) if groups is None else groups,
-    )
+        profile=Profile.of(raw.take(panel, axis=1), prepared, y),
+        refit=Refit(prepared, y, groups, answers=np.empty(0)),
+    ).fitted()
+    if not model.is_sound():
+        raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
+    return model
 
 
 def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
@@ -96,6 +107,7 @@ def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix) -> bool:
+    """Whether multiplying a sample by 4 leaves nearly all of its prepared values as they were."""
     prepared, scaled = raw.copy(), 4 * raw
     pipeline.apply(prepared, states)
     pipeline.apply(scaled, states)

@@ -2,52 +2,59 @@
 
 import json
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.classifiers.base import Classifier
+from gridrun.classifiers.base import Classifier, Prediction
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, some
+from gridrun.core.estimators import by_position
+from gridrun.core.layouts import fits
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
-from gridrun.model.states import are_genes, goes_by_gene, is_sound
+from gridrun.grid.sandbox import call_once
+from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.store.files import whole
+from gridrun.store.migration import with_option_names
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB
+_PARTS: dict[str, Any] = {"profile": Profile, "hyperplanes": Hyperplanes, "refit": Refit}
+_N_PROBES = 100
+_TOLERANCE = 1e-3  # on a refit's scores, which another processor may round otherwise
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """The fitted preprocessing, and the training samples' values of the panel's genes.
-
-    The classifier is fitted to those, with the same seed, each time that it predicts. So one
-    format serves every classifier, and none of them needs to be pickled.
-    """
+    """The fitted preprocessing, a panel, and either `hyperplanes` or the rows for a `refit`."""
 
     about: dict[str, Any]  # the data set, the configuration, the estimate, gridrun's version
+    outcome: dict[str, Any]  # its `kind`, and the `names` of any classes
     genes: list[str]  # all of the training table's
     symbols: list[str]  # of the panel
-    classes: list[str]
-    preprocess: Any  # specs
+    preprocess: Any  # options, with their parameters
     classifier: Any
     seed: int
     scale_free: bool  # whether preprocessing undoes a common factor in a sample's values
     states: list[State]  # of the steps of `pipeline`
     panel: Indices  # positions in `genes`, best first
-    raw: Matrix  # training samples × panel, as they were read
-    prepared: Matrix  # the same after preprocessing
-    y: Indices
-    groups: Indices  # empty where every sample stands alone
+    profile: Profile
+    hyperplanes: Hyperplanes | None = None
+    refit: Refit | None = None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.outcome["names"]
 
     @cached_property
     def pipeline(self) -> Pipeline:
@@ -64,7 +71,7 @@ class Model:
 
     @property
     def _panel_suffices(self) -> bool:
-        return all(map(goes_by_gene, self.pipeline.steps))
+        return all(step.goes_by_gene for step in self.pipeline.steps)
 
     def prepare(self, values: Matrix) -> Matrix:
         """The panel after preprocessing, from the `values` of `inputs`, which are overwritten."""
@@ -75,25 +82,59 @@ class Model:
         self.pipeline.apply(values, self.states)
         return values[:, self.panel]
 
-    def training(self) -> Training:
-        groups = self.groups if len(self.groups) else None
-        return Training(
-            self.prepared, Samples(Classes(self.y, tuple(self.classes)), groups), self.seed
-        )
+    def fitted(self) -> Self:
+        """This model with a linear classifier's weights in place of the rows, or else answers."""
+        assert self.refit
+        if isinstance(method := self.method, Linear):
+            found = call_once(self.seed, type(method).hyperplanes, method, self._training())
+            return replace(self, hyperplanes=found, refit=None)
+        answers = self._answers(self.refit.probes(_N_PROBES))
+        return replace(self, refit=self.refit._replace(answers=answers))
+
+    def classify(self, prepared: Matrix) -> Prediction:
+        """Labels and scores for what `prepare` returns. A refit serves all rows and its check."""
+        if self.hyperplanes:
+            return self.hyperplanes.predict(prepared)
+        assert self.refit
+        stored, n = self.refit.answers, len(self.refit.answers)
+        answers = self._answers(np.vstack([self.refit.probes(n), prepared]))
+        if not np.allclose(answers[:n], stored, _TOLERANCE, _TOLERANCE, equal_nan=True):
+            raise InputError(
+                "Refitting the classifier does not give the scores that gridrun "
+                f"{self.about['gridrun']} stored: its code has changed, or ignores the seed. "
+                "Install the versions that made the model, or run the grid and `gridrun panel` "
+                "again."
+            )
+        return Prediction(answers[n:, 0].astype(np.int64), answers[n:, 1:])
+
+    def _training(self) -> Training:
+        assert self.refit
+        X, y, groups, _ = self.refit
+        outcome = Classes(y, tuple(self.classes))
+        return Training(X, Samples(outcome, groups if len(groups) else None), self.seed)
+
+    def _answers(self, X: Matrix) -> Matrix:
+        method, test = self.method, np.ascontiguousarray(X)
+        prediction = call_once(self.seed, type(method).classify, method, self._training(), test)
+        return np.column_stack([by_position(part) for part in prediction]).astype(float)
 
     def save(self, path: str | Path) -> None:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        states = values.pop("states")
-        arrays: dict[str, Any] = {name: values.pop(name) for name in _ARRAYS}
+        """Write the model to `path`, replacing any file there."""
+        header = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays, states = {"panel": header.pop("panel")}, header.pop("states")
+        parts = {name: part for name in _PARTS if (part := header.pop(name))}
+        for name, part in parts.items():
+            arrays |= {f"{name}.{key}": array for key, array in part._asdict().items()}
         for step, state in enumerate(states):
-            arrays |= {f"state_{step}_{part}": array for part, array in enumerate(state)}
-        values |= {"format_version": FORMAT_VERSION, "state_sizes": [len(s) for s in states]}
-        arrays["header"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
+            arrays |= {f"state_{step}_{i}": array for i, array in enumerate(state)}
+        header |= {"parts": list(parts), "state_sizes": [len(state) for state in states]}
+        text = json.dumps({"format_version": FORMAT_VERSION} | header).encode()
         with whole(Path(path)) as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            np.savez(file, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Model":
+    def load(cls, path: str | Path) -> Self:
+        """The model in the file at `path`, of this format or an earlier one."""
         if not Path(path).is_file():
             raise InputError(f"There is no model file {path}. `gridrun panel` makes one.")
         try:
@@ -104,36 +145,52 @@ class Model:
                 values = json.loads(arrays["header"].tobytes())
                 if (version := values.pop("format_version")) > FORMAT_VERSION:
                     raise InputError(f"{path} has format {version}: upgrade gridrun to use it.")
+                values = _from_format_1(values, arrays) if version == 1 else values
+                if new := {*values["parts"], values["outcome"]["kind"]} - {*_PARTS, Classes.kind}:
+                    raise InputError(f"{path} has {some(sorted(new))}: upgrade gridrun to use it.")
+                for name in values.pop("parts"):
+                    keys = _PARTS[name]._fields
+                    values[name] = _PARTS[name](*(arrays[f"{name}.{key}"][()] for key in keys))
                 states = [
-                    tuple(arrays[f"state_{step}_{part}"] for part in range(size))
+                    tuple(arrays[f"state_{step}_{i}"] for i in range(size))
                     for step, size in enumerate(values.pop("state_sizes"))
                 ]
-                model = cls(states=states, **values | {name: arrays[name] for name in _ARRAYS})
-            model._check()
+                model = cls(states=states, panel=arrays["panel"], **values)
+            if not model.is_sound():
+                raise ValueError("the arrays do not fit together")
         except InputError:
             raise
-        except (zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError) as error:
+        except (zipfile.BadZipFile, ValueError, LookupError, TypeError, EOFError) as error:
             raise InputError(f"{path} is not a gridrun model, or is damaged.") from error
-        return model
+        return model.fitted() if version == 1 and isinstance(model.method, Linear) else model
 
-    def _check(self) -> None:
-        """Refuse a panel, labels and steps that do not belong together."""
-        n_samples, n_genes = len(self.y), len(self.genes)
-        sound = (
-            all(getattr(self, name).dtype == dtype for name, dtype in _ARRAYS.items())
-            and self.raw.shape == self.prepared.shape == self.y.shape + self.panel.shape
-            and self.y.ndim == self.panel.ndim == 1
-            and np.isfinite(self.prepared).all()
-            and np.array_equal(np.unique(self.y), range(len(self.classes)))
-            and are_genes(self.panel, n_genes)
-            and self.groups.shape in ((0,), self.y.shape)
+    def is_sound(self) -> bool:
+        """Whether the arrays fit together, and so are safe for kernels."""
+        n_classes, n_genes = len(self.classes), len(self.genes)
+        lengths = {"classes": n_classes, "answer": 1 + n_classes, "panel": len(self.symbols)}
+        profile, part = self.profile, self.hyperplanes or self.refit
+        return (
+            part is not None
+            and fits([self.panel], ((np.int64, "panel"),), **lengths)
+            and bool(np.isin(self.panel, range(n_genes)).all())
+            and all(fits(each, LAYOUTS[type(each)], **lengths) for each in (profile, part))
+            and part.is_sound(n_classes)
             and all(
-                is_sound(step, state, n_samples, n_genes)
+                step.accepts(state, profile.n_samples, n_genes)
                 for step, state in zip(self.pipeline.steps, self.states, strict=True)
             )
         )
-        if not sound:
-            raise ValueError("the arrays do not fit together")
 
 
-_ARRAYS = {"panel": np.int64, "raw": float, "prepared": float, "y": np.int64, "groups": np.int64}
+def _from_format_1(header: dict[str, Any], arrays: Any) -> dict[str, Any]:
+    """Format 1 named modules, and kept the training rows of every classifier, with no answers."""
+    raw, X, y, groups = (arrays[name] for name in ("raw", "prepared", "y", "groups"))
+    if not fits([raw, X, y], ((np.float64, "sample", "panel"),) * 2 + ((np.int64, "sample"),)):
+        raise ValueError("the arrays do not fit together")
+    names = header.pop("classes")
+    return with_option_names(header) | {
+        "outcome": {"kind": Classes.kind, "names": names},
+        "parts": [],
+        "profile": Profile.of(raw, X, y),
+        "refit": Refit(X, y, groups, np.empty((0, 1 + len(names)))),
+    }

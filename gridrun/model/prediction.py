@@ -1,4 +1,4 @@
-"""Classifying new samples, once sure that they are like those that the model learnt from."""
+"""Classifying new samples, after checking their genes, gaps and scale against the model's."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,21 +8,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Prediction
-from gridrun.cluster.cohort import in_blocks
 from gridrun.core.errors import InputError, some
-from gridrun.core.estimators import by_position
 from gridrun.data.cohorts import match_genes
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.file import read_new_samples
 from gridrun.grid.metrics import measure
-from gridrun.grid.sandbox import call_once
 from gridrun.model.model import Model
-from gridrun.preprocess.summary import summarise
+from gridrun.model.parts import hashes, sizes
 from gridrun.store.cells import METRICS
 
-LARGE_COHORT = 50_000  # more samples go in blocks, on all cores; fewer would not repay loading Dask
+MANY_SAMPLES = 50_000  # more go in blocks, on all cores; fewer would not repay loading Dask
 BLOCK_SAMPLES = 10_000
 _VALUES_AT_ONCE = 2**23
 _MOST_ABSENT = 0.05  # of the other genes, where preprocessing uses them
@@ -30,11 +27,20 @@ _SCALE_MARGIN = 2  # the factor by which a typical sample may lie outside the tr
 _MOST_DEVIATIONS = 4  # of a typical preprocessed value from the training mean
 
 
-def predict(model: Model | str | Path, data: Any, **reading: Any) -> xr.Dataset:
-    """Classify the samples of a file, a DataFrame, or what `gridrun.load` returns.
+def predict(
+    model: Model | str | Path, data: str | Path | pd.DataFrame | xr.Dataset, **reading: Any
+) -> xr.Dataset:
+    """Classify new samples.
 
-    `reading` takes the options of `dataset=file`. The result has `predicted(sample)` and
-    `score(sample, class_name)`. Where there are labels it has `label`, and `attrs["metrics"]`.
+    Args:
+        model: What `fit_panel` returns, or the path of a model file.
+        data: A file, a DataFrame of samples × genes, or what `gridrun.load` returns.
+        **reading: For a file, the options of `dataset=file`, such as `samples` and `label`.
+
+    Returns:
+        `predicted(sample)` and `score(sample, class_name)`, with `attrs["notes"]` and
+        `attrs["cautions"]`. Where there are labels, also `label(sample)`, `attrs["metrics"]` and
+        `attrs["n_labelled"]`.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     if isinstance(data, str | Path):
@@ -53,7 +59,7 @@ def predict(model: Model | str | Path, data: Any, **reading: Any) -> xr.Dataset:
     _check_scale(model, dataset, raw, prepared)
     labels, scores = _classify(model, prepared)
 
-    if len(model.panel) > 2 and (seen := _count_seen(model, raw)):
+    if seen := np.isin(hashes(raw), model.profile.hashes).sum():
         notes.append(f"{seen} sample(s) equal a training sample, so they flatter any metric.")
     result = xr.Dataset(
         {
@@ -90,7 +96,7 @@ def _in_memory(data: Any, model: Model) -> Dataset:
 
 
 def _with_labels(dataset: Dataset, model: Model) -> Dataset:
-    """Where no label was plain, the one field that holds the model's classes is it."""
+    """If the labels hold none of the model's classes, use the one field that does."""
     fitting = [name for name, values in dataset.sheet.items() if set(values) & set(model.classes)]
     if set(dataset.labels) & set(model.classes) or not fitting:
         return dataset
@@ -105,7 +111,7 @@ def _with_labels(dataset: Dataset, model: Model) -> Dataset:
 def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:
     """Each training gene's column in the new data, or −1 where it is absent or not needed."""
     genes = pd.Index(model.genes, dtype=object)
-    needed = genes.isin(genes[model.inputs])  # and their namesakes, which decide the match
+    needed = genes.isin(genes[model.inputs])  # with genes of the same name, as those match in order
     places = np.full(len(genes), -1)
     places[needed] = match_genes(genes[needed].tolist(), dataset.genes)
     if len(lacking := genes[model.panel][places[model.panel] < 0]):
@@ -139,11 +145,11 @@ def _prepare(model: Model, expression: Matrix, places: Indices) -> Matrix:
 
 
 def _check_gaps(model: Model, dataset: Dataset, gaps: Mask) -> None:
-    known_gaps = np.isnan(model.raw)
-    if len(gaps) > 1 and (empty := gaps.all(axis=0) & ~known_gaps.all(axis=0)).any():
+    never_known = np.isnan(model.profile.class_means).all(axis=0)
+    if len(gaps) > 1 and (empty := gaps.all(axis=0) & ~never_known).any():
         names = [model.genes[gene] for gene in model.panel[empty]]
         raise InputError(f"{dataset.name} has no values for the panel's genes {some(names)}.")
-    if (blank := gaps.mean(axis=1) > max(0.5, known_gaps.mean(axis=1).max())).any():
+    if (blank := gaps.mean(axis=1) > max(0.5, model.profile.most_gaps)).any():
         raise InputError(
             f"Most of the panel's values are missing in {some(dataset.samples[blank])}."
         )
@@ -151,60 +157,30 @@ def _check_gaps(model: Model, dataset: Dataset, gaps: Mask) -> None:
 
 def _check_scale(model: Model, dataset: Dataset, raw: Matrix, prepared: Matrix) -> None:
     advice = "Prepare it as the training data was: same units, and logged only if that was."
-    known, typical = _sizes(model.raw), np.median(_sizes(raw))
-    if not (
-        model.scale_free or known.min() / _SCALE_MARGIN <= typical <= known.max() * _SCALE_MARGIN
-    ):
+    profile, typical = model.profile, np.median(sizes(raw))
+    least, most = profile.least_size, profile.most_size
+    if not (model.scale_free or least / _SCALE_MARGIN <= typical <= most * _SCALE_MARGIN):
         raise InputError(
             f"{dataset.name} is on another scale: a sample's panel values average {typical:.3g} in "
-            f"size, against {known.min():.3g} to {known.max():.3g} in training. {advice}"
+            f"size, against {least:.3g} to {most:.3g} in training. {advice}"
         )
-    mean, variance = summary = summarise(model.prepared)
-    spread = np.sqrt(variance * (1 - 1 / len(model.y)))
-    reach = np.where(summary.varies, _MOST_DEVIATIONS * spread, np.inf)
+    mean, spread, varies = profile.mean, profile.spread, profile.spread > 0
+    reach = np.where(varies, _MOST_DEVIATIONS * spread, np.inf)
     n_far = np.count_nonzero((prepared < mean - reach) | (prepared > mean + reach))
-    if n_far > len(prepared) * summary.varies.sum() / 2:
-        typical = np.median(np.abs(prepared - mean)[:, summary.varies] / spread[summary.varies])
+    if n_far > len(prepared) * varies.sum() / 2:
+        typical = np.median(np.abs(prepared - mean)[:, varies] / spread[varies])
         raise InputError(
             f"{dataset.name} is on another scale: its typical value lies {typical:.0f} standard "
             f"deviations from the training mean. {advice}"
         )
 
 
-def _sizes(raw: Matrix) -> Vector:
-    """The mean magnitude of each sample that has any values."""
-    sizes = np.abs(raw).mean(axis=1)
-    partial = np.isnan(sizes)
-    return np.append(
-        sizes[~partial], np.ma.masked_invalid(np.abs(raw[partial])).mean(axis=1).compressed()
-    )
-
-
-def _count_seen(model: Model, raw: Matrix) -> int:
-    """How many samples equal a training sample, going by a 64-bit hash of each."""
-    factors = np.random.default_rng(0).integers(2**64, size=raw.shape[1], dtype=np.uint64) | 1
-    # Whole numbers differ only in their high bits, which a product would mostly lose.
-    known, new = (
-        (bits ^ bits >> 32) @ factors for bits in (X.view(np.uint64) for X in (model.raw, raw))
-    )
-    return int(pd.Index(new).isin(known).sum())
-
-
 def _classify(model: Model, prepared: Matrix) -> Prediction:
-    method = model.method
+    if model.hyperplanes and len(prepared) > MANY_SAMPLES:
+        from gridrun.cluster.blockwise import predict_in_blocks  # loads Dask
 
-    def labels_and_scores(rows: Matrix) -> Matrix:
-        test = np.array(rows, order="C")
-        answer = call_once(model.seed, type(method).classify, method, model.training(), test)
-        return np.column_stack([by_position(part) for part in answer])
-
-    large = len(prepared) > LARGE_COHORT
-    result = (
-        in_blocks(labels_and_scores, prepared, BLOCK_SAMPLES)
-        if large
-        else labels_and_scores(prepared)
-    )
-    return Prediction(result[:, 0].astype(np.int64), result[:, 1:])
+        return predict_in_blocks(model.hyperplanes, prepared, BLOCK_SAMPLES)
+    return model.classify(prepared)
 
 
 def _with_metrics(

@@ -1,4 +1,4 @@
-"""What a cube or a model file may ask to have built. Either may come from someone else."""
+"""Limiting the code that a cube or a model file can name, as either may be a stranger's."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from gridrun.core.options import SEARCH_PATH, read_option, target_of
 
 
 def trusted(group: str, spec: Any) -> Any:
-    """`spec`, once sure that it names only installed options and scikit-learn's estimators."""
+    """Return `spec`, or refuse it if it names more than installed options and scikit-learn."""
     for part in _mappings(spec):
         if "_object_" in part:
             raise InputError(
@@ -37,8 +37,8 @@ def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
 def _is_installed(group: str, spec: Mapping[str, Any]) -> bool:
     target = spec["_target_"]
     for path in (path for folder in SEARCH_PATH for path in (folder / group).glob("*.yaml")):
-        with suppress(InputError, OSError):  # a broken file of another option is no matter here
-            # Parsing is slow, so it is kept for the files that mention the target.
+        with suppress(InputError, OSError):  # skip another option's broken file
+            # Parsing is slow, so parse only the files that mention the target.
             if str(target).encode() in path.read_bytes() and any(
                 part.get("_target_") == target for part in _mappings(read_option(group, path.stem))
             ):

@@ -6,10 +6,13 @@ from typing import ClassVar
 import numpy as np
 
 from gridrun.arrays import Matrix
+from gridrun.core.layouts import Layout, fits
 from gridrun.core.method import Method
 from gridrun.core.outcome import Outcome
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
+VALUES, MASK = (np.float64, "gene"), (np.bool_, "gene")
+SOME_GENES, THEIR_VALUES = (np.int64, "some"), (np.float64, "some")  # integers are genes' columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +28,7 @@ class Step(Method):
     imputes: ClassVar[bool] = False
     takes_missing: ClassVar[bool] = False  # otherwise gaps are filled before this step
     across_genes: ClassVar[bool] = False  # a gene's result depends on the row's other genes
+    layout: ClassVar[Layout | None] = None  # of the state; the axes "gene" and "sample" are known
 
     def fit(self, X: Matrix) -> State:
         return ()
@@ -36,3 +40,16 @@ class Step(Method):
     def lowest(self, lowest_input: float) -> float:
         """A bound below every training value that comes out, given one on those that go in."""
         return lowest_input
+
+    def accepts(self, state: State, n_samples: int, n_genes: int) -> bool:
+        """Whether a stored state has this step's `layout`, if it declares one."""
+        return self.layout is None or (
+            fits(state, self.layout, sample=n_samples, gene=n_genes)
+            and all(np.isin(part, range(n_genes)).all() for part in state if part.dtype == int)
+        )
+
+    @property
+    def goes_by_gene(self) -> bool:
+        """Whether the step can be applied to a few genes, with their part of each array."""
+        known = self.layout is not None and not (self.foreign or self.across_genes)
+        return known and set(self.layout or ()) <= {VALUES, MASK}

@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import MASK, SOME_GENES, THEIR_VALUES, State, Step
 from gridrun.preprocess.filters import count_reaching
 
 _POSITIVE = 1e-100  # less counts as zero, so that no ratio overflows
@@ -26,6 +26,7 @@ class MedianRatio(Step):
     cost = 15.0
     takes_missing = True
     across_genes = True
+    layout = (SOME_GENES, THEIR_VALUES, MASK)
 
     def fit(self, X: Matrix) -> State:
         return *_reference(X), _varies(X)
@@ -51,6 +52,7 @@ class Thin(Step):
     takes_missing = True
     needs_non_negative = True
     remedy = "these are not counts, so leave thin out"
+    layout = ()
 
     def fit(self, X: Matrix) -> State:
         depths = size_factors(X)

@@ -8,7 +8,7 @@ from gridrun.arrays import Mask, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.method import Ratio
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import MASK, State, Step
 from gridrun.preprocess.summary import summarise
 
 
@@ -17,6 +17,7 @@ class GeneFilter(Step):
     """Sets the genes that do not pass to 0, in every row."""
 
     takes_missing = True
+    layout = (MASK,)
 
     def passes(self, X: Matrix) -> Mask:
         raise NotImplementedError

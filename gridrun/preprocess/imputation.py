@@ -6,7 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import VALUES, State, Step
 from gridrun.preprocess.summary import summarise
 
 
@@ -24,6 +24,8 @@ class Imputer(Step):
 @dataclass(frozen=True, kw_only=True)
 class ImputeMean(Imputer):
     """Fill a gap with the gene's training mean."""
+
+    layout = (VALUES,)
 
     def fit(self, X: Matrix) -> State:
         return (summarise(X).mean,)

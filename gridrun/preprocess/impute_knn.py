@@ -8,7 +8,7 @@ from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.method import Count
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.sorting import sort_rows
-from gridrun.preprocess.base import State
+from gridrun.preprocess.base import SOME_GENES, VALUES, State
 from gridrun.preprocess.imputation import Imputer, fill_with_means
 from gridrun.preprocess.summary import summarise
 
@@ -26,6 +26,7 @@ class ImputeKnn(Imputer):
     cost = 50.0
     max_samples = 20_000
     across_genes = True
+    layout = ((np.float64, "sample", "gene"), VALUES, SOME_GENES)
 
     n_neighbors: Count = 5
 

@@ -8,12 +8,13 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.method import Count, Rule
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import State
+from gridrun.preprocess.base import SOME_GENES, THEIR_VALUES, VALUES, State
 from gridrun.preprocess.imputation import Imputer, fill_with_means
 from gridrun.preprocess.summary import summarise
 
 Components = Annotated[int, Rule("a whole number from 1 to 100", lambda n: 1 <= n <= 100)]
 _LEAST_RIDGE = 1e-9
+_LOADINGS, _RIDGES = (np.float64, "some", "component"), (np.float64, "component")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class ImputeSvd(Imputer):
 
     cost = 100.0
     across_genes = True
+    layout = (VALUES, SOME_GENES, _LOADINGS, _RIDGES, THEIR_VALUES, THEIR_VALUES)
 
     n_components: Components = 5
     iterations: Count = 20

@@ -10,7 +10,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.method import NonNegative, Positive
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import summing_kernel
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import MASK, State, Step
 from gridrun.preprocess.scaling import extremes
 
 _LEAST_TOTAL = 1e-300  # a million over less would overflow
@@ -25,6 +25,7 @@ class Log2(Step):
 
     takes_missing = True
     remedy = "raise raw intensities with preprocess.floor=1, or leave log2 out for logarithms"
+    layout = ()
 
     floor: NonNegative | None = None
     offset: NonNegative = 1.0
@@ -61,6 +62,7 @@ class LogCpm(Step):
     needs_non_negative = True
     across_genes = True
     remedy = "these are not counts, so leave log_cpm out"
+    layout = (MASK,)
 
     offset: Positive = 1.0
 

@@ -8,7 +8,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.sorting import sort_rows
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import SOME_GENES, THEIR_VALUES, State, Step
 from gridrun.preprocess.scaling import extremes
 
 
@@ -22,6 +22,7 @@ class ToReference(Step):
 
     cost = 20.0
     across_genes = True
+    layout = (SOME_GENES, THEIR_VALUES)
 
     def reference(self, X: Matrix, genes: Indices) -> Vector:
         """One value for each of the genes, ascending."""

@@ -8,13 +8,15 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.scaled import NEGLIGIBLE, scale
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import VALUES, State, Step
 from gridrun.preprocess.summary import summarise
 
 
 @dataclass(frozen=True, kw_only=True)
 class MinMax(Step):
     """Map each gene's training range onto 0 to 1. Test values may fall outside."""
+
+    layout = (VALUES, VALUES)
 
     def fit(self, X: Matrix) -> State:
         return unit_range(X, np.arange(len(X)), 0, X.shape[1])
@@ -29,6 +31,8 @@ class MinMax(Step):
 @dataclass(frozen=True, kw_only=True)
 class ZScore(Step):
     """Give each gene a training mean of 0 and a population standard deviation of 1."""
+
+    layout = (VALUES, VALUES)
 
     def fit(self, X: Matrix) -> State:
         genes = summarise(X)

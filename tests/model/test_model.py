@@ -4,16 +4,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from sklearn.feature_selection import SelectKBest, f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
 
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.results import results_of
+from gridrun.classifiers.linear import Hyperplanes
+from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.options import option_names
+from gridrun.core.training import Training
 from gridrun.model import Model, fit_panel, predict
 from tests.cubes import COUNTING_SELECTOR
 from tests.helpers import planted, shared_file
@@ -21,12 +26,15 @@ from tests.helpers import planted, shared_file
 DATA = planted(100, 40, n_classes=3, shift=2.0)
 TABLE = pd.DataFrame(DATA.X).add_prefix("g")
 TRAIN, NEW, Y = TABLE[:60], TABLE[60:], DATA.y[:60]
+LINEAR = ["svm", "linear_svc", "logistic", "lda", "shrunken_centroids"]
 
 
 @pytest.fixture
 def fitted(run):
     def fitted(train=TRAIN, **grid):
-        cube = run(train, Y, **{"k": 6, "classifier": "gnb", "folds": 2} | grid)
+        cube = run(
+            train, Y, **{"k": 6, "classifier": "gnb", "folds": 2, "preprocess": "minmax"} | grid
+        )
         fit_panel(cube.encoding["output"]).save("model.npz")
         return Model.load("model.npz")
 
@@ -118,12 +126,95 @@ def test_deeper_sequencing_is_the_same_scale_after_log_cpm(fitted):
     np.testing.assert_allclose(predict(model, NEW * 50).score, predict(model, NEW).score, atol=1e-9)
 
 
-def test_a_large_cohort_goes_in_blocks(fitted, monkeypatch):
-    model = fitted()
+def test_many_samples_go_in_blocks(fitted, monkeypatch):
+    model = fitted(classifier="svm")
     whole = predict(model, NEW)
-    monkeypatch.setattr("gridrun.model.prediction.LARGE_COHORT", 20)
+    monkeypatch.setattr("gridrun.model.prediction.MANY_SAMPLES", 20)
     monkeypatch.setattr("gridrun.model.prediction.BLOCK_SAMPLES", 7)
-    assert predict(model, NEW).equals(whole)
+    calls = spy(monkeypatch, Hyperplanes, "predict")
+    xr.testing.assert_allclose(predict(model, NEW), whole, rtol=1e-12)
+    assert sorted(len(X) for (X,) in calls) == [5, 7, 7, 7, 7, 7]
+
+
+def test_a_refit_serves_all_samples(fitted, monkeypatch):
+    model = fitted()
+    monkeypatch.setattr("gridrun.model.prediction.MANY_SAMPLES", 20)
+    monkeypatch.setattr("gridrun.model.prediction.BLOCK_SAMPLES", 7)
+    calls = spy(monkeypatch, type(model.method), "classify")
+    predict(model, NEW)
+    assert len(calls) == 1
+
+
+def spy(monkeypatch, kind, name):
+    calls, method = [], getattr(kind, name)
+    monkeypatch.setattr(kind, name, lambda self, *args: calls.append(args) or method(self, *args))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("classifier", "change"), [("knn", {"n_neighbors": 1}), ("svm_rbf", {"C": 1.1})]
+)
+def test_a_refit_that_gives_other_scores_is_refused(fitted, classifier, change):
+    rewrite({"classifier": fitted(classifier=classifier).classifier | change})
+    with pytest.raises(InputError, match="does not give the scores"):
+        predict("model.npz", NEW)
+
+
+@pytest.mark.parametrize("classifier", LINEAR)
+def test_a_linear_model_names_options_and_holds_no_sample(fitted, monkeypatch, classifier):
+    model = fitted(classifier=classifier, preprocess="log2+zscore")
+    with np.load("model.npz") as file:
+        header = file["header"].tobytes().decode()
+        numbers = np.concatenate([a.ravel() for a in file.values() if a.dtype == float])
+    assert "gridrun." not in header
+    assert json.loads(header)["outcome"] == {"kind": "classes", "names": ["0", "1", "2"]}
+    prepared = model.prepare(TRAIN.to_numpy()[:, model.panel].copy())
+    assert not np.isin(numbers, TRAIN).any()
+    assert not np.isin(numbers, prepared).any()
+
+    expected = model.method.classify(Training.of(prepared, Y), prepared)
+    monkeypatch.setattr(type(model.method), "hyperplanes", None)
+    monkeypatch.setattr(type(model.method), "classify", None)
+    np.testing.assert_allclose(predict("model.npz", TRAIN).score, expected.scores, atol=1e-9)
+
+
+@pytest.mark.parametrize("classifier", LINEAR)
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
+@pytest.mark.parametrize("n_genes", [1, 8, 50, 200])
+def test_hyperplanes_predict_as_the_grid_does(classifier, n_classes, n_genes):
+    rng, y = np.random.default_rng(0), np.arange(90) % n_classes
+    X = rng.normal(8, 1, (90, n_genes)) + rng.normal(0, 0.4, (n_classes, n_genes))[y]
+    X[:, 7:8] = 3
+    method, train = as_classifier(classifier), Training.of(X[:31], y[:31])
+    ours, grids = method.hyperplanes(train).predict(X[31:]), method.classify(train, X[31:])
+    np.testing.assert_array_equal(ours.labels, grids.labels)
+    np.testing.assert_allclose(ours.scores, grids.scores, atol=1e-8)
+
+
+def test_a_tall_svm_has_hyperplanes_too(monkeypatch):
+    monkeypatch.setattr("gridrun.classifiers.svm.MAX_SAMPLES", 10)
+    found = as_classifier("svm").hyperplanes(Training.of(DATA.X[:60], Y))
+    oracle = SVC(kernel="linear", tol=1e-8).fit(DATA.X[:60], Y)
+    np.testing.assert_allclose(found.weights, oracle.coef_, atol=1e-3)
+    np.testing.assert_allclose(found.intercepts, oracle.intercept_, atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"hyperplanes.rule": np.array("other")},
+        {"hyperplanes.weights": np.ones((3, 5))},
+        {"hyperplanes.weights": np.ones((2, 6)), "hyperplanes.intercepts": np.ones(2)},
+        {"hyperplanes.intercepts": np.full(3, np.nan)},
+        {"profile.mean": np.ones(5)},
+        {"header": {"parts": ["profile"]}},
+    ],
+)
+def test_damaged_weights_are_refused(fitted, change):
+    fitted(classifier="svm")
+    rewrite(**change)
+    with pytest.raises(InputError, match="damaged"):
+        Model.load("model.npz")
 
 
 @pytest.mark.parametrize("table", [TABLE, TABLE.round()], ids=["measured", "counted"])
@@ -145,6 +236,8 @@ def rewrite(header=None, **arrays):
     ("change", "message"),
     [
         ({"header": {"format_version": 99}}, "upgrade gridrun"),
+        ({"header": {"parts": ["profile", "refit", "later"]}}, "has later: upgrade gridrun"),
+        ({"header": {"outcome": {"kind": "later"}}}, "has later: upgrade gridrun"),
         (
             {"header": {"classifier": {"_target_": "builtins.open", "file": "made", "mode": "w"}}},
             "not one of the installed",
@@ -153,10 +246,10 @@ def rewrite(header=None, **arrays):
             {"header": {"preprocess": {"_target_": "io.FileIO", "file": "made", "mode": "w"}}},
             "not one of the installed",
         ),
-        ({"y": np.array([{}], object)}, "damaged"),
-        ({"y": Y + 5}, "damaged"),
-        ({"y": Y.astype(float)}, "damaged"),
-        ({"prepared": np.full((60, 6), np.nan)}, "damaged"),
+        ({"refit.y": np.array([{}], object)}, "damaged"),
+        ({"refit.y": Y + 5}, "damaged"),
+        ({"refit.y": Y.astype(float)}, "damaged"),
+        ({"refit.X": np.full((60, 6), np.nan)}, "damaged"),
     ],
 )
 def test_a_model_file_cannot_run_code(fitted, change, message):

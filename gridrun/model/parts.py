@@ -1,0 +1,90 @@
+"""The named parts of a model, each a few arrays."""
+
+from hashlib import blake2b
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.classifiers.linear import Hyperplanes
+from gridrun.core.layouts import Layout
+from gridrun.preprocess.summary import summarise
+
+_FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
+
+
+class Profile(NamedTuple):
+    """What the panel was like in training, for `predict`'s checks and the list of genes."""
+
+    n_samples: int
+    class_means: Matrix  # classes × panel, as read; NaN where a class has no value
+    least_size: float  # of `sizes`
+    most_size: float
+    most_gaps: float  # the largest share of the panel that a sample lacked
+    mean: Vector  # after preprocessing
+    spread: Vector  # the standard deviation after preprocessing; 0 for a constant gene
+    hashes: Indices  # of the samples, sorted
+
+    @classmethod
+    def of(cls, raw: Matrix, prepared: Matrix, y: Indices) -> Self:
+        known, summary = sizes(raw), summarise(prepared)
+        return cls(
+            len(y),
+            np.array([summarise(raw[y == label]).mean for label in np.unique(y)]),
+            np.fmin.reduce(known, initial=np.nan),
+            np.fmax.reduce(known, initial=np.nan),
+            np.isnan(raw).mean(axis=1).max(),
+            summary.mean,
+            np.sqrt(summary.variance * (1 - 1 / len(y))) * summary.varies,
+            np.sort(hashes(raw)),
+        )
+
+
+class Refit(NamedTuple):
+    """The rows that a classifier with no weights is fitted to again, and what it must answer."""
+
+    X: Matrix  # training samples × panel, after preprocessing
+    y: Indices
+    groups: Indices  # empty where every sample stands alone
+    answers: Matrix  # the label and then the scores of each probe; no rows if from format 1
+
+    def probes(self, n: int) -> Matrix:
+        """Blends of two training samples, since most fits agree on the samples themselves."""
+        return 0.618 * self.X[:n] + 0.382 * self.X[::-1][:n]
+
+    def is_sound(self, n_classes: int) -> bool:
+        return (
+            bool(np.isfinite(self.X).all())
+            and np.array_equal(np.unique(self.y), range(n_classes))
+            and len(self.groups) in (0, len(self.y))
+            and len(self.answers) <= len(self.y)
+        )
+
+
+_FLOAT, _INT = np.float64, np.int64
+LAYOUTS: dict[type, Layout] = {
+    Profile: (
+        (_INT,),
+        (_FLOAT, "classes", "panel"),
+        *[(_FLOAT,)] * 3,
+        *[(_FLOAT, "panel")] * 2,
+        (_INT, "hash"),
+    ),
+    Hyperplanes: ((_FLOAT, "plane", "panel"), (_FLOAT, "plane"), (np.str_,)),
+    Refit: ((_FLOAT, "row", "panel"), (_INT, "row"), (_INT, "group"), (_FLOAT, "probe", "answer")),
+}
+
+
+def sizes(raw: Matrix) -> Vector:
+    """The mean magnitude of each sample that has any values."""
+    means = np.abs(raw).mean(axis=1)
+    partial = np.isnan(means)
+    return np.append(
+        means[~partial], np.ma.masked_invalid(np.abs(raw[partial])).mean(axis=1).compressed()
+    )
+
+
+def hashes(raw: Matrix) -> Indices:
+    """A one-way 64-bit hash of each sample, or none if the panel is too small."""
+    rows = raw if raw.shape[1] >= _FEWEST_HASHED_GENES else raw[:0]
+    return np.frombuffer(b"".join(blake2b(row, digest_size=8).digest() for row in rows), np.int64)
