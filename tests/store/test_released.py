@@ -1,26 +1,76 @@
 """What a release stored opens in every later one. Add files for a new format, and change none."""
 
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from gridrun.analysis import estimate
-from gridrun.model import fit_panel, predict
+from gridrun.cli import panel, report, status
+from gridrun.model import Model, fit_panel, predict
 from gridrun.report.writing import write_report
 from tests.cubes import opened
 from tests.helpers import ROOT
 
 RELEASED = ROOT / "tests" / "store" / "released"
+# Each archive has a run's `out` folder, a model for each classifier, and its scores for `new.csv`.
+RUNS = {
+    "grouped": ("mrmre", ["svm", "knn"]),  # after log2+quantile+zscore, with three classes
+    "external": ("cfs", ["logistic", "svm_tuned"]),  # after impute_knn+log2+minmax, with gaps
+    "loo": ("anova", ["lda", "forest"]),  # after filter_variance+log2+zscore; scikit-learn's forest
+}
+
+
+def unpack(name, folder):
+    with tarfile.open(RELEASED / name) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
+            path = Path(folder, member.name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(archive.extractfile(member).read())
+
+
+def assert_predicts_as_released(model, classifier):
+    expected = pd.read_csv(f"models/{classifier}.csv", index_col=0)
+    result = predict(model, "new.csv")
+    assert result.predicted.values.tolist() == expected.pop("predicted").tolist()
+    np.testing.assert_allclose(result.score, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_models_of_format_1_predict_as_they_did(folder, name):
+    unpack(f"{name}-1.tar.gz", folder)
+    for classifier in RUNS[name][1]:
+        path = Path(f"models/{classifier}.npz")
+        stored = path.read_bytes()
+        assert_predicts_as_released(path, classifier)
+        assert path.read_bytes() == stored
+        Model.load(path).save("again.npz")
+        assert_predicts_as_released("again.npz", classifier)
+        assert (Model.load("again.npz").refit is None) == (classifier == RUNS[name][1][0])
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_commands_work_on_cubes_of_format_1(folder, name):
+    unpack(f"{name}-1.tar.gz", folder)
+    selector, classifiers = RUNS[name]
+    assert status.main(["out"]) == 0
+    assert report.main(["out"]) == 0
+    assert selector in Path("out/report.html").read_text()
+    assert panel.main(["out"]) == 0
+    assert len(list(Path("out/panels").glob("*.model.npz"))) == 1
+    for classifier in classifiers:
+        model = fit_panel("out", selector=selector, k=6, classifier=classifier)
+        assert_predicts_as_released(model, classifier)
 
 
 def test_format_1(folder):
-    with tarfile.open(RELEASED / "cube-1.tar.gz") as archive:
-        archive.extractall("old", filter="data")
+    unpack("cube-1.tar.gz", "old")
     assert opened("old").accuracy.notnull().all()
     assert 0.5 < estimate("old").value <= opened("old").balanced_accuracy.max()
     write_report(folder / "old")
