@@ -79,6 +79,7 @@ def run(
         cv, cluster: How to split and where to compute: a name, or a name with parameters.
         folds, repeats, workers: Short for those parameters of `cv` and `cluster`.
         seed: Decides the splits and every other random choice.
+        metric: The headline, which also decides the recommendation, such as "auc".
         output, cache: The folders for this run's results, and for cells that later runs reuse.
         report, permutations, nested: The report, and the controls that go into it.
         timeout: Seconds that one call of a plug-in may take.
@@ -170,6 +171,8 @@ def _method(axis: str, label: str | None, option: Any) -> Option:
         option = {"option": label, **option}
     if axis == "preprocess" and isinstance(option, str) and len(steps := step_names(option)) > 1:
         return Option(label or option, [as_spec(axis, step) for step in steps])
+    if axis == "preprocess" and label and isinstance(option, list):
+        return Option(label, [_method(axis, None, step).value for step in option])
     if isinstance(option, str) or _is_spec(option):
         return Option(label or _name(option), as_spec(axis, option))
     named = option.func if isinstance(option, partial) else option

@@ -18,6 +18,7 @@ from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
 from gridrun.model.model import Model
+from gridrun.model.parts import Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
@@ -26,16 +27,29 @@ from gridrun.selectors.registry import as_selector
 
 
 def fit_panel(
-    output: str | Path, dataset: str | None = None, *, metric: str | None = None, **choice: Any
+    output: str | Path,
+    dataset: str | None = None,
+    *,
+    metric: str | None = None,
+    **choice: str | float,
 ) -> Model:
-    """Refit the configuration recommended for a data set of the cube in `output`.
+    """Refit the recommended configuration on all of a data set's training samples.
 
-    `choice` fixes axes, as in `selector="anova", k=10`. The others take what is recommended
-    among the configurations that are left. `metric` defaults to that of the last report.
+    Args:
+        output: A run's output folder.
+        dataset: The data set's name, which is needed where the cube has several.
+        metric: What to choose by; by default, what the last report chose by.
+        **choice: Labels that fix axes, as in `selector="anova", k=10`. The axes are `preprocess`
+            (if swept), `selector`, `k` or `ratio`, and `classifier`. The others take what is
+            recommended among the configurations that are left.
+
+    Returns:
+        The model, to `save` or to give to `predict`. Its genes are `symbols`, best first, and
+        `about` has its configuration, estimate and cautions.
     """
     results = Cube(output, metric or reported_metric(output)).results(dataset)
     headline = estimate(results)
-    chosen = results.among(choice)  # after the estimate, so as to reuse what that has read
+    chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
     specs = {
@@ -51,7 +65,7 @@ def fit_panel(
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
     raw, y = results.training_expression(), results.y[rows]
-    groups = None if results.groups is None else results.groups[rows]
+    groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
@@ -70,7 +84,8 @@ def fit_panel(
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
-    return Model(
+    prepared = X.take(panel, axis=1)
+    model = Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
@@ -80,18 +95,19 @@ def fit_panel(
         },
         genes=results.data["gene"].values.tolist(),
         symbols=results.gene_names[panel].tolist(),
-        classes=results.classes,
+        outcome={"kind": results.samples.outcome.kind, "names": results.classes},
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
         seed=seed,
         scale_free=_is_scale_free(pipeline, states, raw[:5]),
         states=states,
         panel=panel,
-        raw=raw.take(panel, axis=1),
-        prepared=X.take(panel, axis=1),
-        y=y,
-        groups=np.empty(0, np.int64) if groups is None else groups,
-    )
+        profile=Profile.of(raw.take(panel, axis=1), prepared, y),
+        refit=Refit(prepared, y, groups, answers=np.empty(0)),
+    ).fitted()
+    if not model.is_sound():
+        raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
+    return model
 
 
 def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
@@ -100,6 +116,7 @@ def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix) -> bool:
+    """Whether multiplying a sample by 4 leaves nearly all of its prepared values as they were."""
     prepared, scaled = raw.copy(), 4 * raw
     pipeline.apply(prepared, states)
     pipeline.apply(scaled, states)
