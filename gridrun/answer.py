@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridrun.errors import InputError
+from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import reason
 from gridrun.report.files import remove_files
+from gridrun.store.cube import read_attrs
 
 if TYPE_CHECKING:
     from gridrun.analysis.controls import RunGrid
@@ -22,8 +24,16 @@ def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nest
     """Write the answer's files beside the cube, and return the answer in words."""
     from gridrun.report.writing import write_report
 
+    own = grid_id(plan)
+
+    def control(results: "Results") -> dict[str, Any]:
+        check_own(output, results.attrs, own)
+        found = _controls(plan, run_grid, permutations, nested, results)
+        check_own(output, read_attrs(output), own)
+        return found
+
     try:
-        return write_report(output, partial(_controls, plan, run_grid, permutations, nested))
+        return write_report(output, control)
     except Exception as error:  # the caller must still get the cube
         log.error(
             "The report failed (%s). The cube is safe: try `gridrun report %s`.",

@@ -13,7 +13,7 @@ import xarray as xr
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.data.memory import as_dataset
 from gridrun.errors import InputError
-from gridrun.grid.assemble import root_variables
+from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.preprocess.pipeline import step_names
@@ -25,7 +25,7 @@ from gridrun.runner import (
     make_plan,
     needs_submitting,
 )
-from gridrun.store.cube import as_written, open_cube
+from gridrun.store.cube import open_cube
 
 
 def run(
@@ -103,9 +103,10 @@ def run(
                 folder = journal.output
             cube = open_cube(folder).load()
         else:
-            folder = execute(plan, settings, progress=sys.stderr.isatty())
-            conclude(plan, settings, folder, progress=sys.stderr.isatty())
-            cube = as_written(folder, root_variables(plan))
+            with execute(plan, settings, progress=sys.stderr.isatty()) as folder:
+                cube = open_cube(folder).load()
+                check_own(folder, cube.attrs, grid_id(plan))
+                conclude(plan, settings, folder, progress=sys.stderr.isatty())
     cube.encoding["output"] = folder.absolute()
     return cube
 

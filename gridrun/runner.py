@@ -1,8 +1,11 @@
 """Carrying out a request, from plan to cube. The command line and `gridrun.run` both end here."""
 
 import logging
+import os
+import shlex
 import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,7 +21,7 @@ from gridrun.cluster.base import Cluster, ClusterError
 from gridrun.errors import InputError
 from gridrun.grid.assemble import cube_groups
 from gridrun.grid.journal import Journal
-from gridrun.grid.output import check_replaceable, new_output
+from gridrun.grid.output import RESULTS, check_replaceable, is_up_to_date, new_output
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid, Request
@@ -26,9 +29,11 @@ from gridrun.grid.task import Outcome
 from gridrun.method import Method, Positive, Whole
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
-from gridrun.store.cube import write_cube
+from gridrun.store.cube import has_cube, write_cube
 
 log = logging.getLogger(__name__)
+
+_GIVE_WAY_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,23 +69,46 @@ def needs_submitting(plan: Plan, settings: Settings) -> bool:
     return settings.cluster.detached and (long_report or plan.count(Status.PENDING) > 0)
 
 
-def execute(plan: Plan, settings: Settings, progress: bool) -> Path:
-    """Compute what is pending, write the cube, and return the output folder."""
-    with output_folder(settings) as output:
-        journal = Journal.begin(output, plan, settings.command)
+@contextmanager
+def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[Path]:
+    """Compute what is pending and write the cube. The output folder is this grid's to the end."""
+    with claim(plan, settings) as journal:
+        if job := os.environ.get("SLURM_JOB_ID"):
+            journal.add_job(job)
         supersede(journal)
         try:
             compute(plan, settings, progress, journal)
         except InputError:
             journal.discard()
             raise
-        assemble(plan, output, settings.command)
+        assemble(plan, journal, settings.command)
+        yield settings.output or RESULTS / journal.output.name
         journal.discard()
-    return output
 
 
 @contextmanager
-def output_folder(settings: Settings) -> Iterator[Path]:
+def claim(plan: Plan, settings: Settings) -> Iterator[Journal]:
+    """Begin a journal in the output folder, unless another grid is being run there."""
+    with _output_folder(settings) as output:
+        journal = Journal.begin(output, plan, settings.command)
+        try:
+            own, deadline = journal.header()["grid_id"], time.monotonic() + _GIVE_WAY_SECONDS
+            while rivals := [other for other, grid in _others(journal) if grid != own]:
+                # Two that begin together see each other, and the later one gives way.
+                if rivals[0].folder < journal.folder or time.monotonic() > deadline:
+                    journal.discard()
+                    raise InputError(
+                        f"{output} is in use by another grid: choose another output, or wait "
+                        f"for it. See `gridrun status {shlex.quote(str(output))}`."
+                    )
+                time.sleep(0.1)
+            yield journal
+        finally:
+            journal.leave()
+
+
+@contextmanager
+def _output_folder(settings: Settings) -> Iterator[Path]:
     _check_writable("cache", settings.cache)
     output = settings.output or new_output()
     try:
@@ -92,10 +120,19 @@ def output_folder(settings: Settings) -> Iterator[Path]:
                 output.rmdir()  # only if nothing came of the run
 
 
-def assemble(plan: Plan, output: Path, command: str | None) -> None:
-    check_replaceable(output, plan, finished_only=True)
-    write_cube(output, cube_groups(plan, {"command": command}))
-    answer.discard(output)
+def assemble(plan: Plan, journal: Journal, command: str | None) -> None:
+    """Write the cube of the cells so far, unless that would lose a finished one."""
+    output = journal.output
+
+    def wanted() -> bool:
+        check_replaceable(output, plan, finished_only=True)
+        # Another run of this grid may be reading the same results for its report.
+        if _others(journal) and has_cube(output) and is_up_to_date(output, plan):
+            return False
+        answer.discard(output)
+        return True
+
+    write_cube(output, cube_groups(plan, {"command": command}), wanted)
 
 
 def supersede(journal: Journal) -> None:
@@ -106,10 +143,20 @@ def supersede(journal: Journal) -> None:
                 earlier.discard()
 
 
+def _others(journal: Journal) -> list[tuple[Journal, str | None]]:
+    """The other runs that are going on in the same output, oldest first, with their grids' ids."""
+    found = []
+    for other in Journal.all(journal.output):
+        with suppress(FileNotFoundError):
+            if other != journal and _going(other):
+                found.append((other, other.header().get("grid_id")))
+    return found
+
+
 def _going(journal: Journal) -> bool:
     from gridrun.cluster import sbatch
 
-    if (alive := journal.driver_alive()) is not None and not journal.detached:
+    if (alive := journal.driver_alive()) or (alive is False and not journal.detached):
         return alive
     with suppress(ClusterError):
         return bool(sbatch.live(journal.jobs()))

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, cast
 
 from gridrun.cluster import sbatch
@@ -19,7 +18,7 @@ from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import Sealed
-from gridrun.runner import Settings, new_sandbox, output_folder, supersede
+from gridrun.runner import Settings, claim, new_sandbox, supersede
 
 _LONGEST_PAUSE = 30  # seconds between looks at the queue
 
@@ -32,7 +31,7 @@ class Submission(NamedTuple):
 
 def submit(plan: Plan, settings: Settings) -> Submission:
     """Queue the pending cells and the assembly, unless this grid is in the queue already."""
-    if earlier := _under_way(plan, settings):
+    if earlier := _under_way(plan):
         if settings.output and settings.output.resolve() != earlier.journal.output.resolve():
             raise InputError(
                 f"This grid is in the queue already, for {earlier.journal.output}. "
@@ -40,8 +39,8 @@ def submit(plan: Plan, settings: Settings) -> Submission:
             )
         return earlier
     cluster, tasks = cast(SlurmArray, settings.cluster).fitted(plan, new_sandbox(settings))
-    with output_folder(settings) as output:
-        journal, jobs = Journal.begin(output, plan, settings.command), list[str]()
+    with claim(plan, settings) as journal:
+        jobs = list[str]()
 
         def queue(name: str, text: str, log_name: str, *flags: str) -> None:
             script = journal.folder / f"{name}.sbatch"
@@ -63,7 +62,7 @@ def submit(plan: Plan, settings: Settings) -> Submission:
             after = [f"--dependency=afterany:{job}" for job in jobs]
             queue("assemble", cluster.assembly_script(plan, journal.folder), "assemble", *after)
             # Of two commands at the same moment, the one with the older job goes ahead.
-            first = _under_way(plan, settings)
+            first = _under_way(plan)
         except BaseException:
             _withdraw(journal, jobs, plan)
             raise
@@ -74,23 +73,13 @@ def submit(plan: Plan, settings: Settings) -> Submission:
     return Submission(journal, jobs, fresh=True)
 
 
-def _under_way(plan: Plan, settings: Settings) -> Submission | None:
+def _under_way(plan: Plan) -> Submission | None:
     named = sbatch.queue(job_name(plan))
     jobs = sorted((job for job in named if any(entry.live for entry in named[job])), key=int)
     if not jobs:
-        _check_unclaimed(settings.output)
         return None
     folder = named[jobs[0]][0].folder
     return Submission(Journal(folder), [j for j in jobs if named[j][0].folder == folder], False)
-
-
-def _check_unclaimed(output: Path | None) -> None:
-    for journal in Journal.all(output) if output else []:
-        if journal.detached and (live := sbatch.live(journal.jobs())):
-            raise InputError(
-                f"Job {live[-1].job} is to write another grid's cube to {output}. "
-                "Wait for it, cancel it with scancel, or choose another output."
-            )
 
 
 def _withdraw(journal: Journal, jobs: list[str], plan: Plan) -> None:

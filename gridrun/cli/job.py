@@ -59,7 +59,7 @@ def run_share(journal: Journal) -> int:
 
 def run_assembly(journal: Journal) -> int:
     plan, settings = journal.plan(), journal.fetch("settings")
-    assemble(plan, journal.output, settings.command)
+    assemble(plan, journal, settings.command)
     print(describe_results(plan, journal.output), flush=True)
     if left := plan.count(Status.PENDING):
         print(f"{left:,} cells are left, as the share logs explain. The same command submits them.")

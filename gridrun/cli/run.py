@@ -99,8 +99,8 @@ def _run(flags: argparse.Namespace, argv: list[str]) -> int:
             from gridrun.cli.submit import submit_grid
 
             return submit_grid(plan, settings)
-        output = execute(plan, settings, progress=True)
-        print(describe_results(plan, output), flush=True)
-        if answer := conclude(plan, settings, output):
-            print(f"\n{answer}")
+        with execute(plan, settings, progress=True) as output:
+            print(describe_results(plan, output), flush=True)
+            if answer := conclude(plan, settings, output):
+                print(f"\n{answer}")
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0

@@ -10,7 +10,7 @@ from gridrun.errors import InputError
 from gridrun.grid.journal import Journal
 from gridrun.runner import assemble
 from gridrun.store.cells import Status
-from gridrun.store.cube import CUBE, open_cube, output_of
+from gridrun.store.cube import CUBE, check_cube, has_cube, open_cube, output_of
 
 _MOST_JOBS = 20  # that are listed once they have left the queue
 
@@ -23,7 +23,7 @@ def main(argv: list[str]) -> int:
     output = output_of(flags.folder)
     journal = next(reversed(Journal.all(output)), None)
     unfinished = journal if journal and journal.unfinished else None
-    if not unfinished and not (output / CUBE).exists():
+    if not has_cube(output) and not unfinished:
         raise InputError(f"{output} holds no run: give the folder that output= named.")
 
     cells, reasons = unfinished.tally() if unfinished else tally_cube(output)
@@ -31,7 +31,7 @@ def main(argv: list[str]) -> int:
     if journal:
         print(*_whereabouts(journal), sep="\n")
     if unfinished and flags.assemble:
-        assemble(unfinished.plan(), output, unfinished.header()["command"])
+        assemble(unfinished.plan(), unfinished, unfinished.header()["command"])
     if unfinished and not flags.assemble:
         print("--assemble writes a cube of the cells so far.")
     else:
@@ -40,6 +40,7 @@ def main(argv: list[str]) -> int:
 
 
 def tally_cube(output: Path) -> tuple[Counter[Status], Counter[str]]:
+    check_cube(output)
     cube, reasons = open_cube(output), Counter[str]()
     for failure in cube.attrs["failures"]:
         reasons[f"{failure['culprit']}: {failure['reason']}"] += failure["cells"]

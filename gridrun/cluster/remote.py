@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, wait
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from gridrun.errors import InputError, some
 from gridrun.grid.plan import Piece
 from gridrun.grid.task import Data, Failure, Outcome, blank_cells
 from gridrun.method import Count, Positive
+from gridrun.source import NUMERICAL, numerical_versions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -91,22 +91,21 @@ def compute_on(client: "Client", pieces: Sequence[Piece], deliver: Deliver, watc
 
     A dying worker takes innocent tasks with it, so a task fails only once it has killed alone.
     """
+    from gridrun.cluster.cleanup import CloseSandbox
+
+    if pieces:
+        client.register_plugin(CloseSandbox(client.id, pieces[0].task.sandbox))
     session = _Session(client, deliver, watch, len(pieces))
-    try:
-        suspects = session.attempt(pieces)
-        while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
-            suspects = again
-        kills = Counter[tuple[str, bytes]]()
-        for piece in suspects:
-            # Its other folds would do the same.
-            kind = (piece.block.key, piece.selections.tobytes())
-            if kills[kind] >= _PROOF or session.attempt([piece]):
-                kills[kind] += 1
-                session.settle(piece, _fatal(piece))
-    finally:
-        if pieces and client.status == "running":
-            with suppress(OSError):
-                client.run(pieces[0].task.sandbox.close, on_error="ignore", callback_timeout=10)
+    suspects = session.attempt(pieces)
+    while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
+        suspects = again
+    kills = Counter[tuple[str, bytes]]()
+    for piece in suspects:
+        # Its other folds would do the same.
+        kind = (piece.block.key, piece.selections.tobytes())
+        if kills[kind] >= _PROOF or session.attempt([piece]):
+            kills[kind] += 1
+            session.settle(piece, _fatal(piece))
 
 
 @dataclass
@@ -190,7 +189,8 @@ def _remote_work(piece: Piece) -> Callable[[Data], Outcome]:
 def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Outcome:
     if _package_digest() != driver_digest:
         raise InputError(
-            "A worker has another version of gridrun: install this one, and restart it."
+            f"A worker has another version of gridrun or of one of {some(NUMERICAL)}: "
+            "install the same, and restart it."
         )
     _limit_threads()
     sys.path += [entry for entry in path if entry not in sys.path]
@@ -203,4 +203,5 @@ _limit_threads = cache(one_blas_thread)
 @cache
 def _package_digest() -> str:
     sources = sorted(Path(gridrun.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    code = b"".join(path.read_bytes() for path in sources)
+    return hashlib.sha256(code + repr(numerical_versions()).encode()).hexdigest()

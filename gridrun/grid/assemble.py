@@ -12,7 +12,7 @@ import numpy as np
 import gridrun
 from gridrun.arrays import Indices
 from gridrun.grid.block import SKIPPED, Block, Study
-from gridrun.grid.output import contents
+from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
 from gridrun.store.cells import METRICS, Status
@@ -36,10 +36,6 @@ def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str
         yield f"datasets/{study.label}", Group(layout.study(study), attrs)
 
 
-def root_variables(plan: Plan) -> dict[str, Variable]:
-    return _Layout(plan).root()
-
-
 @cache
 def _versions() -> dict[str, str]:
     own = {"gridrun": gridrun.__version__, "python": platform.python_version()}
@@ -58,6 +54,7 @@ def _root_attrs(plan: Plan) -> dict[str, Any]:
             *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
         ),
         "contents": contents(plan, finished_only=True),
+        "grid_id": grid_id(plan),
         "skipped": plan.skips,
         "failures": [
             {"dataset": dataset, "culprit": culprit, "reason": reason, "cells": n_cells}

@@ -14,6 +14,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from gridrun.grid.sealed import Sealed, attributes
 from gridrun.source import source_digest
 
 
@@ -49,7 +50,7 @@ class _Describer:
         elif isinstance(value, type | FunctionType | ModuleType):
             yield from self._describe_code(value)
         else:
-            yield from self.describe(_parts(value))
+            yield from self.describe(_parts(value, self.code))
 
     def _describe_code(self, value: type | FunctionType | ModuleType) -> Iterator[Any]:
         module = value.__name__ if isinstance(value, ModuleType) else value.__module__
@@ -61,13 +62,14 @@ class _Describer:
         has_file = module != "__main__" and getattr(sys.modules.get(module), "__file__", None)
         if has_file:
             yield source_digest(module)
+            yield from self.describe(attributes(value))
         # A script's or notebook's code, a lambda or a closure is known only by what it holds.
         inner = "<" in (value.__code__.co_qualname if isinstance(value, FunctionType) else name)
         if module == "__main__" or inner or (not has_file and module not in sys.modules):
             yield from self.describe(_contents(value))
 
 
-def _parts(value: Any) -> Any:
+def _parts(value: Any, code: bool) -> Any:
     """What makes an object the one it is."""
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names
@@ -85,7 +87,7 @@ def _parts(value: Any) -> Any:
         return type(value), vars(value)
     if hasattr(value, "get_params"):
         return type(value), value.get_params(deep=False), getattr(value, "__dict__", None)
-    return type(value), cloudpickle.dumps(value)
+    return type(value), Sealed.of(value) if code else cloudpickle.dumps(value)
 
 
 def _contents(value: type | FunctionType | ModuleType) -> Any:
@@ -111,4 +113,5 @@ def _contents(value: type | FunctionType | ModuleType) -> Any:
         inside = (sys.modules.get(f"{module.__name__}.{name}") for name in names)
         modules += [item for item in inside if item and item not in modules]
     enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-    return value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, used, modules
+    defaults = value.__defaults__, value.__kwdefaults__
+    return value.__code__, defaults, vars(value), enclosed, used, modules

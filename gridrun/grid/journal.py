@@ -25,6 +25,7 @@ import psutil
 from gridrun import options
 from gridrun.data.dataset import Dataset
 from gridrun.errors import InputError
+from gridrun.grid.output import grid_id
 from gridrun.grid.plan import Failed, Plan
 from gridrun.grid.sealed import Sealed
 from gridrun.store.cache import Cache
@@ -55,6 +56,7 @@ class Journal:
             "cache": str(plan.cache.folder.absolute()),
             "n_cells": plan.n_cells,
             "layout": plan.layout(),
+            "grid_id": grid_id(plan),
         }
         if plan.request:
             held = [item.value for item in plan.request.dataset if isinstance(item.value, Dataset)]
@@ -63,8 +65,6 @@ class Journal:
                     (journal.state / "request.pickle").write_bytes(cloudpickle.dumps(plan.request))
         with whole(journal.state / "run.json", durable=False) as file:
             file.write(json.dumps(header).encode())
-        if job := os.environ.get("SLURM_JOB_ID"):
-            journal.add_job(job)
         return journal
 
     @classmethod
@@ -94,8 +94,10 @@ class Journal:
         return json.loads((self.state / "run.json").read_bytes())
 
     def driver_alive(self) -> bool | None:
-        """Whether the process that began the run is still there; None if on another machine."""
+        """Whether the process that began the run is still at it; None if on another machine."""
         header = self.header()
+        if (self.state / "left").exists():
+            return False
         if header["host"] != socket.gethostname():
             return None
         with suppress(psutil.Error):
@@ -103,6 +105,11 @@ class Journal:
             same = abs(driver.create_time() - header["started"]) < 2
             return same and driver.status() != psutil.STATUS_ZOMBIE
         return False
+
+    def leave(self) -> None:
+        """Record that the driver is done with this run, as its process may live on."""
+        with suppress(OSError):  # the run is complete, and has no state
+            (self.state / "left").touch()
 
     def add_job(self, job: str) -> None:
         _append(self.folder / "jobs.txt", job)

@@ -1,19 +1,24 @@
 """The output folder, where no run may replace results that it does not contain."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
-from itertools import count
+from itertools import count, product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gridrun.arrays import Mask
 from gridrun.errors import InputError
-from gridrun.grid.block import SKIPPED, Study
+from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Plan
 from gridrun.store.cells import Status
-from gridrun.store.cube import CUBE, read_attrs
+from gridrun.store.cube import has_cube, open_cube, read_attrs
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 RESULTS = Path("results")
 
@@ -38,9 +43,7 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
     found: dict[str, set[Any]] = {axis: set() for axis in ("preprocess", "selector", "classifier")}
     sizes, studies = set(), {}
     for block in plan.blocks:
-        # A last row of False stands for the skipped selections.
-        done = np.pad((block.cells.status == Status.DONE).any(axis=0), [(0, 1), (0, 0)])
-        kept = done[np.where(block.positions == SKIPPED, -1, block.positions)] | (not finished_only)
+        kept = _kept(block, finished_only).any(axis=3) | (not finished_only)
         if kept.any():
             studies[block.study.label] = block.study
             found["preprocess"].add(block.preprocess)
@@ -72,32 +75,95 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
     }
 
 
+def grid_id(plan: Plan) -> str:
+    """The same for two plans that would write the same cube."""
+    names = [(study.dataset.samples, study.dataset.genes) for study in plan.studies]
+    return f"{fingerprint(plan.layout(), contents(plan), names):016x}"
+
+
+def check_own(output: Path, attrs: Mapping[str, Any], own_id: str) -> None:
+    """Refuse a cube, given its attributes, that another grid has written."""
+    if attrs.get("grid_id") != own_id:
+        raise InputError(f"A wider grid has replaced this run's cube in {output}.")
+
+
 def check_replaceable(output: Path, plan: Plan, finished_only: bool = False) -> None:
-    """Refuse to lose results: to the cells planned or, after a run, to those that finished."""
-    if not (output / CUBE).exists():
-        return
-    if lost := _first_loss(read_attrs(output)["contents"], plan, contents(plan, finished_only)):
+    """Refuse to lose a finished cell: to the cells planned or, after a run, to those finished."""
+    if has_cube(output) and (lost := _first_loss(output, plan, finished_only)):
         lacks = "this run did not finish" if finished_only else "this grid does not contain"
         raise InputError(
-            f"{output} holds a cube with results that {lacks} ({lost}). "
+            f"{output} holds a cube with results that {lacks} ({lost}), so it is kept. "
             "Choose another output, or delete that one."
         )
 
 
-def _first_loss(old: dict[str, dict[str, Any]], plan: Plan, new: dict[str, Any]) -> str | None:
-    for label, was in old.pop("dataset").items():
-        same = [study for study in plan.studies if f"{study.digest:016x}" == was["data"]]
-        if not any(study.label in new["dataset"] for study in same):
-            return f"dataset {label}" + (", with other data" if label in new["dataset"] else "")
-        if _folds(same[0], was["n_folds"]) != was["folds"]:
-            return f"the folds of {label}, from another cv or seed"
-    for axis, options in old.items():
-        for label, identity in options.items():
-            if identity not in new.get(axis, {}).values():
-                return f"{axis} {label}" + (
-                    ", with other parameters" if label in new.get(axis, {}) else ""
-                )
+def is_up_to_date(output: Path, plan: Plan) -> bool:
+    """Whether the cube in `output` is this grid's, with as many finished cells."""
+    if read_attrs(output).get("grid_id") != grid_id(plan):
+        return False
+    return (done := _finished(output)) is not None and int(done.sum()) == plan.count(Status.DONE)
+
+
+def _finished(output: Path) -> "xr.DataArray | None":
+    """Which cells of the cube in `output` are done. None if it is damaged."""
+    from gridrun.store.damage import DamagedCube
+
+    with suppress(DamagedCube):
+        return open_cube(output)["status"] == Status.DONE
     return None
+
+
+def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
+    old, new = read_attrs(output)["contents"], contents(plan)
+    heirs: dict[str, dict[str, str]] = {axis: {} for axis in old}  # each old label's new one
+    for axis, options in old.items():
+        offered = new.get(axis, {})
+        for label, was in options.items():
+            # Two functions may differ in code alone, so one that stays cannot stand for another.
+            free = [label, *(other for other in offered if other not in options)]
+            if axis == "dataset":
+                same = [s for s in plan.studies if f"{s.digest:016x}" == was["data"]]
+                fits = [s.label for s in same if _folds(s, was["n_folds"]) == was["folds"]]
+                if same and not fits:
+                    return f"the folds of {label}, from another cv or seed"
+            else:
+                fits = [other for other in free if offered.get(other) == was]
+            if not fits:
+                other = "data" if axis == "dataset" else "parameters"
+                return f"{axis} {label}" + (f", with other {other}" if label in offered else "")
+            heirs[axis][label] = label if label in fits else fits[0]
+
+    grid, done = plan.grid, _finished(output)
+    if done is None:  # any cell may have been finished
+        is_short = finished_only and plan.count(Status.PENDING) + plan.count(Status.FAILED)
+        return "it is damaged, and only a complete run replaces it" if is_short else None
+    blocks = {(block.study.label, block.preprocess): block for block in plan.blocks}
+    axes = {
+        "selector": list(grid.selectors),
+        grid.sizes.axis: list(map(str, grid.sizes.values)),
+        "classifier": list(grid.classifiers),
+    }
+    for dataset, steps in product(heirs["dataset"], heirs["preprocess"]):
+        place = {"dataset": dataset} | ({"preprocess": steps} if "preprocess" in done.dims else {})
+        labels = {
+            axis: list(old[axis].values() if axis in ("k", "ratio") else old[axis]) for axis in axes
+        }
+        before = done.sel(place | labels).values[..., : old["dataset"][dataset]["n_folds"]]
+        at = [[axes[axis].index(heir) for heir in heirs[axis].values()] for axis in axes]
+        block = blocks[heirs["dataset"][dataset], heirs["preprocess"][steps]]
+        after = _kept(block, finished_only)[np.ix_(*at)][..., : before.shape[-1]]
+        if len(lost := np.argwhere(before & ~after)):
+            cell = [f"{axis} {labels[axis][i]}" for axis, i in zip(axes, lost[0], strict=False)]
+            return f"{len(lost):,} cells of {dataset}, as in {', '.join(cell)}, fold {lost[0, -1]}"
+    return None
+
+
+def _kept(block: Block, finished_only: bool) -> Mask:
+    """Selectors × sizes × classifiers × folds: the cells that are finished, or else planned."""
+    status = block.cells.status.transpose(1, 2, 0)
+    kept = status == Status.DONE if finished_only else status != Status.SKIPPED
+    # A last row of False stands for the skipped selections.
+    return np.pad(kept, [(0, 1), (0, 0), (0, 0)])[block.positions]
 
 
 def _folds(study: Study, n_folds: int | None = None) -> str:

@@ -5,7 +5,6 @@ There a plug-in can crash, hang, hold the GIL or use global random state, and ha
 
 import os
 import pickle
-import queue
 import random
 import signal
 import subprocess
@@ -18,12 +17,13 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import cloudpickle
+import psutil
 
 from gridrun.errors import InputError
 from gridrun.grid.sealed import Sealed
 from gridrun.method import Method
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from gridrun.grid.sandbox import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from gridrun.grid.sandbox import serve; serve()"
 _KILLS_FORGIVEN = 2  # for one call; a third is put down to the plug-in
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
@@ -61,7 +61,9 @@ class Sandbox(NamedTuple):
             if self.run in _closed:
                 raise Closed
             children = _children.setdefault(self.run, [])
-            children[:] = [child for child in children if child.busy or child.alive]
+            for dead in [child for child in children if not (child.busy or child.alive)]:
+                children.remove(dead)
+                dead.end()
             child = next((child for child in children if not child.busy), None)
             if child is None:
                 children.append(child := _Child(self.path))
@@ -96,13 +98,17 @@ def call_once(seed: int, function: Callable[..., Any], method: Method, *args: An
 class _Child:
     def __init__(self, path: tuple[str, ...]) -> None:
         self.busy = False
+        watched, held = os.pipe()
+        self.lifeline = os.fdopen(held, "wb")  # closed by the system, however this process ends
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _START, *dict.fromkeys([*sys.path, *path])],
+            [sys.executable, "-c", _START, str(watched), *dict.fromkeys([*sys.path, *path])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pass_fds=[watched],
             env=os.environ | ONE_THREAD,
             start_new_session=True,  # Ctrl-C is for the driver, which then ends its children
         )
+        os.close(watched)
 
     @property
     def alive(self) -> bool:
@@ -136,14 +142,25 @@ class _Child:
 
     def kill(self) -> None:
         """With any processes that the plug-in started, which would keep the pipes open."""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        _kill_family(self.process.pid)
 
     def end(self) -> int:
-        self.kill()
-        with suppress(OSError), self.process:  # closes the pipes
+        if not self.lifeline.closed:  # once only, as the id may be used again
+            self.kill()
+        with suppress(OSError), self.lifeline, self.process:  # closes the pipes
             pass
         return self.process.wait()
+
+
+def _kill_family(leader: int) -> None:
+    """Kill a process group, and those of its leader's descendants that have left it."""
+    with suppress(psutil.Error):
+        for process in psutil.Process(leader).children(recursive=True):
+            with suppress(psutil.Error):
+                if process.pid != os.getpid():
+                    process.kill()
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
 
 
 _lock = threading.Lock()
@@ -161,29 +178,24 @@ def serve() -> None:
     """The child: answer each request on standard input, and end when the parent does."""
     import numpy as np
 
+    if not os.fork():  # a watchdog: a thread could do nothing while a plug-in holds the GIL
+        os.closerange(0, 3)
+        os.read(int(sys.argv[1]), 1)
+        _kill_family(os.getpgrp())
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a plug-in prints must stay out of the replies
-    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                inbox.put(pickle.load(requests))
-        finally:
-            os.killpg(os.getpid(), signal.SIGKILL)
 
     def send(reply: bytes) -> None:
         sys.stdout.flush()
         replies.write(reply)
         replies.flush()
 
-    threading.Thread(target=listen, daemon=True).start()
     warnings.showwarning = _show_once
-    while True:
+    while requests.peek(1):
         started = False
         try:
-            seed, function, args = pickle.loads(inbox.get())
+            seed, function, args = pickle.loads(pickle.load(requests))
             args = [arg.open() if isinstance(arg, Sealed) else arg for arg in args]
             random.seed(seed)
             np.random.seed(seed)
@@ -193,6 +205,7 @@ def serve() -> None:
         except BaseException as error:  # a plug-in may even call sys.exit
             send(b"" if started else pickle.dumps(None))
             send(pickle.dumps((reason(error), None)))
+    _kill_family(os.getpid())
 
 
 _shown: set[tuple[str, int]] = set()

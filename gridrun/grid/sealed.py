@@ -1,17 +1,21 @@
 """Objects pickled for another process, which opens them only if their code is still the same."""
 
+import inspect
 import io
 import pickle
+import pkgutil
 import sys
+from collections import ChainMap
 from functools import cache
 from types import FunctionType
 from typing import Any, NamedTuple, Self
 
 import cloudpickle
+import numpy as np
 
 from gridrun.errors import InputError
 from gridrun.method import Method
-from gridrun.source import source_digest
+from gridrun.source import numerical_versions, source_digest, sources
 
 
 class Sealed(NamedTuple):
@@ -22,32 +26,47 @@ class Sealed(NamedTuple):
 
     @classmethod
     def of(cls, value: Any) -> Self:
-        modules = set()
+        modules = set[Any]()
 
         class Pickler(cloudpickle.Pickler):
             def reducer_override(self, item: Any) -> Any:
-                if isinstance(item, type | FunctionType):
-                    modules.add(item.__module__)
-                return super().reducer_override(item)
+                if isinstance(item, type) or inspect.isroutine(item):
+                    modules.add(getattr(item, "__module__", None))
+                reduced = super().reducer_override(item)
+                if reduced is NotImplemented and (state := attributes(item)):  # sent by its name
+                    return pkgutil.resolve_name, (f"{item.__module__}:{item.__qualname__}",), state
+                return reduced
 
         Pickler(file := io.BytesIO()).dump(value)
-        return cls(file.getvalue(), {name: source_digest(name) for name in filter(_known, modules)})
+        names = sorted(filter(_known, modules))
+        return cls(file.getvalue(), {name: source_digest(name) for name in names})
 
     def open(self) -> Any:
         value = pickle.loads(self.pickled)
         for name, digest in sorted(self.sources.items()):
             if _known(name) and _first_digest(name) != digest:
                 raise InputError(
-                    f"The code of {name} is not what this run began with. Run the command again."
+                    f"The code of {name} is not what this run began with: it, or a library that "
+                    "it uses, has changed. Run the command again."
                 )
         return value
 
 
+def attributes(function: Any) -> dict[str, Any]:
+    """The plain values that have been set on a function, as by `score.power = 2`."""
+    plain = int | float | str | list | tuple | dict | np.ndarray | np.generic | None
+    found = vars(function) if isinstance(function, FunctionType) else {}
+    return {
+        name: item for name, item in found.items() if name[0] != "_" and isinstance(item, plain)
+    }
+
+
 def plugin_sources(*methods: Method) -> dict[str, str]:
-    """A digest for each module of the user's own that these methods refer to."""
-    sources = Sealed.of([method for method in methods if method.has_plugin]).sources
-    libraries = ("gridrun", "sklearn", "scipy", "numpy", "cloudpickle")
-    return {name: sources[name] for name in sorted(sources) if name.split(".")[0] not in libraries}
+    """The modules and libraries of these methods' plug-ins, less those that gridrun itself uses."""
+    modules = Sealed.of([method for method in methods if method.has_plugin]).sources
+    common = ("gridrun", "sklearn", "scipy", "numpy", "cloudpickle")
+    found = ChainMap(*(sources(name) for name in modules if name.split(".")[0] not in common))
+    return {name: found[name] for name in sorted(found.keys() - {"gridrun", *numerical_versions()})}
 
 
 _first_digest = cache(source_digest)

@@ -44,7 +44,7 @@ def remove_files(output: Path) -> None:
     for folder in _FOLDERS:
         with suppress(OSError):
             (output / folder).rmdir()  # only if empty
-    (output / _RECORD).unlink()
+    (output / _RECORD).unlink(missing_ok=True)
 
 
 def _digest(content: bytes) -> str:

@@ -56,7 +56,9 @@ def write_report(output: Path, control: Callable[[Results], dict[str, Any]] | No
     files = {SUMMARY: _json(summary | {"datasets": by_dataset})}
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
-    replace_files(output, files | _page_files(attrs, chapters, across))
+    files |= _page_files(attrs, chapters, across)
+    Cube(cube.root)  # raises if another run has replaced the cube meanwhile
+    replace_files(output, files)
     return f"{words.in_terminal(by_dataset)}\n\nReport: {output / REPORT}"
 
 

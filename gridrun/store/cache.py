@@ -11,6 +11,7 @@ import re
 import time
 import uuid
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 _ARRAYS = [field.name for field in fields(Cells)]
 _AXES = _ARRAYS[:3]
 _OWN_FOLDER, _OWN_FILE = re.compile(r"[0-9a-f]{16}"), re.compile(r"[0-9a-f]{32}\.(npz|tmp)")
-_DAMAGE = (zipfile.BadZipFile, ValueError, KeyError, EOFError, NotImplementedError)
 _WRITING_SECONDS = 3600  # a draft or an empty folder younger than this may be a live run's
 
 
@@ -87,13 +87,15 @@ class Cache:
             try:
                 with path.open("rb") as file, np.lib.npyio.NpzFile(file) as part:
                     use(part)
-            except OSError as error:
-                if error.errno not in (errno.ENOENT, errno.ESTALE):  # pruned since the listing
+            except Exception as error:
+                if _is_damaged(path):
+                    log.warning("The cache part %s is damaged: its cells are computed again.", path)
+                    with suppress(OSError):
+                        path.unlink()
+                elif not isinstance(error, OSError):
+                    raise
+                elif error.errno not in (errno.ENOENT, errno.ESTALE):  # pruned since the listing
                     log.warning("Passing over the cache part %s: %s.", path, error.strerror)
-            except _DAMAGE:
-                log.warning("The cache part %s is damaged, so its cells are computed again.", path)
-                with suppress(OSError):
-                    path.unlink()
 
     def parts(self) -> Iterator[Part]:
         """The files that gridrun wrote here, and nothing else. Links are not followed."""
@@ -122,6 +124,17 @@ class Cache:
         for folder in sorted(self.folder.glob("*")):
             if _OWN_FOLDER.fullmatch(folder.name) and folder.is_dir() and not folder.is_symlink():
                 yield folder, _age(folder)
+
+
+def _is_damaged(part: Path) -> bool:
+    """By the archive's own checksums, whatever went wrong in reading it."""
+    try:
+        with zipfile.ZipFile(part) as archive:
+            return len(archive.namelist()) < len(_ARRAYS) or archive.testzip() is not None
+    except OSError as error:
+        return error.errno == errno.EINVAL  # an offset points outside the file
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        return True
 
 
 def _age(path: Path) -> float:

@@ -1,14 +1,13 @@
 """Writing and opening the cube."""
 
 import json
-import shutil
-import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridrun.errors import InputError
-from gridrun.store.groups import Group, Variable, write_groups
+from gridrun.store import swap
+from gridrun.store.groups import Group, write_groups
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -17,18 +16,20 @@ FORMAT_VERSION = 1
 CUBE = "cube.zarr"
 
 
-def write_cube(output: Path, groups: Iterable[tuple[str, Group]]) -> None:
-    """Write groups, by path and parents first, as `output`'s cube. An older one goes only last."""
-    cube = output / CUBE
-    draft, old = (output / f".{CUBE}.{uuid.uuid4().hex}" for _ in range(2))
-    try:
+def write_cube(
+    output: Path, groups: Iterable[tuple[str, Group]], wanted: Callable[[], bool]
+) -> None:
+    """Write groups, by path and parents first, as `output`'s cube, if it is still `wanted` then."""
+    with swap.draft_of(output / CUBE) as draft:
         write_groups(draft, groups)
-        if cube.exists():
-            cube.rename(old)
-        draft.rename(cube)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        swap.replace(output / CUBE, draft, wanted)
+
+
+def has_cube(output: Path) -> bool:
+    """Whether there is a cube, once any that was left between two renames is back in place."""
+    if not (output / CUBE).exists():
+        swap.end_swaps(output / CUBE)
+    return (output / CUBE).exists()
 
 
 def output_of(path: str | Path) -> Path:
@@ -40,7 +41,7 @@ def read_attrs(output: Path) -> dict[str, Any]:
     """The attributes of the cube in `output`, once sure that this version can read it."""
     if (output / ".zattrs").exists():
         raise InputError(f"gridrun knows a cube only as {CUBE}: move {output} to FOLDER/{CUBE}.")
-    if not (output / CUBE).exists():
+    if not has_cube(output):
         hint = (
             f" If a run there is unfinished, see `gridrun status {output}`."
             if output.is_dir()
@@ -51,7 +52,7 @@ def read_attrs(output: Path) -> dict[str, Any]:
         attrs = json.loads((output / CUBE / ".zattrs").read_bytes())
         version = attrs["format_version"]
     except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{output / CUBE} is not a gridrun cube.") from error
+        raise InputError(f"{output / CUBE} is damaged, or is not a gridrun cube.") from error
     if version > FORMAT_VERSION:
         raise InputError(f"{output / CUBE} has format {version}: upgrade gridrun to use it.")
     return attrs
@@ -61,17 +62,19 @@ def open_cube(output: Path, dataset: str | None = None) -> "xr.Dataset":
     """The cube in `output` or, given its name, one data set's group. Values load on first use."""
     import xarray as xr
 
+    from gridrun.store.damage import CheckedGroup
+
     read_attrs(output)
-    group = None if dataset is None else f"datasets/{dataset}"
-    if group and not (output / CUBE / group).is_dir():
-        raise InputError(f"{output / CUBE} lacks {group}. Was it copied whole?")
-    return xr.open_zarr((output / CUBE).absolute(), group=group, chunks=None)
-
-
-def as_written(output: Path, variables: Mapping[str, Variable]) -> "xr.Dataset":
-    """The cube in `output`, from the values that were just written there."""
-    import xarray as xr
-
-    cube = xr.Dataset({name: tuple(parts) for name, parts in variables.items()})
-    cube.attrs, cube.encoding = read_attrs(output), {"source": str((output / CUBE).absolute())}
+    path = (output / CUBE).absolute()
+    store = CheckedGroup(path, "" if dataset is None else f"datasets/{dataset}")
+    cube = xr.open_zarr(store, chunks=None, consolidated=True, zarr_format=2)
+    cube.encoding["source"] = str(path)
     return cube
+
+
+def check_cube(output: Path) -> None:
+    """Refuse a cube in which any chunk is missing or has the wrong length."""
+    from gridrun.store.damage import CheckedGroup
+
+    for dataset in open_cube(output)["dataset"].values:
+        CheckedGroup(output / CUBE, f"datasets/{dataset}")

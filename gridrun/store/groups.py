@@ -36,6 +36,8 @@ class Group(NamedTuple):
 
 def write_groups(folder: Path, groups: Iterable[tuple[str, Group]]) -> None:
     """Write groups, given by path and parents first, with consolidated metadata."""
+    from gridrun.store.damage import write_checksums
+
     metadata: dict[str, Any] = {}
 
     def describe(path: Path, **documents: Mapping[str, Any]) -> None:
@@ -49,6 +51,7 @@ def write_groups(folder: Path, groups: Iterable[tuple[str, Group]]) -> None:
         for name, (dims, data, notes) in variables.items():
             layout = _write_chunks(folder / path / name, _tiled(data))
             describe(Path(path, name), zarray=layout, zattrs={"_ARRAY_DIMENSIONS": dims, **notes})
+        write_checksums(folder / path)
     consolidated = {"metadata": metadata, "zarr_consolidated_format": 1}
     (folder / ".zmetadata").write_text(json.dumps(consolidated))
 

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -232,3 +232,43 @@ def test_kernels_run_where_nothing_can_be_written(folder):
     Path("__pycache__").touch()
     nowhere = str(folder / "__pycache__")
     assert python("from kernel import double; print(double(2))", XDG_CACHE_HOME=nowhere) == ["4"]
+
+
+HOLDS_THE_GIL = """
+import ctypes, os, subprocess
+
+def score(X, y):
+    started = [subprocess.Popen(["sleep", "300"], start_new_session=new) for new in (False, True)]
+    with open("pids.tmp", "w") as file:
+        print(os.getpid(), *(process.pid for process in started), file=file)
+    os.rename("pids.tmp", "pids")
+    ctypes.PyDLL(None).sleep(300)
+"""
+
+
+@pytest.mark.parametrize(
+    ("place", "victim", "blow"),
+    [
+        ("local", "driver", signal.SIGHUP),
+        ("local", "driver", signal.SIGKILL),
+        ("remote", "driver", signal.SIGKILL),
+        ("remote", "worker", signal.SIGKILL),
+    ],
+)
+def test_a_plugins_processes_end_with_the_run(command, small_csv, plugin, place, victim, blow):
+    def is_gone(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    grid = [*small_csv, *plugin("selector", "stuck", HOLDS_THE_GIL, "score"), "k=3"]
+    with ExitStack() as stack:
+        if place == "remote":
+            grid += remote(
+                stack.enter_context(LocalCluster(n_workers=1, silence_logs=50, **LOOPBACK))
+            )
+        driver = command.start(*grid, "cluster.workers=1")
+        until(Path("pids").exists, driver)
+        family = [psutil.Process(int(pid)) for pid in Path("pids").read_text().split()]
+        (driver if victim == "driver" else family[0].parent()).send_signal(blow)
+        until(lambda: all(map(is_gone, family)), seconds=60)

@@ -1,9 +1,11 @@
 import signal
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from gridrun.store.cells import Cells
 from tests.cubes import COUNTING_SELECTOR, assert_same_results, n_calls
 
 
@@ -80,3 +82,13 @@ def test_a_damaged_part_is_computed_again(run, caplog, damage):
     part.write_bytes(damage(part.read_bytes()))
     assert_same_results(first, run(cache="cache"))
     assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize("fault", [ValueError, KeyError])
+def test_a_fault_of_our_own_deletes_no_part(run, monkeypatch, fault):
+    run(cache="cache")
+    parts = set(Path("cache").glob("*/*.npz"))
+    monkeypatch.setattr(Cells, "absorb", Mock(side_effect=fault))
+    with pytest.raises(fault):
+        run(cache="cache")
+    assert set(Path("cache").glob("*/*.npz")) == parts
