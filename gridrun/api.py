@@ -14,10 +14,10 @@ import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.core.errors import InputError
 from gridrun.core.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.data.sources.memory import as_dataset
-from gridrun.grid.assemble import root_variables
+from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.preprocess.pipeline import step_names
-from gridrun.store.cube import as_written, open_cube
+from gridrun.store.cube import open_cube
 from gridrun.workflow.runner import (
     Settings,
     announcing_compilation,
@@ -104,9 +104,10 @@ def run(
                 folder = journal.output
             cube = open_cube(folder).load()
         else:
-            folder = execute(plan, settings, progress=sys.stderr.isatty())
-            conclude(plan, settings, folder, progress=sys.stderr.isatty())
-            cube = as_written(folder, root_variables(plan))
+            with execute(plan, settings, progress=sys.stderr.isatty()) as folder:
+                cube = open_cube(folder).load()
+                check_own(folder, cube.attrs, grid_id(plan))
+                conclude(plan, settings, folder, progress=sys.stderr.isatty())
     cube.encoding["output"] = folder.absolute()
     return cube
 
