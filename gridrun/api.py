@@ -17,6 +17,7 @@ from gridrun.data.sources.memory import as_dataset
 from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
 from gridrun.preprocess.pipeline import step_names
+from gridrun.store.attributes import encoded
 from gridrun.store.cube import open_cube
 from gridrun.workflow.runner import (
     Settings,
@@ -108,6 +109,7 @@ def run(
                 cube = open_cube(folder).load()
                 check_own(folder, cube.attrs, grid_id(plan))
                 conclude(plan, settings, folder, progress=sys.stderr.isatty())
+    cube.attrs = encoded(cube.attrs)
     cube.encoding["output"] = folder.absolute()
     return cube
 

@@ -17,7 +17,7 @@ _MOST_CONFOUNDERS = 3  # that get a sentence of their own
 def cautions(results: Results, number: int | None) -> list[str]:
     """The audit's findings, the confounders as configuration `number` fares, and a thin design."""
     return [
-        *results.data.attrs.get("cautions", results.data.attrs["notes"]),
+        *results.data.attrs["cautions"],
         *_confounding(results, number),
         *_design(results),
     ]

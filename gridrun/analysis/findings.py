@@ -17,7 +17,7 @@ Findings = dict[str, Any]
 def findings(results: Results, controls: dict[str, Any]) -> Findings:
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
     number = shown_number(results)
-    auto = results.data.attrs.get("auto")
+    auto = results.data.attrs["auto"]
     counts = np.bincount(results.status.ravel(), minlength=len(Status))
     found: Findings = {
         "n_samples": len(results.y),

@@ -48,8 +48,8 @@ class Cube:
 
 
 def _same_slice(whole: xr.Dataset, given: xr.Dataset) -> xr.Dataset:
-    for key in ("created", "contents"):
-        if given.attrs.get(key, whole.attrs[key]) != whole.attrs[key]:
+    for key in ("created", "grid_id"):
+        if key in given.attrs and given.attrs[key] != whole.attrs.get(key):
             raise InputError("Another run has replaced this cube on disk: open it again.")
     labels = {}
     for axis in whole["status"].dims:
@@ -96,7 +96,7 @@ class Results:
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1
-        self.redrawn: bool = self.data.attrs["redrawn"]
+        self.redrawn = bool(self.data.attrs["redrawn"])
         self.trials = Trials(self.y, self.groups, self.test_fold, self.redrawn)
         # A list, since a single label would make xarray import dask.array.
         self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))

@@ -1,5 +1,6 @@
 """Laying a plan's cells out as the cube's groups and variables."""
 
+import math
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from xarray import Variable
 
 import gridrun
 from gridrun.arrays import Indices
@@ -16,9 +18,9 @@ from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
 from gridrun.store.cells import METRICS, UNLISTED, Status
-from gridrun.store.cube import FORMAT_VERSION
-from gridrun.store.groups import CHUNK_VALUES, Group, Tiles, Variable, even_step
+from gridrun.store.cube import FORMAT_VERSION, Group, Tiles
 
+CHUNK_VALUES = 2**21
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
 _STATUS_ATTRS = {
     "flag_values": [status.value for status in Status],
@@ -27,18 +29,19 @@ _STATUS_ATTRS = {
 _NONE = -1  # in an array of positions
 
 
-def cube_groups(plan: Plan, provenance: Mapping[str, Any]) -> Iterator[tuple[str, Group]]:
+def cube_groups(plan: Plan, command: str | None) -> Iterator[Group]:
     layout = _Layout(plan)
-    yield "", Group(layout.root(), _root_attrs(plan) | dict(provenance))
-    yield "datasets", Group({}, {})
+    yield Group("", layout.root(), _root_attrs(plan) | ({"command": command} if command else {}))
+    yield Group("datasets", {}, {})
     for study in plan.studies:
         attrs = {
             "notes": [*study.notes, *study.cautions],
             "cautions": study.cautions,
             "auto": study.auto,
-            "redrawn": study.dataset.redraw is not None,
+            "redrawn": int(study.dataset.redraw is not None),  # netCDF has no booleans
+            "outcome": study.data.samples.outcome.kind,
         }
-        yield f"datasets/{study.label}", Group(layout.study(study), attrs)
+        yield Group(f"datasets/{study.label}", layout.study(study), attrs)
 
 
 @cache
@@ -114,13 +117,15 @@ class _Layout:
             variables["n_recovered"] = result(_n_recovered, np.float32(np.nan))
         return variables
 
-    def study(self, study: Study) -> dict[str, Variable]:
+    def study(self, study: Study) -> dict[str, Variable | Tiles]:
         dataset, test_fold = study.dataset, study.places[0]
         blocks = [block for block in self.plan.blocks if block.study is study]
+        *selection, classifier, _ = self.axes
 
         def out_of_fold(name: str, fill: np.generic, *classes: int) -> Tiles:
             return self._tiles(
                 blocks,
+                (*selection, classifier, "repeat", "sample", *["class_name"] * len(classes)),
                 (len(self.axes["classifier"]), *test_fold.shape, *classes),
                 1,
                 fill,
@@ -130,29 +135,31 @@ class _Layout:
         depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
         selected = self._tiles(
             blocks,
+            (*selection, "fold", "rank"),
             (self.n_folds, depth),
             0,
             np.int32(_NONE),
             lambda block, at, folds: _selected(block, at, np.arange(self.n_folds)[folds], depth),
         )
-        *selection, classifier, _ = self.axes
-        configuration = (*selection, classifier)
         names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": dataset.classes}
-        variables = _coordinates(self.axes | names) | {
+        variables: dict[str, Variable | Tiles] = {
+            **_coordinates(self.axes | names),
             "expression": Variable(("sample", "gene"), dataset.expression),
             "label": Variable(("sample",), dataset.labels),
             "test_fold": Variable(("repeat", "sample"), test_fold),
-            "selected": Variable((*selection, "fold", "rank"), selected),
-            "predicted": Variable(
-                (*configuration, "repeat", "sample"), out_of_fold("predicted", np.int16(_NONE))
-            ),
-            "score": Variable(
-                (*configuration, "repeat", "sample", "class_name"),
-                out_of_fold("scores", np.float64(np.nan), len(dataset.classes)),
-            ),
+            "selected": selected,
+            "predicted": out_of_fold("predicted", np.int16(_NONE)),
+            "score": out_of_fold("scores", np.float64(np.nan), len(dataset.classes)),
         }
-        if study.data.samples.groups is not None:
-            variables["group"] = Variable(("sample",), study.data.samples.groups)
+        samples = study.data.samples
+        known = {
+            "group": samples.groups,
+            "cohort": samples.cohort,
+            "covariates": samples.covariates,
+        }
+        for name, values in known.items():
+            if values is not None:
+                variables[name] = Variable(("sample", "covariate")[: values.ndim], values)
         if study.confounders:
             fields, levels, accuracies = zip(*study.confounders, strict=True)
             variables["confounder"] = Variable(("confounder",), np.array(fields, object))
@@ -168,6 +175,7 @@ class _Layout:
     def _tiles(
         self,
         blocks: list[Block],
+        dims: tuple[str, ...],
         inner: tuple[int, ...],
         long_axis: int,
         fill: np.generic,
@@ -176,7 +184,8 @@ class _Layout:
         """([preprocess,] selector, size, *inner), made by selector and stretch of `long_axis`."""
         n_selectors, n_sizes = blocks[0].positions.shape
         length = inner[long_axis]
-        step = even_step(length, CHUNK_VALUES * length // (n_sizes * int(np.prod(inner))))
+        most = max(1, CHUNK_VALUES * length // (n_sizes * math.prod(inner)))
+        step = math.ceil(length / math.ceil(length / most))  # even, as the last chunk is padded
         ones = (1, 1) if self.swept else (1,)  # with one preprocessing, the cube has no such axis
 
         def tiles() -> Iterator[np.ndarray]:
@@ -191,7 +200,7 @@ class _Layout:
 
         shape = (*(len(blocks), n_selectors)[-len(ones) :], n_sizes, *inner)
         chunks = (*ones, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
-        return Tiles(shape, chunks, fill.dtype, tiles())
+        return Tiles(dims, shape, chunks, fill, tiles())
 
 
 def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:

@@ -1,24 +1,26 @@
 """The output folder, where no run may replace results that it does not contain."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import count, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from gridrun.arrays import Mask
 from gridrun.core.errors import InputError
+from gridrun.core.options import as_spec
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Plan
+from gridrun.grid.record import plain
+from gridrun.store.attributes import spec_id
 from gridrun.store.cells import Status
 from gridrun.store.cube import has_cube, open_cube, read_attrs
-
-if TYPE_CHECKING:
-    import xarray as xr
+from gridrun.store.damage import DamagedCube
 
 RESULTS = Path("results")
 
@@ -68,7 +70,8 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
         grid.sizes.axis: {str(size): size for size in sorted(sizes)},
     } | {
         axis: {
-            label: f"{fingerprint(methods[axis][label], code=False):016x}"
+            label: spec_id(grid.config[axis][label])
+            or f"{fingerprint(methods[axis][label], code=False):016x}"
             for label in sorted(labels)
         }
         for axis, labels in found.items()
@@ -104,10 +107,8 @@ def is_up_to_date(output: Path, plan: Plan) -> bool:
     return (done := _finished(output)) is not None and int(done.sum()) == plan.count(Status.DONE)
 
 
-def _finished(output: Path) -> "xr.DataArray | None":
+def _finished(output: Path) -> xr.DataArray | None:
     """Which cells of the cube in `output` are done. None if it is damaged."""
-    from gridrun.store.damage import DamagedCube
-
     with suppress(DamagedCube):
         return open_cube(output)["status"] == Status.DONE
     return None
@@ -128,6 +129,9 @@ def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
                     return f"the folds of {label}, from another cv or seed"
             else:
                 fits = [other for other in free if offered.get(other) == was]
+            if axis == "preprocess":
+                datasets = heirs["dataset"].values()
+                fits += [k for k in offered if _auto_ids(plan, k, datasets) == {was}]
             if not fits:
                 other = "data" if axis == "dataset" else "parameters"
                 return f"{axis} {label}" + (f", with other {other}" if label in offered else "")
@@ -156,6 +160,19 @@ def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
             cell = [f"{axis} {labels[axis][i]}" for axis, i in zip(axes, lost[0], strict=False)]
             return f"{len(lost):,} cells of {dataset}, as in {', '.join(cell)}, fold {lost[0, -1]}"
     return None
+
+
+def _auto_ids(plan: Plan, label: str, datasets: Collection[str]) -> set[str | None]:
+    """The ids of what an option that begins with `auto` stands for on these data sets."""
+    if not plan.grid.preprocess[label].is_auto:
+        return set()
+    spec = plan.grid.config["preprocess"][label]
+    rest = spec[1:] if isinstance(spec, list) else []
+    return {
+        spec_id([*(plain("preprocess", as_spec("preprocess", s)) for s in study.auto), *rest])
+        for study in plan.studies
+        if study.label in datasets
+    }
 
 
 def _kept(block: Block, finished_only: bool) -> Mask:

@@ -55,7 +55,5 @@ def _as_spec(value: Any) -> dict[str, Any] | None:
         return None
     parameters = {} if named is value else value.get_params(deep=False)
     defaults = inspect.signature(named).parameters
-    changed = {
-        name: item for name, item in parameters.items() if item is not defaults[name].default
-    }
+    changed = {name: v for name, v in parameters.items() if repr(v) != repr(defaults[name].default)}
     return {"_target_": f"{public}.{named.__name__}"} | changed

@@ -1,33 +1,84 @@
 """Writing and opening the cube."""
 
 import json
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+import zarr
+from zarr.codecs import BloscCodec, Crc32cCodec
+from zarr.storage import LocalStore
 
 from gridrun.core.errors import InputError
-from gridrun.store import swap
-from gridrun.store.groups import Group, write_groups
+from gridrun.store import migration, swap
+from gridrun.store.attributes import decoded, encoded
+from gridrun.store.damage import METADATA, CheckedGroup
 
-if TYPE_CHECKING:
-    import xarray as xr
-
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CUBE = "cube.zarr"
+_CODECS = (BloscCodec(cname="lz4"), Crc32cCodec())
 
 
-def write_cube(
-    output: Path, groups: Iterable[tuple[str, Group]], wanted: Callable[[], bool]
-) -> None:
-    """Write groups, by path and parents first, as `output`'s cube, if it is still `wanted` then."""
-    with swap.draft_of(output / CUBE) as draft:
-        write_groups(draft, groups)
+class Tiles(NamedTuple):
+    """An array too large to hold twice, as its chunks in row-major order."""
+
+    dims: tuple[str, ...]
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    fill: np.generic
+    tiles: Iterable[np.ndarray]
+
+
+class Group(NamedTuple):
+    path: str
+    variables: Mapping[str, xr.Variable | Tiles]
+    attrs: Mapping[str, Any]
+
+
+def write_cube(output: Path, groups: Iterable[Group], wanted: Callable[[], bool]) -> None:
+    """Write groups, parents first, as `output`'s cube, if it is still `wanted` then."""
+    with swap.draft_of(output / CUBE) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata")  # an extension of Zarr 3
+        for group in groups:
+            _write_group(LocalStore(draft / group.path), group)
+        zarr.consolidate_metadata(LocalStore(draft))
         swap.replace(output / CUBE, draft, wanted)
+
+
+def _write_group(store: LocalStore, group: Group) -> None:
+    whole = {name: v for name, v in group.variables.items() if not isinstance(v, Tiles)}
+    # Every chunk is written, so that a missing one means damage.
+    with zarr.config.set({"array.write_empty_chunks": True}):
+        xr.Dataset(whole, attrs=encoded(group.attrs)).to_zarr(
+            store,
+            zarr_format=3,
+            consolidated=False,
+            encoding={name: {"compressors": _CODECS} for name in whole},
+            write_empty_chunks=True,
+        )
+        for name, large in group.variables.items():
+            if isinstance(large, Tiles):
+                array = zarr.create_array(
+                    store,
+                    name=name,
+                    shape=large.shape,
+                    chunks=large.chunks,
+                    dtype=large.fill.dtype,
+                    fill_value=large.fill,
+                    compressors=_CODECS,
+                    dimension_names=large.dims,
+                )
+                for place, tile in zip(np.ndindex(array.cdata_shape), large.tiles, strict=True):
+                    array.blocks[place] = tile
+    zarr.consolidate_metadata(store)  # so that it can be opened without the other groups
 
 
 def has_cube(output: Path) -> bool:
     """Whether there is a cube, once any that was left between two renames is back in place."""
-    if not (output / CUBE).exists():
+    if not (output / CUBE).exists() and swap.is_held(output / CUBE):
         swap.end_swaps(output / CUBE)
     return (output / CUBE).exists()
 
@@ -39,7 +90,7 @@ def output_of(path: str | Path) -> Path:
 
 def read_attrs(output: Path) -> dict[str, Any]:
     """The attributes of the cube in `output`, once sure that this version can read it."""
-    if (output / ".zattrs").exists():
+    if (output / METADATA).exists() or (output / ".zattrs").exists():
         raise InputError(f"gridrun knows a cube only as {CUBE}: move {output} to FOLDER/{CUBE}.")
     if not has_cube(output):
         hint = (
@@ -49,32 +100,33 @@ def read_attrs(output: Path) -> dict[str, Any]:
         )
         raise InputError(f"There is no {output / CUBE}.{hint}")
     try:
-        attrs = json.loads((output / CUBE / ".zattrs").read_bytes())
+        if (old := output / CUBE / ".zattrs").exists():
+            return migration.root_attrs(json.loads(old.read_bytes()))
+        attrs = json.loads((output / CUBE / METADATA).read_bytes())["attributes"]
         version = attrs["format_version"]
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{output / CUBE} is damaged, or is not a gridrun cube.") from error
     if version > FORMAT_VERSION:
         raise InputError(f"{output / CUBE} has format {version}: upgrade gridrun to use it.")
-    return attrs
+    return decoded(attrs)
 
 
-def open_cube(output: Path, dataset: str | None = None) -> "xr.Dataset":
-    """The cube in `output` or, given its name, one data set's group. Values load on first use."""
-    import xarray as xr
-
-    from gridrun.store.damage import CheckedGroup
-
-    read_attrs(output)
+def open_cube(output: Path, dataset: str | None = None) -> xr.Dataset:
+    """The cube in `output`, or one data set's group, with decoded attributes and lazy values."""
     path = (output / CUBE).absolute()
+    attrs = read_attrs(output) if dataset is None else None
     store = CheckedGroup(path, "" if dataset is None else f"datasets/{dataset}")
-    cube = xr.open_zarr(store, chunks=None, consolidated=True, zarr_format=2)
+    zarr_format = 2 if store.is_format_1 else 3
+    cube = xr.open_zarr(store, chunks=None, consolidated=True, zarr_format=zarr_format)
+    if not store.is_format_1:
+        cube.attrs = decoded(cube.attrs)
+    else:
+        cube.attrs = attrs or migration.group_attrs(cube.attrs)
     cube.encoding["source"] = str(path)
     return cube
 
 
 def check_cube(output: Path) -> None:
     """Refuse a cube in which any chunk is missing or has the wrong length."""
-    from gridrun.store.damage import CheckedGroup
-
     for dataset in open_cube(output)["dataset"].values:
         CheckedGroup(output / CUBE, f"datasets/{dataset}")

@@ -1,7 +1,6 @@
 """Noticing damage to a cube. Left alone, Zarr reads a missing chunk as a fill value."""
 
 import json
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ from numcodecs import get_codec
 from zarr.storage import LocalStore
 
 from gridrun.core.errors import InputError
+from gridrun.store import migration
 
-_CHECKSUMS, _METADATA = ".checksums", ".zmetadata"
+METADATA = "zarr.json"
 
 
 class DamagedCube(InputError):
@@ -22,60 +22,54 @@ class DamagedCube(InputError):
         )
 
 
-def write_checksums(folder: Path) -> None:
-    """Record the checksum of each chunk in one group."""
-    chunks = folder.glob("*/[0-9]*")
-    sums = {f"{c.parent.name}/{c.name}": zlib.crc32(c.read_bytes()) for c in chunks if c.is_file()}
-    (folder / _CHECKSUMS).write_text(json.dumps(sums))
-
-
 class CheckedGroup(LocalStore):
     """One group of a cube. Each chunk's length is checked at once, and its content when read."""
 
     def __init__(self, cube: Path, group: str) -> None:
         super().__init__(cube / group, read_only=True)
-        self.layouts: dict[str, Any] = {}  # by chunk
-        path, prefix = cube / _METADATA, f"{group}/" if group else ""
+        self.is_format_1 = (cube / ".zattrs").exists()
+        self.endings: dict[str, bytes] = {}  # by chunk, to tell it from a later cube's
+        path = cube / ".zmetadata" if self.is_format_1 else self.root / METADATA
         try:
-            self.metadata = {
-                key.removeprefix(prefix): document
-                for key, document in json.loads(path.read_bytes())["metadata"].items()
-                if key.startswith(prefix) and key.count("/") <= prefix.count("/") + 1
-            }
-            for key, document in self.metadata.items():
-                if key.endswith("/.zarray"):
-                    counts = -(-np.array(document["shape"], int) // document["chunks"])
-                    names = (".".join(map(str, place)) for place in np.ndindex(*counts))
-                    self.layouts |= {f"{Path(key).parent}/{name}": document for name in names}
-            for key in self.layouts:
-                with (path := self.root / key).open("rb") as file:
-                    # Blosc's header ends with the chunk's length.
-                    if file.read(16)[12:] != path.stat().st_size.to_bytes(4, "little"):
+            stored = json.loads(path.read_bytes())
+            self.documents, arrays = (
+                migration.group_metadata(stored, group) if self.is_format_1 else _own(stored)
+            )
+            prefix, separator = ([], ".") if self.is_format_1 else (["c"], "/")
+            for name, (shape, chunks) in arrays.items():
+                for place in np.ndindex(*-(-np.array(shape, int) // chunks)):
+                    key = f"{name}/{separator.join([*prefix, *map(str, place)])}"
+                    with (path := self.root / key).open("rb") as file:
+                        length = int.from_bytes(file.read(16)[12:], "little")  # in Blosc's header
+                        file.seek(max(length - 4, 0) if self.is_format_1 else length)
+                        self.endings[key] = file.read(5)
+                    if len(self.endings[key]) != 4:
                         raise EOFError
-            path = self.root / _CHECKSUMS
-            self.checksums = json.loads(path.read_bytes()) if path.exists() else {}
         except (FileNotFoundError, EOFError, ValueError, KeyError) as error:
             raise DamagedCube(path) from error
 
     async def get(self, key: str, prototype: Any = None, byte_range: Any = None) -> Any:
-        # Only this group's metadata, as Zarr would parse that of every data set.
-        documents = self.metadata | {_METADATA: {"metadata": self.metadata}}
-        if key in documents:
-            return prototype.buffer.from_bytes(json.dumps(documents[key]).encode())
+        if key in self.documents:
+            return prototype.buffer.from_bytes(json.dumps(self.documents[key]).encode())
         found = await super().get(key, prototype, byte_range)
-        if key in self.layouts and (found is None or not self._is_intact(key, found.to_bytes())):
+        if key in self.endings and (found is None or not self._is_intact(key, found.to_bytes())):
             raise DamagedCube(self.root / key)
         return found
 
     def _is_intact(self, key: str, chunk: bytes) -> bool:
-        if key in self.checksums:
-            return zlib.crc32(chunk) == self.checksums[key]
-        layout = self.layouts[key]  # the first cubes have no checksums
-        try:
-            for config in [layout["compressor"], *(layout["filters"] or [])]:
-                chunk = get_codec(config).decode(chunk)
+        try:  # format 1 has no checksums
+            content = get_codec({"id": "blosc" if self.is_format_1 else "crc32c"}).decode(chunk)
         except (RuntimeError, ValueError, SystemError):
             return False
-        return bool(layout["filters"]) or len(chunk) == (
-            np.prod(layout["chunks"]) * np.dtype(layout["dtype"]).itemsize
-        )
+        return len(content) > 0 and chunk.endswith(self.endings[key])
+
+
+def _own(group: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A group's metadata without that of the groups in it, and each array's shape and chunks."""
+    listing = group["consolidated_metadata"]
+    listing["metadata"] = {k: v for k, v in listing["metadata"].items() if "/" not in k}
+    return {METADATA: group}, {
+        name: (array["shape"], array["chunk_grid"]["configuration"]["chunk_shape"])
+        for name, array in listing["metadata"].items()
+        if "shape" in array
+    }

@@ -6,6 +6,35 @@ from typing import Any
 
 import yaml
 
+from gridrun.store.attributes import spec_id
+
+
+def root_attrs(old: dict[str, Any]) -> dict[str, Any]:
+    config, contents = with_option_names(old["config"]), dict(old["contents"])
+    for axis in ("preprocess", "selector", "classifier"):
+        was = contents[axis]
+        contents[axis] = {label: spec_id(config[axis][label]) or was[label] for label in was}
+    return old | {"config": config, "contents": contents}
+
+
+def group_attrs(old: dict[str, Any]) -> dict[str, Any]:
+    return {"cautions": old["notes"], "auto": [], "outcome": "classes"} | old
+
+
+def group_metadata(stored: dict[str, Any], group: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """One group's part of the cube's `.zmetadata`, and each array's shape and chunks."""
+    prefix = f"{group}/" if group else ""
+    own = {
+        key.removeprefix(prefix): document
+        for key, document in stored["metadata"].items()
+        if key.startswith(prefix) and key.count("/") <= prefix.count("/") + 1
+    }
+    return own | {".zmetadata": {"metadata": own}}, {
+        key.removesuffix("/.zarray"): (array["shape"], array["chunks"])
+        for key, array in own.items()
+        if "shape" in array
+    }
+
 
 def with_option_names(value: Any) -> Any:
     """Specs of format 1, at any depth, with gridrun's modules replaced by its options."""

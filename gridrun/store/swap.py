@@ -63,6 +63,11 @@ def replace(target: Path, draft: Path, wanted: Callable[[], bool]) -> None:
     raise OSError(f"Cannot replace {target}, as other commands keep doing so. Try again.")
 
 
+def is_held(target: Path) -> bool:
+    """Whether `target` is in a swap. A first writer's own swap holds none, and must go on."""
+    return any(target.parent.glob(f".swap.*/{target.name}"))
+
+
 def end_swaps(target: Path, but: Path | None = None) -> None:
     """Put `target` back, if a writer has stopped between its two renames."""
     for swap in target.parent.glob(".swap." + "[0-9a-f]" * 32):

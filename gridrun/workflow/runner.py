@@ -135,7 +135,7 @@ def assemble(plan: Plan, journal: Journal, command: str | None) -> None:
         answer.discard(output)
         return True
 
-    write_cube(output, cube_groups(plan, {"command": command}), wanted)
+    write_cube(output, cube_groups(plan, command), wanted)
 
 
 def supersede(journal: Journal) -> None:

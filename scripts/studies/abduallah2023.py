@@ -1,5 +1,7 @@
 """Abduallah (2023): Table 2, whether the SVM is best, and what the `ReliefF` package would do."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -64,7 +66,9 @@ def main():
     package = gridrun.run(
         same,
         selector=["relieff", relieff_package, "random"],
-        classifier={name: cube.attrs["config"]["classifier"][name] for name in classifiers},
+        classifier={
+            name: json.loads(cube.attrs["config"])["classifier"][name] for name in classifiers
+        },
         preprocess="minmax",
         cv="kfold",
         seed=42,

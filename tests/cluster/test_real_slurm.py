@@ -1,6 +1,7 @@
 """Against a real SLURM: `scripts/test.sh -m slurm`."""
 
 import ipaddress
+import json
 import re
 import signal
 import stat
@@ -101,7 +102,7 @@ def test_python_submits_within_the_array_limit_and_failures_reach_the_cube(slurm
     grid = {"selector": ["anova", broken], "classifier": "gnb", "k": 3, "repeats": 2}
     cube = run(**grid, cluster={"option": "slurm_array", "jobs": 50, "cores": 1}, report=True)
     assert (cube.status.sel(selector="broken") == FAILED).all()
-    assert cube.attrs["failures"][0]["reason"] == "RuntimeError: no luck"
+    assert json.loads(cube.attrs["failures"])[0]["reason"] == "RuntimeError: no luck"
     assert_same_results(cube, run(**grid, cache="other"))
     (folder,) = cube.encoding["output"].glob("runs/*")
     assert len(list(folder.glob("share-*.log"))) == 3  # MaxArraySize

@@ -155,8 +155,11 @@ def test_every_cell_counts_with_the_numerical_libraries():
 
 def test_only_code_that_can_change_a_result_counts_in_gridrun(folder):
     shutil.copytree(ROOT / "gridrun", "gridrun", ignore=shutil.ignore_patterns("__pycache__"))
-    script = "import gridrun.grid.task, gridrun.kernels.source as s\n"
-    script += "print(s.source_digest('gridrun.grid.task'))"
+    script = (
+        "import gridrun.grid.task as t, gridrun.selectors.filters.anova as a\n"
+        "from gridrun.grid.fingerprint import fingerprint\n"
+        "print(fingerprint(t.Task, a.Anova()))"
+    )
 
     def digest_after(name, old, new):
         path = Path("gridrun", name)
@@ -165,10 +168,17 @@ def test_only_code_that_can_change_a_result_counts_in_gridrun(folder):
         env = os.environ | {"PYTHONPATH": str(folder)}
         return subprocess.check_output([sys.executable, "-c", script], env=env)
 
-    first = digest_after("errors.py", "", "")
-    assert digest_after("errors.py", "There is no", "No such") == first
-    assert digest_after("training.py", '"""', '# import gridrun.api\n\n"""More. ') == first
-    assert digest_after("training.py", "\nimport numpy", "\nCUT = 1\nimport numpy") != first
+    digest = digest_after("core/errors.py", "", "")
+    assert digest_after("core/errors.py", "There is no", "No such") == digest
+    assert digest_after("core/training.py", '"""', '# import gridrun.api\n\n"""More. ') == digest
+    for name in (
+        "core/training.py",
+        "grid/task.py",
+        "store/cells.py",
+        "selectors/filters/anova.py",
+    ):
+        before, digest = digest, digest_after(name, "\nfrom ", "\nCUT = 1\nfrom ")
+        assert digest != before, name
 
 
 def test_taking_out_prose_leaves_all_the_code():

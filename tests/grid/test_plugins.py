@@ -1,3 +1,4 @@
+import json
 import os
 import time
 from pathlib import Path
@@ -97,8 +98,8 @@ def test_broken_selectors_fail_their_own_cells_with_a_reason(run, caplog):
     assert (cube.status.sel(selector="anova") == DONE).all()
     assert (cube.status.drop_sel(selector="anova") == FAILED).all()
     assert cube.accuracy.drop_sel(selector="anova").isnull().all()
-    assert len(cube.attrs["failures"]) == len(broken)
-    for failure in cube.attrs["failures"]:
+    assert len(json.loads(cube.attrs["failures"])) == len(broken)
+    for failure in json.loads(cube.attrs["failures"]):
         assert failure["culprit"].removeprefix("selector ") in failure["reason"]
         assert failure["reason"] in caplog.text
         assert failure["cells"] == 8

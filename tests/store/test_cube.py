@@ -1,3 +1,4 @@
+import json
 import shutil
 import warnings
 from pathlib import Path
@@ -7,7 +8,9 @@ import pytest
 import xarray as xr
 from sklearn.feature_selection import f_classif
 
+from gridrun.analysis import estimate
 from gridrun.core.errors import InputError
+from gridrun.store.cube import open_cube
 from tests.cubes import DONE, SKIPPED, assert_same_results, opened
 from tests.helpers import planted
 
@@ -22,7 +25,7 @@ def test_a_copied_cube_opens_in_plain_xarray_without_a_warning(run):
     assert cube.accuracy.notnull().all()
     assert (cube.error == 0).any()
     assert cube.n_genes.dtype.kind == cube.status.dtype.kind == "i"
-    assert cube.attrs["config"]["classifier"]["knn"]["n_neighbors"] == 5
+    assert json.loads(cube.attrs["config"])["classifier"]["knn"]["n_neighbors"] == 5
     assert {"format_version", "versions", "data_hashes"} <= cube.attrs.keys()
     assert list(tree["datasets"]) == list(cube.dataset.values)
 
@@ -51,6 +54,41 @@ def test_the_cube_returned_is_the_cube_stored(run):
     xr.testing.assert_identical(cube, xr.open_zarr(cube.encoding["source"]).load())
 
 
+def test_the_cube_and_its_groups_save_again(run):
+    data = planted()
+    cube = run({"d": (data.X, data.y)}, k=[3, 1000], group=np.arange(len(data.y)) // 2)
+    path = cube.encoding["source"]
+    for n, part in enumerate([cube, xr.open_zarr(path), xr.open_zarr(path, group="datasets/d")]):
+        part.to_zarr(f"{n}.zarr", consolidated=False)
+        part.to_netcdf(f"{n}.nc")
+        xr.testing.assert_identical(xr.open_zarr(f"{n}.zarr", consolidated=False), part)
+        xr.testing.assert_equal(saved := xr.load_dataset(f"{n}.nc"), part)
+        assert saved.attrs == part.attrs
+    assert part.attrs["outcome"] == "classes"
+    assert {"group", "cohort", "covariates"} & set(part) == {"group"}
+
+
+def test_format_2_names_no_module_and_its_slices_can_be_analysed(run):
+    cube = run(k=[3, 5])
+    assert cube.attrs["format_version"] == 2
+    assert "gridrun." not in str(cube.attrs)
+    assert estimate(cube.sel(k=[3])) == estimate(run(k=3))
+
+
+def test_a_group_opens_without_the_metadata_of_the_others(run):
+    run({"d": (planted().X, planted().y)}, k=3, output="out")
+    Path("out/cube.zarr/zarr.json").write_text("")
+    assert open_cube(Path("out"), "d").attrs["cautions"] == []
+
+
+def test_auto_replaces_only_the_steps_that_it_stands_for(run):
+    for steps in ("minmax", "zscore"):
+        run(k=3, preprocess=steps, output=steps)
+    assert "auto" in run(k=3, preprocess="auto", output="minmax").attrs["config"]
+    with pytest.raises(InputError, match="preprocess zscore"):
+        run(k=3, preprocess="auto", output="zscore")
+
+
 def test_data_sets_with_different_numbers_of_folds(run):
     small, large = planted(10, 20), planted(14, 20)
     cube = run({"small": (small.X, small.y), "large": (large.X, large.y)}, cv="loo", k=3)
@@ -73,7 +111,7 @@ def test_a_cube_is_replaced_by_a_grid_that_contains_it(run):
         ({"k": None}, "k 3"),
         ({"selector": "chi2"}, "selector anova"),
         ({"classifier": {"option": "knn", "n_neighbors": 1}}, "knn, with other parameters"),
-        ({"preprocess": "none"}, "preprocess minmax"),
+        ({"preprocess": "none"}, "preprocess auto"),
         ({"seed": 1}, "the folds"),
         ({"repeats": 1}, "the folds"),
         ({"dataset": planted().X, "y": planted().y}, "with other data"),

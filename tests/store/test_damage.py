@@ -18,6 +18,10 @@ DAMAGE = {
 }
 
 
+def first_chunk(array):
+    return min(path for path in array.rglob("0*") if path.is_file())
+
+
 @pytest.fixture(params=["released", "new"])
 def cube(request, run):
     if request.param == "new":
@@ -33,22 +37,24 @@ def test_any_lost_or_cut_chunk_stops_every_reader(cube):
     readers = [lambda c=c: c.main(["out"]) for c in (report, panel, status)]
     for array in ("status", "selector", "datasets/planted/predicted", "datasets/planted/gene"):
         for damage in DAMAGE.values():
-            damage(next((cube / array).glob("0*")))
+            damage(first_chunk(cube / array))
             for read in [*readers, lambda: estimate("out")]:
-                with pytest.raises(InputError, match=f"{array}/0.* is missing, damaged"):
+                with pytest.raises(InputError, match=f"{array}/(c/)?0.* is missing, damaged"):
                     read()
             shutil.copytree("whole", cube, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize("name", [".zmetadata", ".zattrs"])
-def test_cut_metadata(cube, name):
-    DAMAGE["cut"](cube / name)
+@pytest.mark.parametrize(
+    ("name", "successor"), [(".zmetadata", "datasets/planted/zarr.json"), (".zattrs", "zarr.json")]
+)
+def test_cut_metadata(cube, name, successor):
+    DAMAGE["cut"](cube / (name if (cube / name).exists() else successor))
     with pytest.raises(InputError, match="damaged"):
         estimate("out")
 
 
 def test_a_chunk_that_cannot_be_decoded(cube):
-    chunk = cube / "datasets/planted/expression/0.0"
+    chunk = first_chunk(cube / "datasets/planted/expression")
     chunk.write_bytes(bytes(12) + chunk.read_bytes()[12:])
     with pytest.raises(InputError, match="damaged"):
         panel.main(["out"])
@@ -56,7 +62,7 @@ def test_a_chunk_that_cannot_be_decoded(cube):
 
 def test_one_changed_bit_or_a_chunk_lost_after_opening(run):
     run({"d": (planted().X, planted().y)}, k=4, output="out")
-    group, chunk = open_cube(Path("out"), "d"), Path("out/cube.zarr/datasets/d/expression/0.0")
+    group, chunk = open_cube(Path("out"), "d"), Path("out/cube.zarr/datasets/d/expression/c/0/0")
     content = bytearray(chunk.read_bytes())
     content[len(content) // 2] ^= 1
     for damage in (lambda: chunk.write_bytes(content), chunk.unlink):
@@ -68,6 +74,6 @@ def test_one_changed_bit_or_a_chunk_lost_after_opening(run):
 def test_running_again_mends_a_cube(run):
     run(k=4, output="out")
     before = estimate("out")
-    next(Path("out/cube.zarr/status").glob("0*")).unlink()
+    first_chunk(Path("out/cube.zarr/status")).unlink()
     run(k=4, output="out")
     assert estimate("out") == before

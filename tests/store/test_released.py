@@ -4,12 +4,15 @@ import tarfile
 
 import numpy as np
 import pandas as pd
+import pytest
+import xarray as xr
 from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from gridrun.analysis import estimate
+from gridrun.core.errors import InputError
 from gridrun.model import fit_panel, predict
 from gridrun.report.writing import write_report
 from tests.cubes import opened
@@ -18,11 +21,26 @@ from tests.helpers import ROOT
 RELEASED = ROOT / "tests" / "store" / "released"
 
 
-def test_format_1(folder):
+@pytest.fixture(autouse=True)
+def old(folder):
     with tarfile.open(RELEASED / "cube-1.tar.gz") as archive:
         archive.extractall("old", filter="data")
+
+
+@pytest.mark.parametrize("preprocess", ["minmax", "auto"])
+def test_only_its_own_grid_replaces_a_cube_of_format_1(run, preprocess):
+    data = opened("old", "planted")
+    table = {"planted": (data.expression.values, data.label.values.tolist())}
+    grid = {"k": [2, 4], "folds": 2, "preprocess": preprocess, "output": "old"}
+    with pytest.raises(InputError, match="svm, with other parameters"):
+        run(table, classifier={"gnb": "gnb", "svm": {"C": 2.0}}, **grid)
+    assert run(table, classifier=["gnb", "svm"], **grid).attrs["format_version"] == 2
+
+
+def test_format_1(folder):
     assert opened("old").accuracy.notnull().all()
     assert 0.5 < estimate("old").value <= opened("old").balanced_accuracy.max()
+    assert estimate(xr.open_zarr("old/cube.zarr").sel(k=[2, 4])) == estimate("old")
     write_report(folder / "old")
     assert "planted" in (folder / "old" / "report.html").read_text()
 
