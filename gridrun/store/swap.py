@@ -25,7 +25,16 @@ _ABANDONED_SECONDS = 86400  # for a draft whose writer is on another machine
 
 @contextmanager
 def draft_of(target: Path) -> Iterator[Path]:
-    """A hidden path beside `target`, removed at the end. Those of dead writers are removed now."""
+    """A hidden path beside `target`. It is removed at the end, with those of dead writers."""
+    draft = _hidden(target)
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        _remove_abandoned(target)  # only now, as ending a dead writer's swap sets its draft free
+
+
+def _remove_abandoned(target: Path) -> None:
     own = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{32}}(?:-(\d+)@(.*))?")
     for path in target.parent.glob(".*"):
         if match := own.fullmatch(path.name):
@@ -33,11 +42,6 @@ def draft_of(target: Path) -> Iterator[Path]:
                 is_dead = match[2] == socket.gethostname() and not psutil.pid_exists(int(match[1]))
                 if is_dead or time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                     _remove(path, target)
-    draft = _hidden(target)
-    try:
-        yield draft
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def replace(target: Path, draft: Path, wanted: Callable[[], bool]) -> None:
