@@ -59,6 +59,7 @@ def test_another_grid_is_refused_while_one_runs_and_its_twin_is_not(command, gat
     twins = [command.start(*grid) for _ in range(2)]
     until(lambda: n_calls() == 2, twins[0])
     assert "in use by another grid" in command(*grid, "k=3,5,7", status=2).stderr
+    assert not Path("out/.hydra").exists()
     Path("go").touch()
     assert all("Report: " in finish(twin) for twin in twins)
     assert opened("out").k.values.tolist() == [3, 5]
