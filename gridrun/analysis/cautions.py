@@ -18,7 +18,7 @@ _MOST_CONFOUNDERS = 3  # that get a sentence of their own
 def cautions(results: Results, number: int | None) -> list[str]:
     """Sentences on the audit, on confounders of configuration `number`, and on too few tests."""
     return [
-        *results.data.attrs.get("cautions", results.data.attrs["notes"]),
+        *results.data.attrs["cautions"],
         *_confounding(results, number),
         *_design(results),
     ]

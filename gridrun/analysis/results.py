@@ -54,8 +54,8 @@ class Cube:
 
 
 def _same_slice(whole: xr.Dataset, given: xr.Dataset) -> xr.Dataset:
-    for key in ("created", "contents"):
-        if given.attrs.get(key, whole.attrs[key]) != whole.attrs[key]:
+    for key in ("created", "grid_id"):
+        if key in given.attrs and given.attrs[key] != whole.attrs.get(key):
             raise InputError("Another run has replaced this cube on disk: open it again.")
     labels = {}
     for axis in whole["status"].dims:
@@ -109,7 +109,7 @@ class Results:
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1
-        self.redrawn: bool = self.data.attrs["redrawn"]
+        self.redrawn = bool(self.data.attrs["redrawn"])
         self.trials = Trials(self.metric, self.samples, self.test_fold, self.redrawn)
         self.trials.check(name)
         # A list, since a single label would make xarray import dask.array.

@@ -3,7 +3,6 @@
 import re
 import shlex
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -69,12 +68,11 @@ def main(argv: list[str]) -> int:
         record = partial(_record, plan, how, sweeper.hydra)
         if runner.needs_submitting(plan, settings):
             return submit_grid(plan, settings, record)
-        with runner.output_folder(settings) as output:
-            record(output)
-            runner.execute(plan, replace(settings, output=output), progress=True)
-        print(describe_results(plan, output), flush=True)
-        if answer := runner.conclude(plan, settings, output):
-            print(f"\n{answer}")
+        with runner.execute(plan, settings, progress=True) as output:
+            record(output)  # only now, as a run that is refused or stopped leaves the earlier cube
+            print(describe_results(plan, output), flush=True)
+            if answer := runner.conclude(plan, settings, output):
+                print(f"\n{answer}")
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 
 

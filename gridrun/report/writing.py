@@ -83,7 +83,9 @@ def write_report(
     files = {SUMMARY: _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})}
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
-    replace_files(output, files | _page_files(attrs, cube.metric, chapters, across, formats))
+    files |= _page_files(attrs, cube.metric, chapters, across, formats)
+    Cube(cube.root)  # raises if another run has replaced the cube meanwhile
+    replace_files(output, files)
     return f"{words.in_terminal(by_dataset, cube.metric)}\n\nReport: {output / REPORT}"
 
 

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridrun.core.errors import InputError
+from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import reason
 from gridrun.report.files import remove_files
+from gridrun.store.cube import read_attrs
 
 if TYPE_CHECKING:
     from gridrun.analysis.results import Results
@@ -24,11 +26,13 @@ def write(plan: Plan, output: Path, run_grid: "RunGrid", permutations: int, nest
     from gridrun.report.writing import write_report
 
     try:
-        cube = Cube(output)
+        cube, own = Cube(output), grid_id(plan)
+        check_own(output, cube.root.attrs, own)
         controls = {
             name: _controls(plan, run_grid, permutations, nested, cube.results(name))
             for name in cube.names
         }
+        check_own(output, read_attrs(output), own)  # the controls may have taken hours
         return write_report(output, controls)
     except Exception as error:  # the caller must still get the cube
         log.error(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -13,6 +14,7 @@ from sklearn.preprocessing import MinMaxScaler
 
 from gridrun.analysis import estimate
 from gridrun.cli import panel, report, status
+from gridrun.core.errors import InputError
 from gridrun.model import Model, fit_panel, predict
 from gridrun.report.writing import write_report
 from tests.cubes import opened
@@ -69,10 +71,22 @@ def test_the_commands_work_on_cubes_of_format_1(folder, name):
         assert_predicts_as_released(model, classifier)
 
 
+@pytest.mark.parametrize("preprocess", ["minmax", "auto"])
+def test_only_its_own_grid_replaces_a_cube_of_format_1(run, preprocess):
+    unpack("cube-1.tar.gz", "old")
+    data = opened("old", "planted")
+    table = {"planted": (data.expression.values, data.label.values.tolist())}
+    grid = {"k": [2, 4], "folds": 2, "preprocess": preprocess, "output": "old"}
+    with pytest.raises(InputError, match="svm, with other parameters"):
+        run(table, classifier={"gnb": "gnb", "svm": {"C": 2.0}}, **grid)
+    assert run(table, classifier=["gnb", "svm"], **grid).attrs["format_version"] == 2
+
+
 def test_format_1(folder):
     unpack("cube-1.tar.gz", "old")
     assert opened("old").accuracy.notnull().all()
     assert 0.5 < estimate("old").value <= opened("old").balanced_accuracy.max()
+    assert estimate(xr.open_zarr("old/cube.zarr").sel(k=[2, 4])) == estimate("old")
     write_report(folder / "old")
     assert "planted" in (folder / "old" / "report.html").read_text()
 
