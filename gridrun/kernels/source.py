@@ -26,7 +26,7 @@ _IMPORT = re.compile(
     r"(?:from +(\.*)([\w.]*) +import|import(?:_module|__)?)(?: +|(?=\())"
     r"(\([^)]*\)|(?:.*\\\r?\n)*.*)"
 )
-_STRING_OR_COMMENT = re.compile(r'''("""[\s\S]*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|#.*''')
+_STRING = r"""(("{3}|'{3}|"|')(?:\\[\s\S]|[^\\])*?\2)"""
 _DOCSTRING = re.compile(r'(\A|: *\n)\s*r?"""[\s\S]*?"""')
 
 
@@ -89,8 +89,8 @@ def _own_code(file: Path) -> bytes:
 
 def without_prose(code: str) -> str:
     """gridrun's own code, less its comments, docstrings and blank lines."""
-    code = _DOCSTRING.sub(r"\1", _STRING_OR_COMMENT.sub(r"\1", code))
-    return "\n".join(filter(None, map(str.rstrip, code.splitlines())))
+    code = _DOCSTRING.sub(r"\1", re.sub(rf"{_STRING}|#.*", r"\1", code))
+    return re.sub(rf"{_STRING}|\s+(?=\n)", r"\1", code).strip()
 
 
 @cache

@@ -140,12 +140,11 @@ def test_a_plugin_counts_with_helpers_anywhere_on_the_path(write, edited):
 
 
 def test_an_attribute_set_on_an_imported_function_is_used(write, run):
-    source = "from sklearn.feature_selection import f_classif\n"
-    write("mine/method.py", source + "def score(X, y): return score.sign * f_classif(X, y)[0]")
-    score, accuracy = import_module("method").score, {}
-    for score.sign in (1, -1):
-        accuracy[score.sign] = run(selector=score, k=5, folds=2).accuracy.mean()
-    assert accuracy[1] > accuracy[-1] + 0.2
+    write("mine/method.py", "import numpy\ndef score(X, y): return score.sign * numpy.arange(100)")
+    score = import_module("method").score
+    for score.sign, best in [(1, 99), (-1, 0)]:
+        cube = run(selector=score, k=1, classifier="gnb", folds=2, workers=1)
+        assert (opened(cube, cube.dataset.item()).selected == best).all()
 
 
 def test_every_cell_counts_with_the_numerical_libraries():
