@@ -10,6 +10,7 @@ import numpy as np
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, some
 from gridrun.model import Model, fit_panel
+from gridrun.model.printable import COLUMNS, printed_rows, why_not_printable
 from gridrun.report.spreadsheet import write_csv
 from gridrun.report.words import interval
 from gridrun.store.cube import open_cube, output_of
@@ -85,4 +86,11 @@ def _write(model: Model, folder: Path) -> None:
     print(
         "That describes the procedure, not this exact list: other samples would give other genes."
     )
-    print(f"Genes: {genes_file}\nModel: {model_file}\n")
+    print(f"Genes: {genes_file}\nModel: {model_file}")
+    printable = folder / f"{stem}.model.csv"
+    if reason := why_not_printable(model):
+        printable.unlink(missing_ok=True)  # an earlier run's would describe another model
+        print(f"No printable model: {reason}.\n")
+    else:
+        write_csv(printable, COLUMNS, printed_rows(model))
+        print(f"Printable model: {printable}\n")

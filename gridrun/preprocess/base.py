@@ -5,12 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Matrix, Vector
 from gridrun.core.layouts import Layout, fits
 from gridrun.core.method import Method
 from gridrun.core.outcome import Outcome
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
+# By name: one number, one for every gene, or one for each gene that a dict lists by its column.
+Constants = dict[str, float | Vector | dict[int, float]]
 VALUES, MASK = (np.float64, "gene"), (np.bool_, "gene")
 SOME_GENES, THEIR_VALUES = (np.int64, "some"), (np.float64, "some")  # integers are genes' columns
 
@@ -40,6 +42,10 @@ class Step(Method):
     def lowest(self, lowest_input: float) -> float:
         """A bound below every training value that comes out, given one on those that go in."""
         return lowest_input
+
+    def constants(self, state: State) -> Constants | None:
+        """What the step's formula in docs/model.md needs, or None if it has no formula there."""
+        return None
 
     def accepts(self, state: State, n_samples: int, n_genes: int) -> bool:
         """Whether a stored state has this step's `layout`, if it declares one."""

@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import MASK, SOME_GENES, THEIR_VALUES, State, Step
+from gridrun.preprocess.base import MASK, SOME_GENES, THEIR_VALUES, Constants, State, Step
 from gridrun.preprocess.filters import count_reaching
 
 _POSITIVE = 1e-100  # less counts as zero, so that no ratio overflows
@@ -36,6 +36,10 @@ class MedianRatio(Step):
         X /= _size_factors(X, genes, means)[:, None]
         X *= varies
 
+    def constants(self, state: State) -> Constants:
+        genes, means, varies = state
+        return {"reference": dict(zip(genes, means, strict=True)), "keep": varies}
+
     def lowest(self, lowest_input: float) -> float:
         return 0.0 if lowest_input >= 0 else -np.inf
 
@@ -62,6 +66,9 @@ class Thin(Step):
 
     def apply(self, X: Matrix, state: State) -> None:
         pass
+
+    def constants(self, state: State) -> Constants:
+        return {}
 
     def lowest(self, lowest_input: float) -> float:
         return 0.0

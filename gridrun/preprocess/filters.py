@@ -8,7 +8,7 @@ from gridrun.arrays import Mask, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.method import Ratio
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import MASK, State, Step
+from gridrun.preprocess.base import MASK, Constants, State, Step
 from gridrun.preprocess.summary import summarise
 
 
@@ -27,6 +27,9 @@ class GeneFilter(Step):
 
     def apply(self, X: Matrix, state: State) -> None:
         _keep(X, *state)
+
+    def constants(self, state: State) -> Constants:
+        return {"keep": state[0]}
 
     def lowest(self, lowest_input: float) -> float:
         return min(lowest_input, 0.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.kernels.jit import kernel
-from gridrun.preprocess.base import VALUES, State, Step
+from gridrun.preprocess.base import VALUES, Constants, State, Step
 from gridrun.preprocess.summary import summarise
 
 
@@ -32,6 +32,9 @@ class ImputeMean(Imputer):
 
     def apply(self, X: Matrix, state: State) -> None:
         fill_with_means(X, *state)
+
+    def constants(self, state: State) -> Constants:
+        return {"mean": state[0]}
 
 
 @kernel

@@ -10,7 +10,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.method import NonNegative, Positive
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import summing_kernel
-from gridrun.preprocess.base import MASK, State, Step
+from gridrun.preprocess.base import MASK, Constants, State, Step
 from gridrun.preprocess.scaling import extremes
 
 _LEAST_TOTAL = 1e-300  # a million over less would overflow
@@ -48,6 +48,9 @@ class Log2(Step):
         for rows in row_blocks(X):
             np.log2(np.maximum(rows, self.floor or 0) + self.offset, out=rows)
 
+    def constants(self, state: State) -> Constants:
+        return {"floor": self.floor or 0, "offset": self.offset}
+
     def lowest(self, lowest_input: float) -> float:
         return log2(max(lowest_input, self.floor or 0) + self.offset)
 
@@ -77,6 +80,9 @@ class LogCpm(Step):
         for rows in row_blocks(X):
             _per_million(rows, varies, float(self.offset))
             np.log2(rows, out=rows)
+
+    def constants(self, state: State) -> Constants:
+        return {"offset": self.offset, "keep": dict(enumerate(state[0]))}
 
     def lowest(self, lowest_input: float) -> float:
         return log2(self.offset)

@@ -8,7 +8,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.sorting import sort_rows
-from gridrun.preprocess.base import SOME_GENES, THEIR_VALUES, State, Step
+from gridrun.preprocess.base import SOME_GENES, THEIR_VALUES, Constants, State, Step
 from gridrun.preprocess.scaling import extremes
 
 
@@ -61,6 +61,9 @@ class Rank(ToReference):
 
     def reference(self, X: Matrix, genes: Indices) -> Vector:
         return np.arange(1, len(genes) + 1) / len(genes)
+
+    def constants(self, state: State) -> Constants:
+        return {"ranked": dict.fromkeys(state[0], 1)}
 
     def lowest(self, lowest_input: float) -> float:
         return 0.0

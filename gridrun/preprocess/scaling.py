@@ -8,7 +8,7 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.scaled import NEGLIGIBLE, scale
-from gridrun.preprocess.base import VALUES, State, Step
+from gridrun.preprocess.base import VALUES, Constants, State, Step
 from gridrun.preprocess.summary import summarise
 
 
@@ -20,6 +20,9 @@ class MinMax(Step):
 
     def fit(self, X: Matrix) -> State:
         return unit_range(X, np.arange(len(X)), 0, X.shape[1])
+
+    def constants(self, state: State) -> Constants:
+        return {"origin": state[0], "factor": state[1]}
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
@@ -38,6 +41,9 @@ class ZScore(Step):
         genes = summarise(X)
         variance = np.where(genes.varies, genes.variance * (1 - 1 / len(X)), 1.0)
         return genes.mean, 1 / np.sqrt(variance)
+
+    def constants(self, state: State) -> Constants:
+        return {"origin": state[0], "factor": state[1]}
 
     def apply(self, X: Matrix, state: State) -> None:
         _shift_and_scale(X, *state)
