@@ -1,10 +1,9 @@
 # @package _global_
-# A short grid for your own file, from the evidence of the league
+# The procedure to start with on your own file: one ranking and one linear model, at six sizes
+defaults:
+  - override /selector: mahalanobis
+  - override /classifier: averaged_lda
+
+k: [5, 10, 20, 50, 100, 200]
 cv:
   repeats: 10
-hydra:
-  sweeper:
-    params:
-      selector: mrmre,snr,lasso  # the three best single methods, all of them quick
-      k: 10,50
-      classifier: svm,knn,rf

@@ -1,0 +1,2 @@
+# The classes take turns to add their best gene
+_target_: gridrun.selectors.round_robin.RoundRobin

@@ -1,0 +1,38 @@
+"""A ranking in which the classes take turns (Forman 2004)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gridrun.arrays import Indices, Vector
+from gridrun.selectors.base import Ranker, best_first
+from gridrun.selectors.contrast import contrasted_classes
+from gridrun.training import Training, moments, shared
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundRobin(Ranker):
+    """Each class's best gene, then each class's second best, and so on, without repeats.
+
+    A gene's merit for a class is the distance of the class's mean from the mean of all the class
+    means, in moderated deviations. So a small class gets as many genes as a large one.
+    """
+
+    def rank(self, train: Training, size: int) -> Indices:
+        means = moments(train).means
+        gaps = means[contrasted_classes(train)] - means.mean(axis=0)
+        merits = np.abs(gaps) / moderated_deviations(train)
+        turns = np.column_stack([best_first(merit, size) for merit in merits]).ravel()
+        first_turns = np.sort(np.unique(turns, return_index=True)[1])
+        return turns[first_turns[:size]]
+
+
+@shared
+def moderated_deviations(train: Training) -> Vector:
+    """Each gene's deviation within the classes, with its variance moved halfway to the median.
+
+    Among thousands of genes, some would otherwise lead by a variance that is small by chance.
+    """
+    variances = moments(train).squares.sum(axis=0) / max(len(train.y) - len(train.counts), 1)
+    typical = np.median(variances[variances > 0]) if variances.any() else 1.0
+    return np.sqrt((variances + typical) / 2)
