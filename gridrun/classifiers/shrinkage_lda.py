@@ -78,7 +78,7 @@ def _degrees(train: Training) -> int:
     return max(len(train.y) - len(train.counts), 1)
 
 
-def _solve(Z: Matrix, ridge: float, targets: Matrix) -> Matrix:
+def _solve(Z: Matrix, ridge: float, targets: Matrix) -> np.ndarray:
     """(ZᵀZ + ridge·I)⁻¹ × targets, by way of the smaller of ZᵀZ and ZZᵀ."""
     n_samples, n_genes = Z.shape
     if n_genes <= n_samples:

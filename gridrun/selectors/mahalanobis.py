@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.jit import kernel
 from gridrun.method import Count, Positive
 from gridrun.selectors.base import Ranker
 from gridrun.selectors.round_robin import RoundRobin, moderated_deviations
@@ -39,7 +38,6 @@ class Mahalanobis(Ranker):
         return np.concatenate([genes[panel], order[self.shortlist :]])
 
 
-@kernel
 def _grow(means: Matrix, covariance: Matrix, size: int) -> Indices:
     """A Cholesky factorisation whose pivots are the panel. It overwrites `means`.
 
@@ -47,21 +45,21 @@ def _grow(means: Matrix, covariance: Matrix, size: int) -> Indices:
     """
     n_classes, n_genes = means.shape
     panel, factor = np.empty(size, np.int64), np.empty((size, n_genes))
-    variances, free = np.diag(covariance), np.ones(n_genes, np.bool_)
+    variances = covariance.diagonal().copy()
     distances = np.diag(np.full(n_classes, np.inf))
     for step in range(size):
         confusion = np.exp((distances.min() - distances) / 8)
         # Each pair's confusion × its squared gap, summed as one quadratic form.
-        pulls = np.dot(np.diag(confusion.sum(axis=1)) - confusion, means)
+        pulls = (np.diag(confusion.sum(axis=1)) - confusion) @ means
         gains = (pulls * means).sum(axis=0) / variances
-        panel[step] = gene = np.argmax(np.where(free, gains, -np.inf))
-        free[gene] = False
+        gains[panel[:step]] = -np.inf
+        panel[step] = gene = gains.argmax()
 
         deviation = np.sqrt(variances[gene])
-        explained = np.dot(factor[:step, gene].copy(), factor[:step])
-        factor[step] = (covariance[gene] - explained) / deviation
+        factor[step] = (covariance[gene] - factor[:step, gene] @ factor[:step]) / deviation
         added = means[:, gene : gene + 1] / deviation
         distances += (added - added.T) ** 2
         means -= added * factor[step]
         variances -= factor[step] ** 2
+        variances[gene] = np.inf  # rather than 0, which is no divisor
     return panel

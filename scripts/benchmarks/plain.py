@@ -114,6 +114,7 @@ CLASSIFIERS = {
     "averaged_lda": (LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5), 1),
     "knn": (neighbors.KNeighborsClassifier(), 1),
     "logistic": (linear_model.LogisticRegression(), 1),
+    "elastic_net": (linear_model.LogisticRegression(l1_ratio=0.5, solver="saga"), 11),
     "shrunken_centroids": (neighbors.NearestCentroid(shrink_threshold=1), 1),
     "linear_svc": (svm.LinearSVC(), 1),
     "rf": (ensemble.RandomForestClassifier(10), 50),

@@ -115,7 +115,7 @@ Start with `+experiment=recommended`, which runs {recommended} on your file:
 gridrun +experiment=recommended dataset=file dataset.path=mine.csv
 ```
 
-The evidence is `+experiment=league`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
+Selectors are compared by `+experiment=league`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
 at 10 and 50 genes, under `svm`, `knn` and `rf`, with {cube.sizes["fold"] // 5} repeats of five folds.
 Sets that share samples are averaged and count once, which leaves {len(table)}. All are microarrays of
 at most about 200 samples, so other data may rank the methods otherwise.
