@@ -1,2 +1,2 @@
 # The order in which genes enter an elastic net
-_target_: gridrun.selectors.elastic_net.ElasticNetOrder
+_target_: gridrun.selectors.embedded.elastic_net.ElasticNetOrder

@@ -1,2 +1,2 @@
 # Adds the gene that best separates the classes, given those already chosen
-_target_: gridrun.selectors.mahalanobis.Mahalanobis
+_target_: gridrun.selectors.multivariate.mahalanobis.Mahalanobis

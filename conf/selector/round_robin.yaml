@@ -1,2 +1,2 @@
 # The classes take turns to add their best gene
-_target_: gridrun.selectors.round_robin.RoundRobin
+_target_: gridrun.selectors.filters.round_robin.RoundRobin

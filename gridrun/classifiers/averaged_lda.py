@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.classifiers.shrinkage_lda import Linear, ShrinkageLda, evidence
-from gridrun.training import Training, moments
+from gridrun.core.training import Training, moments
 
 _SIZES = (20, 50, 100)
 _CLEAR = 4.0  # standard errors, which chance gives to about one gene in 16,000

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.jit import summing_kernel
-from gridrun.training import Training, moments
+from gridrun.core.training import Training, moments
+from gridrun.kernels.jit import summing_kernel
 
 SHARES = np.geomspace(1, 0.01, 100)[1:]  # of the least penalty that keeps every gene out
 _STRETCH = 10  # penalties that share one pass over all the genes

@@ -7,8 +7,8 @@ import numpy as np
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
-from gridrun.method import NonNegative, Ratio
-from gridrun.training import Training, between_classes, moments, spreads
+from gridrun.core.method import NonNegative, Ratio
+from gridrun.core.training import Training, between_classes, moments, spreads
 
 _PRIOR_SAMPLES = 300
 _LEAST_WITHIN = 1e-5  # of a gene's spread, so that one without noise has a finite weight

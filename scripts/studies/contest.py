@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gridrun.data.file import read_file
-from gridrun.folds import stratified_folds
+from gridrun.core.folds import stratified_folds
+from gridrun.data.sources.file import read_file
 
 N_FOLDS, N_REPEATS = 5, 2
 N_SIMULATIONS = 10

@@ -11,8 +11,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from gridrun.classifiers.elastic_path import SHARES, elastic_path
 from gridrun.classifiers.registry import as_classifier
 from gridrun.classifiers.tuned import inner_splits
+from gridrun.core.training import Training
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted
 
 
@@ -46,7 +46,7 @@ def test_probabilities_are_scikit_learns(share, l1_ratio, n_classes):
 def test_every_step_is_an_optimum_over_all_the_genes(skewed, n_classes):
     data = planted(60, 2000, n_classes, shift=1.0)
     X = data.X + np.random.default_rng(1).normal(size=(60, 1))
-    train = Training(np.exp(3 * X) if skewed else X, data.y)
+    train = Training.of(np.exp(3 * X) if skewed else X, data.y)
     _, Z, weights, entry = standardised(train)
     for share, step in zip(SHARES, elastic_path(train, 0.5), strict=True):
         logits = train.X[:, step.genes] @ step.weights + step.intercepts
@@ -88,14 +88,16 @@ def test_genes_rank_as_they_enter_scikit_learns_models(n_classes):
 @pytest.mark.filterwarnings("error")
 def test_classes_of_one_sample():
     classify, y = as_classifier("elastic_net").classify, np.arange(3)
-    assert classify(Training(np.eye(3, 8), y), np.eye(3, 8)).labels.tolist() == [0, 1, 2]
-    np.testing.assert_allclose(classify(Training(np.ones((3, 8)), y), np.eye(3, 8)).scores, 1 / 3)
+    assert classify(Training.of(np.eye(3, 8), y), np.eye(3, 8)).labels.tolist() == [0, 1, 2]
+    np.testing.assert_allclose(
+        classify(Training.of(np.ones((3, 8)), y), np.eye(3, 8)).scores, 1 / 3
+    )
 
 
 @pytest.mark.parametrize("seed", [2, 4])
 def test_outliers_and_rare_classes_do_not_make_the_path_diverge(seed):
     """At the optimum the loss plus the penalty is below the loss of guessing."""
     y = np.repeat([0, 1, 2], [196, 3, 1])
-    train = Training(np.random.default_rng(seed).standard_cauchy((200, 50)) ** 3, y)
+    train = Training.of(np.random.default_rng(seed).standard_cauchy((200, 50)) ** 3, y)
     *_, last = elastic_path(train, 1)
     assert SHARES[-1] * standardised(train)[-1] * np.abs(last.coefficients).sum() < np.log(3)

@@ -10,8 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid
 
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.training import Training
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted
 
 NAMES = ["shrinkage_lda", "diagonal_lda", "averaged_lda"]
@@ -22,7 +22,7 @@ def correlated(n_genes, n_classes=2, n_samples=50):
     data = planted(n_samples + 20, n_genes, n_classes, shift=0.5)
     random = np.random.default_rng(1)
     X = (data.X + random.normal(size=(len(data.y), 1))) * random.lognormal(size=n_genes)
-    return Training(X[:n_samples], data.y[:n_samples]), X[n_samples:]
+    return Training.of(X[:n_samples], data.y[:n_samples]), X[n_samples:]
 
 
 def means_and_covariance(train, shrinkage):
@@ -54,11 +54,11 @@ def test_diagonal_lda_is_naive_bayes_with_pooled_variances():
 def test_the_cut_off_is_halfway_between_shrunken_centroids():
     train, _ = correlated(30)
     X = train.X + train.y[:, None] * np.linspace(0, 2, 30)
-    X /= np.sqrt(means_and_covariance(Training(X, train.y), 1)[1].diagonal())
+    X /= np.sqrt(means_and_covariance(Training.of(X, train.y), 1)[1].diagonal())
     # scikit-learn adds the median deviation to each gene's own, which doubles them here.
     centroids = NearestCentroid(shrink_threshold=1).fit(X, train.y).centroids_
     middle = centroids.mean(axis=0, keepdims=True)
-    scores = as_classifier("shrinkage_lda").classify(Training(X, train.y), middle).scores
+    scores = as_classifier("shrinkage_lda").classify(Training.of(X, train.y), middle).scores
     np.testing.assert_allclose(scores, 0.5)
 
 
@@ -83,7 +83,7 @@ def test_a_rare_class_is_found_with_a_panel_that_is_mostly_noise():
     y = np.repeat([0, 1, 0, 1], [180, 20, 200, 200])
     X = np.random.default_rng(0).normal(size=(600, 4000))
     X[:, :30] += 0.9 * y[:, None]
-    train = Training(X[:200], y[:200])
+    train = Training.of(X[:200], y[:200])
     genes = as_selector("mahalanobis").select(train, 200)
 
     def accuracy(classifier):
@@ -102,7 +102,7 @@ def test_units_and_constant_genes_change_nothing(name):
         return np.column_stack([X * np.logspace(-6, 6, 10) + 1, np.full(len(X), constant)])
 
     scores = as_classifier(name).classify(
-        Training(altered(train.X, 0.1), train.y), altered(test, 9)
+        Training.of(altered(train.X, 0.1), train.y), altered(test, 9)
     )
     np.testing.assert_allclose(scores[1], as_classifier(name).classify(train, test)[1], atol=1e-8)
 
@@ -111,5 +111,7 @@ def test_units_and_constant_genes_change_nothing(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_genes_without_noise(name):
     classify, y = as_classifier(name).classify, np.arange(3)
-    assert classify(Training(np.eye(3, 8), y), np.eye(3, 8)).labels.tolist() == [0, 1, 2]
-    np.testing.assert_allclose(classify(Training(np.ones((3, 8)), y), np.eye(3, 8)).scores, 1 / 3)
+    assert classify(Training.of(np.eye(3, 8), y), np.eye(3, 8)).labels.tolist() == [0, 1, 2]
+    np.testing.assert_allclose(
+        classify(Training.of(np.ones((3, 8)), y), np.eye(3, 8)).scores, 1 / 3
+    )

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import mahalanobis
 
+from gridrun.core.training import Training
 from gridrun.selectors.registry import as_selector
-from gridrun.training import Training
 from tests.helpers import planted
 
 
@@ -16,7 +16,7 @@ def correlated(n_classes):
     data = planted(45, 30, n_classes, n_informative=12, shift=1.0)
     random = np.random.default_rng(1)
     X = (data.X + random.normal(size=(45, 1))) * random.lognormal(0, 0.3, 30)
-    return Training(X, data.y)
+    return Training.of(X, data.y)
 
 
 def statistics(train):
@@ -44,8 +44,8 @@ def test_a_class_with_strong_genes_does_not_take_the_whole_panel(name):
     X[y == 0, :20] += 8
     X[y == 1, 20] += 4
     X[y == 2, 21] += 4
-    assert {20, 21} <= set(as_selector(name).select(Training(X, y), 4))
-    assert not {20, 21} & set(as_selector("anova").select(Training(X, y), 4))
+    assert {20, 21} <= set(as_selector(name).select(Training.of(X, y), 4))
+    assert not {20, 21} & set(as_selector("anova").select(Training.of(X, y), 4))
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
-from gridrun.method import Count, Positive
+from gridrun.core.method import Count, Positive
+from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Ranker
-from gridrun.selectors.round_robin import RoundRobin, moderated_deviations
-from gridrun.training import Training, moments
+from gridrun.selectors.filters.round_robin import RoundRobin, moderated_deviations
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Vector
+from gridrun.core.training import Training, moments, shared
 from gridrun.selectors.base import Ranker, best_first
-from gridrun.selectors.contrast import contrasted_classes
-from gridrun.training import Training, moments, shared
+from gridrun.selectors.statistics.contrast import contrasted_classes
 
 
 @dataclass(frozen=True, kw_only=True)

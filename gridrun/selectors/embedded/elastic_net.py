@@ -6,9 +6,9 @@ import numpy as np
 
 from gridrun.arrays import Indices
 from gridrun.classifiers.elastic_path import elastic_path
-from gridrun.method import Ratio
+from gridrun.core.method import Ratio
+from gridrun.core.training import Training
 from gridrun.selectors.base import Ranker, best_first
-from gridrun.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)
