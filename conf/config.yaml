@@ -3,12 +3,12 @@ defaults:
   - _self_
   - dataset: khan
   - preprocess: auto
-  - selector: anova
-  - classifier: null  # svm, gnb, lda and knn
+  - selector: null  # with no classifier either, the recommended procedure
+  - classifier: null
   - cv: stratified
   - cluster: local
 
-ratio: null  # 0.01 to 0.05, unless k is set
+ratio: null
 k: null
 seed: 0
 metric: null  # balanced_accuracy

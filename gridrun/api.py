@@ -16,8 +16,9 @@ import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.core.errors import InputError
 from gridrun.core.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.data.sources.memory import as_dataset
+from gridrun.grid.defaults import CLASSIC, RECOMMENDED
 from gridrun.grid.output import check_own, grid_id
-from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
+from gridrun.grid.spec import Option, Request
 from gridrun.preprocess.pipeline import step_names
 from gridrun.store.attributes import encoded
 from gridrun.store.cube import open_cube
@@ -48,10 +49,10 @@ def run(
     group: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
     preprocess: "MethodLike | Sequence[MethodLike]" = "auto",
-    selector: "MethodLike | Sequence[MethodLike]" = "anova",
+    selector: "MethodLike | Sequence[MethodLike]" = None,
     ratio: float | Sequence[float] | None = None,
     k: int | Sequence[int] | None = None,
-    classifier: "MethodLike | Sequence[MethodLike]" = DEFAULT_CLASSIFIERS,
+    classifier: "MethodLike | Sequence[MethodLike]" = None,
     cv: Named = "stratified",
     folds: int | None = None,
     repeats: int | None = None,
@@ -76,7 +77,8 @@ def run(
         keep: Columns that are genes, though they look like something else.
         preprocess, selector, classifier: A name, a name with parameters, or a scikit-learn
             estimator. A selector may also be a function of `(X, y)` that scores the genes.
-        ratio, k: The shares or the numbers of genes to keep; by default 0.01 to 0.05.
+            With no selector and no classifier, the recommended procedure runs.
+        ratio, k: The shares or the numbers of genes to keep.
         cv, cluster: How to split and where to compute: a name, or a name with parameters.
         folds, repeats, workers: Short for those parameters of `cv` and `cluster`.
         seed: Decides the splits and every other random choice.
@@ -94,16 +96,21 @@ def run(
     if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):
         dataset = np.array(dataset)
     sources = {"data": dataset} if _is_pair(dataset) else dataset
+    recommended = selector is None and classifier is None
+    usual = RECOMMENDED if recommended else CLASSIC
     request = Request(
         dataset=_told_apart([_dataset(name, item, y, reading) for name, item in _items(sources)]),
         preprocess=_methods("preprocess", preprocess),
-        selector=_methods("selector", selector),
-        classifier=_methods("classifier", classifier),
+        selector=_methods("selector", usual["selector"] if selector is None else selector),
+        classifier=_methods(
+            "classifier", usual["classifier"] if classifier is None else classifier
+        ),
         ratio=None if ratio is None else np.ravel(ratio).tolist(),
         k=None if k is None else np.ravel(k).tolist(),
         cv=_spec("cv", cv, "stratified") | _given(folds=folds, repeats=repeats),
         seed=seed,
         metric=metric,
+        recommended=recommended,
     )
     settings = Settings(
         cluster=instantiate(_spec("cluster", cluster, "local") | _given(workers=workers)),

@@ -34,6 +34,8 @@ def run(folder):
             data = planted(40, 100, n_classes=3, shift=1.5)
             dataset, y = data.X, data.y
         defaults = {"output": folder / f"out{next(numbers)}", "report": False}
+        if "classifier" not in arguments:  # or the recommended procedure would run
+            defaults["selector"] = "anova"
         return gridrun.run(dataset, y, **defaults | arguments)
 
     return run

@@ -37,6 +37,7 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
         "cautions": cautions(results, number),
         "confounders": confounders(results, number),
         "auto": as_typed(auto) if auto else None,
+        "sizes": [] if number is None else _sizes(results, number),
         "n_configurations": 0,
         "best_cell": None,
         "estimate": None,
@@ -75,6 +76,19 @@ def _cell(choice: Choice, results: Results) -> dict[str, Any]:
         "metric": results.metric.name,
         "value": choice.score,
     }
+
+
+def _sizes(results: Results, number: int) -> list[dict[str, Any]]:
+    """What the configuration's selector and classifier score at each size, fewest genes first."""
+    arm, _, classifier = results.position(number)
+    at = np.arange(results.distinct.size).reshape(results.shape)[arm, :, classifier]
+    at = at[results.distinct[at]]
+    at = at[np.argsort(results.n_genes[at], kind="stable")]
+    columns = results.n_genes[at], results.scores[at], results.standard_errors(at)
+    return [
+        {"n_genes": n_genes, "value": value, "standard_error": error}
+        for n_genes, value, error in np.transpose(columns).tolist()
+    ]
 
 
 def shown_number(results: Results) -> int | None:

@@ -202,12 +202,19 @@ class Results:
         """What there is to choose from, fewest genes first. Random genes only if nothing else."""
         if not self.distinct.any():
             raise InputError(f"No configuration finished every fold of {self.name}.")
-        real = self.distinct & ~self.is_control
+        real = self.distinct & ~self.is_control & ~self._outgrown()
         found = np.flatnonzero(real if real.any() else self.distinct)
         # Ties go by label, so that the order in which options were listed decides nothing.
         at = np.unravel_index(found, [len(labels) for labels in self.axes.values()])
         names = [np.array(labels)[i] for labels, i in zip(self.axes.values(), at, strict=True)]
         return found[np.lexsort([*names[::-1], self.n_genes[found]])]
+
+    def _outgrown(self) -> Mask:
+        """The smaller sizes of `averaged_lda`. Its largest averages them, which beats picking."""
+        specs = self.attrs["config"]["classifier"]
+        averages = [specs[label].get("option") == "averaged_lda" for label in self.classifiers]
+        n_genes = np.where(self.distinct, self.n_genes, 0).reshape(self.shape)
+        return ((n_genes < n_genes.max(axis=1, keepdims=True)) & averages).ravel()
 
     @cached_property
     def best(self) -> int:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.classifiers.shrinkage_lda import Linear, ShrinkageLda, evidence
+from gridrun.classifiers.linear import Hyperplanes
+from gridrun.classifiers.shrinkage_lda import ShrinkageLda, evidence
 from gridrun.core.training import Training, moments
 
 _SIZES = (20, 50, 100)
@@ -24,17 +25,17 @@ class AveragedLda(ShrinkageLda):
 
     cost = 30.0
 
-    def fit(self, train: Training) -> Linear:
+    def hyperplanes(self, train: Training) -> Hyperplanes:
         n_classes = len(train.counts)
         last_clear = np.flatnonzero(evidence(train).max(axis=0) > _CLEAR).max(initial=0)
         sizes = [size for size in _SIZES if last_clear < size < train.n_genes] + [train.n_genes]
-        weights, intercepts = np.zeros((train.n_genes, n_classes)), np.zeros(n_classes)
+        weights, intercepts = np.zeros((n_classes, train.n_genes)), np.zeros(n_classes)
         for size in sizes:
             panel = train.genes(np.arange(size))
-            model, means = super().fit(panel), moments(panel).means
-            squared_radius = np.vdot(means - means.mean(axis=0), model.weights.T) / n_classes
+            model, means = super().hyperplanes(panel), moments(panel).means
+            squared_radius = np.vdot(means - means.mean(axis=0), model.weights) / n_classes
             if squared_radius > 0:
                 share = 1 / (2 * np.sqrt(squared_radius) * len(sizes))
-                weights[:size] += share * model.weights
+                weights[:, :size] += share * model.weights
                 intercepts += share * model.intercepts
-        return Linear(weights, intercepts)
+        return Hyperplanes(weights, intercepts, "softmax")

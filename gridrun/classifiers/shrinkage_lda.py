@@ -1,12 +1,11 @@
 """Linear discriminant analysis for many genes and few samples, with the classes weighed equally."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.core.method import NonNegative, Ratio
 from gridrun.core.training import Training, between_classes, moments, spreads
 
@@ -14,15 +13,8 @@ _PRIOR_SAMPLES = 300
 _LEAST_WITHIN = 1e-5  # of a gene's spread, so that one without noise has a finite weight
 
 
-class Linear(NamedTuple):
-    """The classes' log-odds are `X @ weights + intercepts`."""
-
-    weights: Matrix  # genes × classes
-    intercepts: Vector
-
-
 @dataclass(frozen=True, kw_only=True)
-class ShrinkageLda(Classifier):
+class ShrinkageLda(Linear):
     """LDA with equal priors, and the correlations between genes shrunk towards zero.
 
     `shrinkage` is the share of each correlation that is removed. Left unset, it falls as the
@@ -38,12 +30,7 @@ class ShrinkageLda(Classifier):
     shrinkage: Ratio | None = None
     threshold: NonNegative = 2.0
 
-    def classify(self, train: Training, test: Matrix) -> Prediction:
-        weights, intercepts = self.fit(train)
-        return from_log_joint(test @ weights + intercepts)
-
-    def fit(self, train: Training) -> Linear:
-        """The model for all the genes of `train`, in their own units."""
+    def hyperplanes(self, train: Training) -> Hyperplanes:
         means, deviations = moments(train).means, within_deviations(train)
         degrees = _degrees(train)
         shrinkage = self.shrinkage or _PRIOR_SAMPLES / (_PRIOR_SAMPLES + degrees)
@@ -58,7 +45,9 @@ class ShrinkageLda(Classifier):
         centres = means - pull * (means - between_classes(train).grand_mean)
         # No intercepts put every pair's cut-off halfway. These come closest, in least squares.
         halfway = (centres + centres.mean(axis=0)) / 2
-        return Linear(weights, -np.vecdot(halfway, weights.T))
+        return Hyperplanes(
+            np.ascontiguousarray(weights.T), -np.vecdot(halfway, weights.T), "softmax"
+        )
 
 
 def within_deviations(train: Training) -> Vector:

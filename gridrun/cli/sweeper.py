@@ -14,10 +14,11 @@ from gridrun.cli import composition
 from gridrun.cli.composition import DEFAULTS, compose
 from gridrun.cli.overrides import parse
 from gridrun.core.errors import InputError, unknown
-from gridrun.core.options import option_file, option_names, parameters_of, read_option
+from gridrun.core.options import as_spec, option_file, option_names, parameters_of, read_option
 from gridrun.data.sources.catalogue import at_hand, entries
+from gridrun.grid.defaults import CLASSIC, RECOMMENDED
 from gridrun.grid.record import plain
-from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
+from gridrun.grid.spec import Option, Request
 from gridrun.preprocess.pipeline import step_names
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
@@ -43,6 +44,8 @@ class Sweeper:
             self._compose(config_name, list(filter(_FOR_HYDRA.match, arguments)))
             self._choose_output(multirun or self.hydra["mode"] == "MULTIRUN")
             self._sweep()
+            given = {key.partition(".")[0] for key in self.overrides}
+            self.recommended = not any(axis in given or self.config.get(axis) for axis in CLASSIC)
             self.unresolved = {group: self._options(group) for group in GROUPS}
         task = [text for text in arguments if not text.lstrip("+").startswith("hydra")]
         self.hydra["overrides"]["task"] = task
@@ -60,6 +63,7 @@ class Sweeper:
             cv=self.only("cv"),
             seed=self.value("seed"),
             metric=self.value("metric"),
+            recommended=self.recommended,
         )
 
     def values(self, key: str) -> list[Any] | None:
@@ -126,11 +130,14 @@ class Sweeper:
 
     def _options(self, group: str) -> list[Option]:
         chosen = (self.usual["runtime"]["choices"] | self.listed).get(group)
-        names, written = [chosen] if chosen else DEFAULT_CLASSIFIERS, self.config.get(group) or {}
+        names: list[Any] = (
+            [chosen] if chosen else (RECOMMENDED if self.recommended else CLASSIC)[group]
+        )
+        written = self.config.get(group) or {}
         chains = {}
         if not isinstance(written, dict):
             names, written = [written], {}
-        elif group not in self.listed and (chains := _spelled_out(written)):
+        elif group not in self.listed and (chains := _spelled_out(group, written)):
             written = {}
         if group in self.overrides or not chains:
             chains = _named(group, self.overrides.get(group, names))
@@ -179,13 +186,15 @@ def _named(group: str, names: Sequence[Any]) -> Chains:
     return {"+".join(steps): [_load(group, step) for step in steps] for steps in chains}
 
 
-def _spelled_out(written: dict[str, Any]) -> Chains:
+def _spelled_out(group: str, written: dict[str, Any]) -> Chains:
     """The options of a config that holds a spec, or specs by label as `--cfg job` prints them."""
-    if target := written.get("_target_"):
+    if target := written.get("option") or written.get("_target_"):
         name = "file" if "path" in written else written.get("name", target.rpartition(".")[2])
-        return {name: [written]}
-    is_spec = [isinstance(item, dict) and "_target_" in item for item in _flat(written.values())]
-    return {str(label): _flat([specs]) for label, specs in written.items() if all(is_spec)}
+        return {name: [as_spec(group, written)]}
+    items = _flat(written.values())
+    if not all(isinstance(item, dict) and item.keys() & {"option", "_target_"} for item in items):
+        return {}
+    return {str(label): [as_spec(group, s) for s in _flat([written[label]])] for label in written}
 
 
 def _variants(

@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
@@ -14,6 +14,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.data.dataset import Dataset
+from gridrun.grid import defaults
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
 from gridrun.metrics.base import Metric
@@ -21,9 +22,6 @@ from gridrun.metrics.registry import as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector
-
-DEFAULT_CLASSIFIERS = ("svm", "gnb", "lda", "knn")
-DEFAULT_RATIOS = (0.01, 0.02, 0.03, 0.04, 0.05)
 
 Seed = Annotated[int, Rule("a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)]
 Built = TypeVar("Built")
@@ -75,11 +73,12 @@ class Request:
     cv: Spec
     seed: int
     metric: str | None = None
+    recommended: bool = False  # then sizes and repeats that are not given follow from the data
 
     def build(self) -> Grid:
         """Check all that is quick to check, and only then read the data."""
         check("seed", self.seed, Seed)
-        sizes = self._sizes()
+        self._sizes()
         cv = _built("cv", None, instantiate, self.cv)
         preprocess = _axis("preprocess", self.preprocess, as_pipeline)
         selectors = _axis("selector", self.selector, as_selector)
@@ -94,7 +93,8 @@ class Request:
             for option, dataset in zip(self.dataset, loaded, strict=True)
         ]
         datasets = dict(zip(_labels("dataset", named), loaded, strict=True))
-        config = self.config(named)
+        request = self._fitted_to(loaded, cv) if self.recommended else self
+        sizes, cv, config = request._sizes(), instantiate(request.cv), request.config(named)
         return Grid(
             datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, metric, config
         )
@@ -125,6 +125,12 @@ class Request:
             "metric": as_metric(self.metric).name,
         }
 
+    def _fitted_to(self, datasets: Sequence[Dataset], cv: Scheme) -> "Request":
+        n_samples, n_genes = zip(*(dataset.expression.shape for dataset in datasets), strict=True)
+        repeats = {"repeats": defaults.repeats(max(n_samples))} if hasattr(cv, "repeats") else {}
+        k = defaults.panel_sizes(n_genes) if self.k is None and self.ratio is None else self.k
+        return replace(self, k=k, cv=repeats | dict(self.cv))
+
     def _file_label(self, option: Option, dataset: Dataset) -> str:
         """The file's name, after its folder's where another folder has a file of that name."""
         paths = {Path(str(other.value["path"])) for other in self.dataset if not other.name}
@@ -135,8 +141,10 @@ class Request:
     def _sizes(self) -> Sizes:
         if self.ratio is not None and self.k is not None:
             raise InputError("Give ratio or k, not both.")
-        by_count = self.k is not None
-        values = self.k if by_count else DEFAULT_RATIOS if self.ratio is None else self.ratio
+        by_count = self.k is not None or (self.recommended and self.ratio is None)
+        values = self.k if by_count else self.ratio
+        if values is None:
+            values = defaults.PANEL_SIZES if by_count else defaults.RATIOS
         axis: Literal["ratio", "k"] = "k" if by_count else "ratio"
         if not values:
             raise InputError(f"{axis} has no values.")

@@ -35,7 +35,7 @@ def headline_figure(found: Findings, metric: Metric) -> Figure:
     plain = {}
     if found["best_cell"]["optimistic"]:
         plain["Best score (optimistic)"] = found["best_cell"]["value"]
-    for key in ("all_genes", "random_genes", "majority_class"):
+    for key in ("recommended_procedure", "all_genes", "random_genes", "majority_class"):
         if key in controls:
             plain[key.replace("_", " ").capitalize()] = controls[key]["score"]
     marks += [Mark(name, value, chance=chance) for name, value in plain.items()]

@@ -70,13 +70,16 @@ def answer(found: Findings, metric: Metric) -> Answer:
 
 def _choosing(found: Findings, metric: Metric) -> Iterator[str]:
     best = found["best_cell"]
-    if not best["optimistic"]:
-        yield "There was one configuration, so there is no choice to correct for."
-        return
-    yield (
-        f"The best of {count(found['n_configurations'], 'configuration')} scored "
-        f"{metric.show(best['value'])}. That is optimistic, since it was picked for its score."
-    )
+    if best["optimistic"]:
+        yield (
+            f"The best of {count(found['n_configurations'], 'configuration')} scored "
+            f"{metric.show(best['value'])}. That is optimistic, since it was picked for its score."
+        )
+    elif len(found["sizes"]) > 1:
+        scores = (
+            f"{size['n_genes']:,.0f}: {metric.show(size['value'])}" for size in found["sizes"]
+        )
+        yield f"By number of genes, {some(scores, 12)}."
 
 
 def _controls(found: Findings, metric: Metric) -> Iterator[str]:
@@ -86,7 +89,12 @@ def _controls(found: Findings, metric: Metric) -> Iterator[str]:
         scores = " and ".join(f"{show(controls[key]['score'])} with {names[key]}" for key in ran)
         own, n_folds = show(controls[ran[0]]["recommended_score"]), controls[ran[0]]["n_folds"]
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        yield f"Uncorrected, on {where}, the classifier scored {own} with the panel, {scores}."
+        yield f"On {where} the classifier scored {own} with the panel, {scores}."
+    if rival := controls.get("recommended_procedure"):
+        yield (
+            f"The recommended procedure, which runs when no method is named, scored "
+            f"{show(rival['score'])} there with {count(rival['n_genes'], 'gene')}."
+        )
     random = controls.get("random_genes")
     if random and beats_chance(found, metric) and not estimate.beats(random["score"], metric):
         yield "Random genes score within the interval or better, so many other panels may serve."

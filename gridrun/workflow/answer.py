@@ -60,14 +60,17 @@ def _controls(
     checks: dict[str, Callable[[], dict[str, Any]]] = {}
     if not results.is_control[results.best]:
         checks["The controls"] = controls.baselines
+        checks["The recommended procedure"] = controls.recommended_procedure
     if permutations:
         checks["The permutation test"] = partial(controls.permutation_test, permutations)
     if nested:
         checks["Nested cross-validation"] = controls.nested
     found: dict[str, Any] = {}
+    problems = []
     for name, check in checks.items():
         try:
             found |= check()
+            problems += found.pop("problems", [])
         except InputError as error:
-            found.setdefault("problems", []).append(f"{name} could not be run. {error}")
-    return found
+            problems.append(f"{name} could not be run. {error}")
+    return found | ({"problems": problems} if problems else {})

@@ -11,19 +11,24 @@ from typing import Any
 import numpy as np
 
 from gridrun.analysis.bootstrap import TIE, bias_corrected
-from gridrun.analysis.choice import recommend
+from gridrun.analysis.choice import chosen_number, recommend
 from gridrun.analysis.comparisons import corrected_share
 from gridrun.analysis.results import Results
 from gridrun.analysis.statistics import corrected_t_test
 from gridrun.arrays import Indices, Vector
+from gridrun.classifiers.base import Classifier
+from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.data.dataset import Dataset
 from gridrun.grid.block import SKIPPED, Study
+from gridrun.grid.defaults import RECOMMENDED, panel_sizes
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Stratified, make_folds
-from gridrun.selectors.base import AllGenes
+from gridrun.preprocess.pipeline import Pipeline, as_pipeline
+from gridrun.selectors.base import AllGenes, Selector
 from gridrun.selectors.filters.random import RandomGenes
+from gridrun.selectors.registry import as_selector
 
 RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
 
@@ -43,43 +48,61 @@ class Controls:
         self.trials = study.trials(grid.metric, self.n_repeats)
 
     def baselines(self) -> dict[str, Any]:
-        """The recommended classifier on all genes and on random ones, on the first repeats."""
-        grid, results, chosen = self.grid, self.results, recommend(self.results)
+        """The recommended classifier on all genes and on random ones."""
+        grid, chosen = self.grid, recommend(self.results)
         steps = chosen.configuration.get("preprocess", next(iter(grid.preprocess)))
         classifier, n_genes = chosen.configuration["classifier"], max(1, round(chosen.n_genes))
-        repeats: dict[str, Any] = {"repeats": self.n_repeats} if hasattr(grid.cv, "repeats") else {}
-        selectors = {"all_genes": AllGenes(), "random_genes": RandomGenes()}
         if n_genes == len(self.study.dataset.genes):
             return {}
+        selectors = {"all_genes": AllGenes(), "random_genes": RandomGenes()}
+        return self._rivals(
+            grid.preprocess[steps], selectors, n_genes, grid.classifiers[classifier]
+        )
+
+    def recommended_procedure(self) -> dict[str, Any]:
+        """What naming no method would have given, unless that is the recommendation already."""
+        (selector,), (classifier,) = RECOMMENDED.values()
+        chosen = recommend(self.results).configuration
+        if all([self.results.spec(a, chosen).get("option")] == RECOMMENDED[a] for a in RECOMMENDED):
+            return {}
+        selectors = {"recommended_procedure": as_selector(selector)}
+        n_genes = panel_sizes([len(self.study.dataset.genes)])[-1]
+        return self._rivals(as_pipeline("auto"), selectors, n_genes, as_classifier(classifier))
+
+    def _rivals(
+        self, steps: Pipeline, selectors: dict[str, Selector], n_genes: int, classifier: Classifier
+    ) -> dict[str, Any]:
+        """Each selector's score beside the recommendation's, on the first repeats."""
+        grid, results, trials = self.grid, self.results, self.trials
+        repeats: dict[str, Any] = {"repeats": self.n_repeats} if hasattr(grid.cv, "repeats") else {}
         further = replace(
             grid,
             datasets={self.study.label: self.study.dataset},
-            preprocess={steps: grid.preprocess[steps]},
+            preprocess={"control": steps},
             selectors=selectors,
             sizes=Sizes("k", (n_genes,)),
-            classifiers={classifier: grid.classifiers[classifier]},
+            classifiers={"of the control": classifier},
             cv=replace(grid.cv, **repeats),
         )
         plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
-        (block,), trials = plan.blocks, self.trials
+        (block,) = plan.blocks
 
-        own = results.predictions(results.number(chosen.configuration))[None, : self.n_repeats]
+        own = results.predictions(chosen_number(results, None))[None, : self.n_repeats]
         own_score, own_folds = trials.score(trials.summarise(own))[0], trials.fold_scores(own)[0]
-        found: dict[str, Any] = {}
-        for name, score, (at,) in zip(
-            selectors, _scores(plan, block.study), block.positions, strict=True
-        ):
-            if not np.isnan(score):
-                folds = trials.fold_scores(block.predictions(grid.metric, at))[0]
-                found[name] = {
-                    "score": float(score),
-                    "recommended_score": float(own_score),
-                    "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
-                    "n_folds": len(self.folds),
-                }
-            else:
-                problem = f"There is no control with {name.replace('_', ' ')}: {classifier} failed."
-                found.setdefault("problems", []).append(problem)
+        found: dict[str, Any] = {"problems": []}
+        scores = _scores(plan, block.study)
+        for name, score, (at,) in zip(selectors, scores, block.positions, strict=True):
+            if np.isnan(score):
+                found["problems"].append(f"The control with {name.replace('_', ' ')} failed.")
+                continue
+            folds = trials.fold_scores(block.predictions(grid.metric, at))[0]
+            found[name] = {
+                "score": float(score),
+                "recommended_score": float(own_score),
+                "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
+                "n_genes": block.selections[at].size or len(self.study.dataset.genes),
+                "n_folds": len(self.folds),
+            }
         return found
 
     def permutation_test(self, n_permutations: int) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.kernels.source import sources, without_prose
+from tests.cubes import opened
 from tests.helpers import ROOT
 
 
