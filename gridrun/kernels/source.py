@@ -1,5 +1,6 @@
 """Digests of source code, so that neither cached results nor compiled kernels outlive it."""
 
+import ast
 import hashlib
 import os
 import re
@@ -26,8 +27,6 @@ _IMPORT = re.compile(
     r"(?:from +(\.*)([\w.]*) +import|import(?:_module|__)?)(?: +|(?=\())"
     r"(\([^)]*\)|(?:.*\\\r?\n)*.*)"
 )
-_STRING_OR_COMMENT = re.compile(r'''("""[\s\S]*?"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|#.*''')
-_DOCSTRING = re.compile(r'(\A|: *\n)\s*r?"""[\s\S]*?"""')
 
 
 def source_digest(module_name: str) -> str:
@@ -84,13 +83,14 @@ def numerical_versions() -> dict[str, str]:
 
 @cache
 def _own_code(file: Path) -> bytes:
-    return without_prose(file.read_text(encoding="utf-8")).encode()
-
-
-def without_prose(code: str) -> str:
-    """gridrun's own code, less its comments, docstrings and blank lines."""
-    code = _DOCSTRING.sub(r"\1", _STRING_OR_COMMENT.sub(r"\1", code))
-    return "\n".join(filter(None, map(str.rstrip, code.splitlines())))
+    """One of gridrun's own files, less its comments, docstrings and layout."""
+    tree = ast.parse(file.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
+            node
+        ):
+            del node.body[0]
+    return ast.unparse(tree).encode()
 
 
 @cache

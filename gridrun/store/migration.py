@@ -6,11 +6,15 @@ from typing import Any
 
 import yaml
 
+from gridrun.core.options import as_spec, by_option
 from gridrun.store.attributes import spec_id
 
 
 def root_attrs(old: dict[str, Any]) -> dict[str, Any]:
     config, contents = with_option_names(old["config"]), dict(old["contents"])
+    for label, spec in config["selector"].items():
+        if spec.get("option") in ("info_gain", "black_hole"):  # modules that had several options
+            config["selector"][label] = by_option("selector", as_spec("selector", spec))
     for axis in ("preprocess", "selector", "classifier"):
         was = contents[axis]
         contents[axis] = {label: spec_id(config[axis][label]) or was[label] for label in was}

@@ -1,10 +1,7 @@
-import ast
-import io
 import os
 import shutil
 import subprocess
 import sys
-import tokenize
 from functools import partial, wraps
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -15,7 +12,8 @@ from sklearn.feature_selection import RFE
 from sklearn.svm import SVC
 
 from gridrun.grid.fingerprint import fingerprint
-from gridrun.kernels.source import sources, without_prose
+from gridrun.kernels.source import sources
+from tests.cubes import opened
 from tests.helpers import ROOT
 
 
@@ -142,10 +140,12 @@ def test_a_plugin_counts_with_helpers_anywhere_on_the_path(write, edited):
 def test_an_attribute_set_on_an_imported_function_is_used(write, run):
     source = "from sklearn.feature_selection import f_classif\n"
     write("mine/method.py", source + "def score(X, y): return score.sign * f_classif(X, y)[0]")
-    score, accuracy = import_module("method").score, {}
+    score = import_module("method").score
     for score.sign in (1, -1):
-        accuracy[score.sign] = run(selector=score, k=5, folds=2).accuracy.mean()
-    assert accuracy[1] > accuracy[-1] + 0.2
+        data = opened(run(selector=score, k=5, folds=2, classifier="gnb"), "data")
+        train = data.isel(sample=data.test_fold.values[0] != 0)
+        best = np.argsort(-score(train.expression.values, train.label.values.tolist()))[:5]
+        assert data.selected.values[0, 0, 0].tolist() == best.tolist()
 
 
 def test_every_cell_counts_with_the_numerical_libraries():
@@ -179,22 +179,3 @@ def test_only_code_that_can_change_a_result_counts_in_gridrun(folder):
     ):
         before, digest = digest, digest_after(name, "\nfrom ", "\nCUT = 1\nfrom ")
         assert digest != before, name
-
-
-def test_taking_out_prose_leaves_all_the_code():
-    def tokens(code):
-        return [
-            token
-            for token in tokenize.generate_tokens(io.StringIO(code).readline)
-            if token.string.strip() and token.type != tokenize.COMMENT
-        ]
-
-    for path in (ROOT / "gridrun").rglob("*.py"):
-        code = path.read_text()
-        docstrings = {
-            (node.lineno, node.col_offset)
-            for node in ast.walk(ast.parse(code))
-            if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", 0), str)
-        }
-        expected = [token.string for token in tokens(code) if token.start not in docstrings]
-        assert [token.string for token in tokens(without_prose(code))] == expected, path

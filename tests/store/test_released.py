@@ -1,6 +1,8 @@
 """What a release stored opens in every later one. Add files for a new format, and change none."""
 
+import json
 import tarfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,11 @@ from sklearn.preprocessing import MinMaxScaler
 
 from gridrun.analysis import estimate
 from gridrun.core.errors import InputError
+from gridrun.core.options import as_spec, option_names, parameters_of
+from gridrun.grid.record import plain
 from gridrun.model import fit_panel, predict
 from gridrun.report.writing import write_report
+from gridrun.store.migration import root_attrs
 from tests.cubes import opened
 from tests.helpers import ROOT
 
@@ -35,6 +40,18 @@ def test_only_its_own_grid_replaces_a_cube_of_format_1(run, preprocess):
     with pytest.raises(InputError, match="svm, with other parameters"):
         run(table, classifier={"gnb": "gnb", "svm": {"C": 2.0}}, **grid)
     assert run(table, classifier=["gnb", "svm"], **grid).attrs["format_version"] == 2
+
+
+@pytest.mark.parametrize("module", ["info_gain.InfoGain", "search.black_hole.BlackHole"])
+def test_the_options_of_one_module_are_told_apart(module):
+    attrs = json.loads(Path("old/cube.zarr/.zattrs").read_text())
+    specs = [as_spec("selector", name) for name in option_names("selector")]
+    siblings = [s for s in specs if s["_target_"].endswith(module)]
+    assert len(siblings) > 1
+    for spec in siblings:
+        stored = parameters_of(spec) | {"_target_": f"gridrun.selectors.{module}"}
+        attrs["config"]["selector"]["anova"] = stored
+        assert root_attrs(attrs)["config"]["selector"]["anova"] == plain("selector", spec)
 
 
 def test_format_1(folder):
