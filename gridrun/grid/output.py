@@ -45,7 +45,7 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
     found: dict[str, set[Any]] = {axis: set() for axis in ("preprocess", "selector", "classifier")}
     sizes, studies = set(), {}
     for block in plan.blocks:
-        kept = _kept(block, finished_only).any(axis=3) | (not finished_only)
+        kept = np.asarray(_kept(block, finished_only).any(axis=3) | (not finished_only))
         if kept.any():
             studies[block.study.label] = block.study
             found["preprocess"].add(block.preprocess)

@@ -69,7 +69,7 @@ def write_report(
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
     across = [section for axis in _AXES if (section := comparison(axis, pd.concat(scores[axis])))]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
-    files = {SUMMARY: _json(summary | {"datasets": by_dataset})}
+    files: dict[str, str | bytes] = {SUMMARY: _json(summary | {"datasets": by_dataset})}
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
     files |= _page_files(attrs, chapters, across, formats)
