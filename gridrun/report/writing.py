@@ -80,7 +80,9 @@ def write_report(
         if (section := comparison(axis, pd.concat(scores[axis]), cube.metric))
     ]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
-    files = {SUMMARY: _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})}
+    files: dict[str, str | bytes] = {
+        SUMMARY: _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})
+    }
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
     files |= _page_files(attrs, cube.metric, chapters, across, formats)

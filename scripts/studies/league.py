@@ -37,7 +37,9 @@ def scores(cube, axis="selector"):
 def choose_members(cube, families):
     """The best few rankers on these families, as many as give the best mean rank there."""
     singles = scores(cube).loc[families].drop(columns=["consensus", "random"])
-    rankers = [name for name in rank_scores(singles).mean_ranks.index if as_selector(name).nested]
+    rankers = [
+        name for name in rank_scores(singles).mean_ranks.index if as_selector(name).serves_all_sizes
+    ]
     datasets = [name for name in cube.dataset.values if FAMILY_OF.get(name, name) in families]
     ranks = {}
     for size in COMMITTEE_SIZES:
