@@ -6,10 +6,11 @@ import numpy as np
 
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
-from gridrun.classifiers.elastic_path import SHARES, Step, elastic_path
+from gridrun.classifiers.elastic_path import SHARES, elastic_path
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.method import Folds, Ratio, Share
 from gridrun.core.training import Training
+from gridrun.kernels.elastic_path import Step
 
 _LEAST_PROBABILITY = 1e-5  # glmnet's floor, which keeps one sample from deciding the penalty
 

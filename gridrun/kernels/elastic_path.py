@@ -1,0 +1,256 @@
+"""Logistic regression along a path of elastic-net penalties (Friedman et al. 2010).
+
+The objective is glmnet's: the weighted mean log loss on standardised genes, plus
+penalty × (l1_ratio·|b| + (1 − l1_ratio)·b²/2). The kernels spell out their loops, because array
+expressions take several times as long to compile.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.kernels.jit import inlined, summing_kernel
+
+_STRETCH = 10  # penalties that share one pass over all the genes
+_SPARE_GENES = 100
+_LEAST_CURVATURE = 1e-5
+_MAX_SWEEPS = 1000
+_SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
+
+
+class Problem(NamedTuple):
+    """What is fitted. The standardised genes are `(X - centres) * scales`."""
+
+    X: Matrix
+    centres: Vector
+    scales: Vector
+    targets: Matrix  # logits × rows, of 0 and 1: one logit is binomial, and more are multinomial
+    row_weights: Vector  # sum to 1
+
+
+class Step(NamedTuple):
+    """The model at one penalty. The logits are `X[:, genes] @ weights + intercepts`."""
+
+    genes: Indices  # the rest have no weight
+    weights: Matrix  # genes × logits
+    intercepts: Vector
+    coefficients: Matrix  # the weights of the standardised genes
+    pulls: Vector  # for all the genes: the gradient as a share of what it takes to enter
+
+
+def fit_path(problem: Problem, l1_ratio: float, shares: Vector, tolerance: float) -> Iterator[Step]:
+    """Yield the model at each of the falling `shares` of the least penalty that keeps all out.
+
+    A stretch of the path is fitted on a working set of genes. One matrix product then checks all
+    the other genes at all its penalties, and it is fitted again if any of them should have entered.
+    `tolerance` bounds a coefficient's gradient, as a share of the L1 penalty.
+    """
+    X, centres, scales, targets, row_weights = problem
+    targets, ridge = np.ascontiguousarray(targets, float), 1 / l1_ratio - 1
+    pulls = _gradients(problem, (targets * row_weights)[None])
+    entry = pulls.max() or 1.0
+    latest = np.zeros((2, len(targets), 1 + len(scales)))  # two models; the intercepts come first
+    for start in range(0, len(shares), _STRETCH):
+        penalties = entry * shares[start : start + _STRETCH]
+        strongest, genes = pulls[-1], np.empty(0, np.intp)
+        while True:
+            genes = _working_set(genes, latest[-1], strongest)
+            columns = np.append(0, 1 + genes)
+            Z = np.ones((len(columns), len(X)))
+            Z[1:] = ((X.take(genes, axis=1) - centres[genes]) * scales[genes]).T
+            models = np.empty((2 + len(penalties), len(targets), len(columns)))
+            models[:2] = latest.take(columns, axis=2)
+            residuals = np.empty((len(penalties), *targets.shape))
+            _fit_stretch(Z, targets, row_weights, penalties, ridge, tolerance, models, residuals)
+            pulls = _gradients(problem, residuals / penalties[:, None, None])
+            strongest = pulls.max(axis=0)
+            strongest[genes] = 0
+            if not (strongest > 1).any():
+                break
+            latest[..., columns] = models[2]
+        latest[..., columns] = models[-2:]
+        coefficients = models[2:, :, 1:].swapaxes(1, 2)
+        weights = coefficients * scales[genes, None]
+        intercepts = models[2:, :, 0] - centres[genes] @ weights
+        for parts in zip(weights, intercepts, coefficients, pulls, strict=True):
+            yield Step(genes, *parts)
+
+
+def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
+    """Each gene's largest magnitude over the logits, for penalties × logits × rows."""
+    residuals = residuals - residuals.sum(axis=2, keepdims=True) * problem.row_weights
+    products = residuals.reshape(-1, len(problem.X)) @ problem.X
+    largest = np.abs(products, out=products).reshape(*residuals.shape[:2], -1).max(axis=1)
+    return np.multiply(largest, problem.scales, out=largest)
+
+
+def _working_set(genes: Indices, model: Matrix, pulls: Vector) -> Indices:
+    """The `genes`, those in the model, and those that pull hardest."""
+    wanted = model[:, 1:].any(axis=0)
+    size = min(len(pulls), _SPARE_GENES + 3 * np.count_nonzero(wanted))
+    wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
+    return np.flatnonzero(wanted)
+
+
+@summing_kernel
+def _fit_stretch(
+    Z: Matrix,
+    targets: Matrix,
+    row_weights: Vector,
+    penalties: Vector,
+    ridge: float,
+    tolerance: float,
+    models: Matrix,
+    residuals: Matrix,
+) -> None:
+    """Fill in the model and the weighted residuals at each L1 penalty.
+
+    `Z` is genes × rows, and `models` starts with the two that precede the stretch.
+    """
+    n_logits, n_rows = targets.shape
+    logits, odds = np.empty(targets.shape), np.empty(targets.shape)
+    for step in range(len(penalties)):
+        model, penalty = models[step + 2], penalties[step]
+        for k in range(n_logits):
+            _extrapolate(Z, models[step, k], models[step + 1, k], model[k], logits[k])
+            for row in range(n_rows):
+                odds[k, row] = _odds(logits[k, row])
+        for _ in range(_MAX_SWEEPS):
+            worst = 0.0
+            for k in range(n_logits):
+                gradient, moves = _newton_step(
+                    Z,
+                    targets[k],
+                    row_weights,
+                    _fitted(odds, k),
+                    model[k],
+                    penalty,
+                    ridge,
+                    tolerance,
+                )
+                worst = max(worst, gradient)
+                for row in range(n_rows):
+                    logits[k, row] += moves[row]
+                    odds[k, row] = _odds(logits[k, row])
+            if worst < tolerance * penalty:
+                break
+        for k in range(n_logits):
+            fitted = _fitted(odds, k)
+            for row in range(n_rows):
+                residuals[step, k, row] = row_weights[row] * (targets[k, row] - fitted[row])
+
+
+@summing_kernel
+def _extrapolate(Z: Matrix, older: Vector, last: Vector, point: Vector, logits: Vector) -> None:
+    """Start `point` and its `logits` further along the path, which is nearly straight."""
+    logits[:] = 0.0
+    for gene in range(len(point)):
+        ahead = 2 * last[gene] - older[gene]
+        point[gene] = ahead if ahead * last[gene] > 0 else 0.0
+        if point[gene] != 0:
+            for row in range(len(logits)):
+                logits[row] += ahead * Z[gene, row]
+
+
+@inlined
+def _odds(logit: float) -> float:
+    return np.exp(min(max(logit, -300.0), 300.0))  # an outlier's could overflow
+
+
+@summing_kernel
+def _fitted(odds: Matrix, k: int) -> Vector:
+    """Each row's probability for logit `k`. A lone logit is set against odds of 1."""
+    fitted = np.empty(odds.shape[1])
+    for row in range(len(fitted)):
+        total = 1.0 if len(odds) == 1 else 0.0
+        for other in range(len(odds)):
+            total += odds[other, row]
+        fitted[row] = odds[k, row] / total
+    return fitted
+
+
+@summing_kernel
+def _newton_step(
+    Z: Matrix,
+    target: Vector,
+    row_weights: Vector,
+    fitted: Vector,
+    point: Vector,
+    penalty: float,
+    ridge: float,
+    tolerance: float,
+) -> tuple[float, Vector]:
+    """Improve one logit's `point` in place. Returns its largest gradient, and each row's move."""
+    n_rows, old = len(target), point.copy()
+    curvature, residuals, moves = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
+    for row in range(n_rows):
+        curvature[row] = row_weights[row] * max(fitted[row] * (1 - fitted[row]), _LEAST_CURVATURE)
+        residuals[row] = moves[row] = row_weights[row] * (target[row] - fitted[row])
+    gradient = _descend(Z, curvature, residuals, point, penalty, ridge * penalty, tolerance)
+    longest = 0.0
+    for row in range(n_rows):
+        moves[row] = (moves[row] - residuals[row]) / curvature[row]
+        longest = max(longest, abs(moves[row]))
+    while longest > _SAFE_MOVE:  # halve the step until it lowers the objective
+        rise = penalty * (_cost(point, ridge) - _cost(old, ridge))
+        for row in range(n_rows):
+            growth = np.log(1 + 1e-15 + fitted[row] * np.expm1(moves[row]))
+            rise += row_weights[row] * (growth - target[row] * moves[row])
+        if rise <= 0:
+            break
+        longest /= 2
+        for row in range(n_rows):
+            moves[row] /= 2
+        for gene in range(len(point)):
+            point[gene] = (point[gene] + old[gene]) / 2
+    return gradient, moves
+
+
+@summing_kernel
+def _cost(point: Vector, ridge: float) -> float:
+    total = 0.0
+    for gene in range(1, len(point)):
+        total += abs(point[gene]) + ridge / 2 * point[gene] * point[gene]
+    return total
+
+
+@summing_kernel
+def _descend(
+    Z: Matrix,
+    curvature: Vector,
+    residuals: Vector,
+    point: Vector,
+    lasso: float,
+    ridge: float,
+    tolerance: float,
+) -> float:
+    """Lower one logit's penalised quadratic in place. Returns the largest gradient at first."""
+    diagonal, first_worst = np.zeros(len(point)), 0.0
+    for sweep in range(_MAX_SWEEPS):
+        worst = 0.0
+        for gene in range(len(point)):
+            if sweep and gene and point[gene] == 0:
+                continue
+            l1, l2 = (lasso, ridge) if gene else (0.0, 0.0)
+            pull = 0.0
+            for row in range(len(residuals)):
+                pull += Z[gene, row] * residuals[row]
+            if point[gene] == 0 and abs(pull) <= l1:
+                continue
+            if diagonal[gene] == 0:
+                total = 0.0
+                for row in range(len(residuals)):
+                    total += curvature[row] * Z[gene, row] * Z[gene, row]
+                diagonal[gene] = total
+            pull += diagonal[gene] * point[gene]
+            value = np.copysign(max(abs(pull) - l1, 0.0), pull) / (diagonal[gene] + l2)
+            change, point[gene] = value - point[gene], value
+            for row in range(len(residuals)):
+                residuals[row] -= change * curvature[row] * Z[gene, row]
+            worst = max(worst, (diagonal[gene] + l2) * abs(change))
+        first_worst = first_worst if sweep else worst
+        if worst < max(tolerance * lasso, first_worst / 10):
+            break
+    return first_worst
