@@ -13,7 +13,7 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.jit import inlined, summing_kernel
 
-_STRETCH = 10  # penalties that share one pass over all the genes
+_STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
 _SPARE_GENES = 100
 _LEAST_CURVATURE = 1e-5
 _MAX_SWEEPS = 1000
@@ -52,8 +52,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector, tolerance: float
     pulls = _gradients(problem, (targets * row_weights)[None])
     entry = pulls.max() or 1.0
     latest = np.zeros((2, len(targets), 1 + len(scales)))  # two models; the intercepts come first
-    for start in range(0, len(shares), _STRETCH):
-        penalties = entry * shares[start : start + _STRETCH]
+    for penalties in filter(len, np.split(entry * shares, _STRETCH_ENDS)):
         strongest, genes = pulls[-1], np.empty(0, np.intp)
         while True:
             genes = _working_set(genes, latest[-1], strongest)
