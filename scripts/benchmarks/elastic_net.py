@@ -21,23 +21,18 @@ for variable in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"  # before any of them is loaded
 
 import numpy as np  # noqa: E402
+from scipy.io import mmread  # noqa: E402
 from sklearn.preprocessing import StandardScaler  # noqa: E402
 
 from gridrun.classifiers.elastic_path import SHARES, elastic_path  # noqa: E402
 from gridrun.core.training import Training  # noqa: E402
 from scripts.benchmarks.elastic_objective import L1_RATIO, objectives  # noqa: E402
 from scripts.benchmarks.process import describe_machine, header, row  # noqa: E402
-from scripts.benchmarks.r import r_seconds, r_version  # noqa: E402
+from scripts.benchmarks.r import r_version  # noqa: E402
 from scripts.benchmarks.timing import SHAPES, cpu_seconds, synthetic  # noqa: E402
 
-GLMNET = """
-weights <- 1 / (nlevels(y) * tabulate(y)[y])
-penalties <- c({penalties})
-fit <- function() glmnet(
-  X, y, if (nlevels(y) == 2) "binomial" else "multinomial", weights, alpha = {l1_ratio},
-  lambda = penalties, standardize = FALSE, control = list(thresh = 1e-{power}, maxit = 1e7))
-writeBin(unlist(lapply(c(coef(fit())), function(part) c(as.matrix(part)))), "{file}")
-"""
+GLMNET = Path(__file__).with_name("elastic_glmnet.R")
+POWERS = (6, 7, 8, 9, 10, 12)  # of glmnet's tolerance, whose default is 1e-7
 
 
 class Run(NamedTuple):
@@ -74,16 +69,19 @@ def run_gridrun(Z, y, weights, penalties):
     return Run("gridrun", True, cpu_seconds(work), reached)
 
 
-def run_glmnet(power, Z, y, weights, penalties):
+def run_glmnet(Z, y, weights, penalties):
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "path")
-        listed = ",\n".join(map(str, penalties))
-        setup = GLMNET.format(penalties=listed, l1_ratio=L1_RATIO, power=power, file=file)
-        seconds = r_seconds("glmnet", "fit()", Z, y, setup)
-        models = np.fromfile(file).reshape(-1, len(penalties), 1 + Z.shape[1]).swapaxes(0, 1)
-    path = [(model[:, 0], model[:, 1:]) for model in models]
-    reached = objectives(path, Z, y, weights, penalties)
-    return Run(f"glmnet {r_version('glmnet')}", power == 7, seconds, reached)
+        file = Path(folder, "problem")
+        np.concatenate([[*Z.shape, len(penalties)], Z.T.ravel(), y, weights, penalties]).tofile(
+            file
+        )
+        times = subprocess.check_output(["Rscript", GLMNET, file, *map(str, [L1_RATIO, *POWERS])])
+        for power, seconds in zip(POWERS, times.split(), strict=True):
+            models = mmread(f"{file}{power}.mtx").T.toarray()
+            models = models.reshape(-1, len(penalties), 1 + Z.shape[1]).swapaxes(0, 1)
+            path = [(model[:, 0], model[:, 1:]) for model in models]
+            reached = objectives(path, Z, y, weights, penalties)
+            yield Run(f"glmnet {r_version('glmnet')}", power == 7, float(seconds), reached)
 
 
 def run_others(python, problems):
@@ -120,9 +118,8 @@ def main(python):
         problems = [problem(shape, n_classes) for shape in SHAPES]
         others = run_others(python, problems) if n_classes == 2 else [[]] * len(SHAPES)
         for shape, arrays, runs in zip(SHAPES, problems, others, strict=True):
-            glmnet = [run_glmnet(power, **arrays) for power in (6, 7, 8, 9, 10, 12)]
             label = f"{shape[0]} × {shape[1]:,}, {n_classes} classes"
-            report(label, run_gridrun(**arrays), glmnet + runs)
+            report(label, run_gridrun(**arrays), [*run_glmnet(**arrays), *runs])
 
 
 if __name__ == "__main__":
