@@ -9,7 +9,6 @@ from gridrun.core.training import Training, moments
 from gridrun.kernels.elastic_path import Problem, Step, fit_path
 
 SHARES = np.geomspace(1, 0.01, 100)[1:]  # of the least penalty that keeps every gene out
-_TOLERANCE = 2e-3
 
 
 def elastic_path(train: Training, l1_ratio: float, shares: Vector = SHARES) -> Iterator[Step]:
@@ -24,4 +23,4 @@ def elastic_path(train: Training, l1_ratio: float, shares: Vector = SHARES) -> I
         targets=np.eye(n_classes)[int(n_classes == 2) :, train.y],
         row_weights=1 / (n_classes * train.counts[train.y]),
     )
-    return fit_path(problem, l1_ratio, shares, _TOLERANCE)
+    return fit_path(problem, l1_ratio, shares)

@@ -6,6 +6,7 @@ expressions take several times as long to compile.
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from gridrun.kernels.jit import inlined, summing_kernel
 
 _STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
 _SPARE_GENES = 100
+_TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
 _MAX_SWEEPS = 1000
 _SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
@@ -40,12 +42,11 @@ class Step(NamedTuple):
     pulls: Vector  # for all the genes: the gradient as a share of what it takes to enter
 
 
-def fit_path(problem: Problem, l1_ratio: float, shares: Vector, tolerance: float) -> Iterator[Step]:
+def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step]:
     """Yield the model at each of the falling `shares` of the least penalty that keeps all out.
 
     A stretch of the path is fitted on a working set of genes. One matrix product then checks all
     the other genes at all its penalties, and it is fitted again if any of them should have entered.
-    `tolerance` bounds a coefficient's gradient, as a share of the L1 penalty.
     """
     X, centres, scales, targets, row_weights = problem
     targets, ridge = np.ascontiguousarray(targets, float), 1 / l1_ratio - 1
@@ -62,7 +63,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector, tolerance: float
             models = np.empty((2 + len(penalties), len(targets), len(columns)))
             models[:2] = latest.take(columns, axis=2)
             residuals = np.empty((len(penalties), *targets.shape))
-            _fit_stretch(Z, targets, row_weights, penalties, ridge, tolerance, models, residuals)
+            _fit_stretch(Z, targets, row_weights, penalties, ridge, models, residuals)
             pulls = _gradients(problem, residuals / penalties[:, None, None])
             strongest = pulls.max(axis=0)
             strongest[genes] = 0
@@ -81,8 +82,10 @@ def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
     """Each gene's largest magnitude over the logits, for penalties × logits × rows."""
     residuals = residuals - residuals.sum(axis=2, keepdims=True) * problem.row_weights
     products = residuals.reshape(-1, len(problem.X)) @ problem.X
-    largest = np.abs(products, out=products).reshape(*residuals.shape[:2], -1).max(axis=1)
-    return np.multiply(largest, problem.scales, out=largest)
+    magnitudes = np.abs(products, out=products).reshape(*residuals.shape[:2], -1)
+    largest = reduce(np.maximum, magnitudes.swapaxes(0, 1))  # copies nothing for a lone logit
+    largest *= problem.scales
+    return largest
 
 
 def _working_set(genes: Indices, model: Matrix, pulls: Vector) -> Indices:
@@ -100,7 +103,6 @@ def _fit_stretch(
     row_weights: Vector,
     penalties: Vector,
     ridge: float,
-    tolerance: float,
     models: Matrix,
     residuals: Matrix,
 ) -> None:
@@ -119,21 +121,15 @@ def _fit_stretch(
         for _ in range(_MAX_SWEEPS):
             worst = 0.0
             for k in range(n_logits):
+                fitted = _fitted(odds, k)
                 gradient, moves = _newton_step(
-                    Z,
-                    targets[k],
-                    row_weights,
-                    _fitted(odds, k),
-                    model[k],
-                    penalty,
-                    ridge,
-                    tolerance,
+                    Z, targets[k], row_weights, fitted, model[k], penalty, ridge
                 )
                 worst = max(worst, gradient)
                 for row in range(n_rows):
                     logits[k, row] += moves[row]
                     odds[k, row] = _odds(logits[k, row])
-            if worst < tolerance * penalty:
+            if worst < _TOLERANCE * penalty:
                 break
         for k in range(n_logits):
             fitted = _fitted(odds, k)
@@ -179,7 +175,6 @@ def _newton_step(
     point: Vector,
     penalty: float,
     ridge: float,
-    tolerance: float,
 ) -> tuple[float, Vector]:
     """Improve one logit's `point` in place. Returns its largest gradient, and each row's move."""
     n_rows, old = len(target), point.copy()
@@ -187,7 +182,7 @@ def _newton_step(
     for row in range(n_rows):
         curvature[row] = row_weights[row] * max(fitted[row] * (1 - fitted[row]), _LEAST_CURVATURE)
         residuals[row] = moves[row] = row_weights[row] * (target[row] - fitted[row])
-    gradient = _descend(Z, curvature, residuals, point, penalty, ridge * penalty, tolerance)
+    gradient = _descend(Z, curvature, residuals, point, penalty, ridge * penalty)
     longest = 0.0
     for row in range(n_rows):
         moves[row] = (moves[row] - residuals[row]) / curvature[row]
@@ -217,13 +212,7 @@ def _cost(point: Vector, ridge: float) -> float:
 
 @summing_kernel
 def _descend(
-    Z: Matrix,
-    curvature: Vector,
-    residuals: Vector,
-    point: Vector,
-    lasso: float,
-    ridge: float,
-    tolerance: float,
+    Z: Matrix, curvature: Vector, residuals: Vector, point: Vector, lasso: float, ridge: float
 ) -> float:
     """Lower one logit's penalised quadratic in place. Returns the largest gradient at first."""
     diagonal, first_worst = np.zeros(len(point)), 0.0
@@ -250,6 +239,6 @@ def _descend(
                 residuals[row] -= change * curvature[row] * Z[gene, row]
             worst = max(worst, (diagonal[gene] + l2) * abs(change))
         first_worst = first_worst if sweep else worst
-        if worst < max(tolerance * lasso, first_worst / 10):
+        if worst < max(_TOLERANCE * lasso, first_worst / 10):
             break
     return first_worst

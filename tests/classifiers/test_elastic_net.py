@@ -56,7 +56,7 @@ def test_every_step_is_an_optimum_over_all_the_genes(skewed, n_classes):
         coefficients[step.genes] = step.coefficients
         pulls = (Z.T * weights) @ residuals / (share * entry) - coefficients
         np.testing.assert_allclose(
-            pulls, np.where(coefficients, np.sign(coefficients), pulls.clip(-1, 1)), atol=0.03
+            pulls, np.where(coefficients, np.sign(coefficients), pulls.clip(-1, 1)), atol=3e-3
         )
 
 

@@ -12,8 +12,6 @@ from gridrun.selectors.base import Filter
 from gridrun.selectors.statistics.contrast import contrasted_classes
 from gridrun.selectors.statistics.copies import without_copies
 
-_TOLERANCE = 1e-4  # on the gradient, as a share of the penalty
-
 
 @dataclass(frozen=True, kw_only=True)
 class Lasso(Filter):
@@ -47,7 +45,7 @@ def _fit(train: Training, label: int, share: float) -> tuple[Vector, Vector]:
         targets=(train.y == label)[None],
         row_weights=np.full(n_samples, 1 / n_samples),
     )
-    (step,) = fit_path(problem, 1.0, np.array([share]), _TOLERANCE)
+    (step,) = fit_path(problem, 1.0, np.array([share]))
     coefficients = np.zeros(train.n_genes)
     coefficients[step.genes] = step.coefficients[:, 0]
     return coefficients, step.pulls
