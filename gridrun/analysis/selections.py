@@ -6,6 +6,7 @@ import pandas as pd
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.expression import standardised
 from gridrun.analysis.results import Configuration, Results, Source, results_of
+from gridrun.analysis.significance import FALSE_DISCOVERY_RATE, q_values
 from gridrun.analysis.statistics import jaccard, nogueira
 from gridrun.arrays import Indices, Matrix
 
@@ -18,8 +19,9 @@ _OVERLAP_FOLDS = 25
 def genes(
     source: Source, dataset: str | None = None, configuration: Configuration | None = None
 ) -> pd.DataFrame:
-    """Every gene that some fold selected, the most frequent first, indexed by its column.
+    """Every gene that some fold selected, the most frequent first, then the other reliable ones.
 
+    The index is the gene's column. `reliable` is a `q_value` of at most 0.1, among all the genes.
     `effect` is the gap, in within-class standard deviations, between the class that stands out
     most and the others. `stand_ins` are the most correlated genes from outside the panel.
     """
@@ -28,31 +30,36 @@ def genes(
     return gene_table(results, number, *standardised(results, number))
 
 
+def reliability(results: Results, Z: Matrix) -> pd.DataFrame:
+    """`q_value` and `reliable` for every column of `Z`, which is from `standardised`."""
+    q = q_values(Z, results.samples.take(results.training_rows))
+    return pd.DataFrame({"q_value": q, "reliable": q <= FALSE_DISCOVERY_RATE})
+
+
 def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataFrame:
     selected = results.selected(*results.position(number)[:2])
     folds, ranks = np.nonzero(selected >= 0)
-    columns, which, counts = np.unique(
-        selected[folds, ranks], return_inverse=True, return_counts=True
-    )
-    mean_rank = np.bincount(which, ranks + 1.0) / counts
-    order = np.lexsort((mean_rank, -counts))
-    columns = columns[order]
+    picks, tests = selected[folds, ranks], reliability(results, X)
+    counts = np.bincount(picks, minlength=X.shape[1])
+    mean_rank = np.bincount(picks, ranks + 1.0, X.shape[1]) / np.where(counts, counts, np.nan)
+    order = np.lexsort((np.where(counts, mean_rank, tests["q_value"]), -counts))
+    columns = order[(tests["reliable"].to_numpy() | (counts > 0))[order]]
 
     standing_out, effect = _effects(X[:, columns], y)
-    in_panel = np.arange(len(columns)) < round(results.n_genes[number])
+    in_panel = (np.arange(len(columns)) < round(results.n_genes[number])) & (counts[columns] > 0)
     stand_ins = _stand_ins(X, columns[in_panel], results.gene_names)
     table = {
         "gene": results.data["gene"].values[columns].tolist(),
         "name": results.gene_names[columns].tolist(),
-        "frequency": counts[order] / results.n_folds,
-        "mean_rank": mean_rank[order],
+        "frequency": counts[columns] / results.n_folds,
+        "mean_rank": mean_rank[columns],
         "in_panel": in_panel,
         "direction": np.array(["lower", "level", "higher"])[np.sign(effect).astype(int) + 1],
         "in_class": [results.classes[label] for label in standing_out],
         "effect": effect,
         "stand_ins": stand_ins + [""] * (len(columns) - len(stand_ins)),
     }
-    return pd.DataFrame(table, pd.Index(columns, name="column"))
+    return pd.DataFrame(table, pd.Index(columns, name="column")).join(tests)
 
 
 def _effects(X: Matrix, y: Indices) -> tuple[Indices, np.ndarray]:

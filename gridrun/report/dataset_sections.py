@@ -105,7 +105,10 @@ class _View:
         columns = {"name": ("Gene", ""), "gene": ("Identifier", "")}
         if table["name"].equals(table["gene"]):
             del columns["gene"]
+        table["reliable"] = np.where(table["reliable"], "yes", "no")
         columns |= {
+            "reliable": ("Reliable", ""),
+            "q_value": ("q-value", ".2g"),
             "frequency": ("Selected in", ".0%"),
             "mean_rank": ("Mean rank", ".1f"),
             "change": ("Direction", ""),
@@ -114,10 +117,13 @@ class _View:
         }
         yield Listing(
             "genes",
-            "Selection frequency",
-            f"Each fold made its own selection ({count(results.n_folds, 'fold')}); trust most the "
-            "genes that every fold picked. A stand-in is a gene outside the panel with a "
-            "correlation of 0.7 or more. For the list fitted on all samples, run gridrun panel.",
+            "Which genes can be trusted",
+            f"Reliable genes: {panel['reliable'].sum() or 'none'} of the panel’s {len(panel):,}, "
+            f"and {(table['reliable'] == 'yes').sum():,} of all {X.shape[1]:,}, which the CSV file "
+            "lists. They differ between the classes at a false-discovery rate of 10%. Being "
+            f"selected is no such evidence: the {count(results.n_folds, 'fold')} can agree on "
+            "noise. A stand-in is a gene outside the panel with a correlation of 0.7 or more. "
+            "For the list fitted on all samples, run gridrun panel.",
             dict(columns.values()),
             _rows(table[list(columns)]),
             min(len(panel), 25),

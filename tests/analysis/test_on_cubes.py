@@ -128,7 +128,7 @@ def test_errors_match_scikit_learn(cube, group, data):
 def test_genes_have_frequency_direction_and_stand_ins(cube, group, data):
     (X, y), table = data, cube.gridrun.genes(configuration=CHOSEN)
     picks = group.selected.sel(selector="anova", k=5).values
-    assert table["frequency"].to_dict() == {
+    assert table["frequency"][lambda share: share > 0].to_dict() == {
         g: (picks == g).sum() / 15 for g in set(picks.flat) - {-1}
     }
     ones, zeros = X[y == 1][:, table.index], X[y == 0][:, table.index]

@@ -4,7 +4,7 @@ from sklearn.feature_selection import chi2, f_classif
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import best_first, scores, select
-from gridrun.selectors.multivariate.consensus import _resamples
+from gridrun.selectors.multivariate.consensus import resamples
 from gridrun.selectors.registry import as_selector
 from tests.helpers import planted
 
@@ -40,7 +40,7 @@ def test_consensus_sums_reciprocal_ranks_over_resamples_that_keep_groups_whole()
     groups = 2 * (np.arange(60) // 3) + data.y
     train = Training.of(data.X, data.y, 4, groups)
     points, n_rows = np.zeros(50), 0
-    for _, part in zip(range(5), _resamples(train), strict=False):
+    for _, part in zip(range(5), resamples(train, 5), strict=False):
         assert np.isin(groups, part.groups).sum() == len(part.y)
         n_rows += len(part.y)
         for oracle in (f_classif, chi2):

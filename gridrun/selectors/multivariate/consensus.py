@@ -37,10 +37,7 @@ class Consensus(Selector):
             raise InputError("members must name at least one selector.")
 
     def select(self, train: Training, size: int) -> Indices:
-        depth = _LEAST_DEPTH
-        while depth < size:
-            depth *= 4
-        points = _points(train, self, min(depth, train.n_genes))
+        points = _points(train, self, min(depth_for(size), train.n_genes))
         ranked = best_first(np.where(moments(train).varies, points, -1.0), size)
         return ranked[points[ranked] > 0]
 
@@ -48,19 +45,28 @@ class Consensus(Selector):
 @shared
 def _points(train: Training, method: Consensus, depth: int) -> Vector:
     points = np.zeros(train.n_genes)
-    for resample in islice(_resamples(train), method.resamples):
+    for resample in islice(resamples(train, _PARTS), method.resamples):
         for member in method.members:
             genes = select(member, resample, depth)
             points[genes] += 1 / (_DAMPING + np.arange(len(genes)))
     return points
 
 
-def _resamples(train: Training) -> Iterator[Training]:
-    random = np.random.RandomState(train.seed)
+def depth_for(size: int) -> int:
+    """How many genes to rank for a selection of `size`: few values, so that sizes share work."""
+    depth = _LEAST_DEPTH
+    while depth < size:
+        depth *= 4
+    return depth
+
+
+def resamples(train: Training, n_parts: int) -> Iterator[Training]:
+    """Without end, the rows less one of `n_parts`, with every class present and groups whole."""
+    random, units = np.random.RandomState(train.seed), train.samples.units
     while True:
-        parts = stratified_folds(train.y, _PARTS, random, train.groups)
-        for part in range(_PARTS):
+        parts = stratified_folds(train.y, n_parts, random, train.groups)
+        for part in range(n_parts):
             kept = parts != part
             lost = np.bincount(train.y[kept], minlength=len(train.counts)) == 0
-            rows = train.rows(np.flatnonzero(kept | lost[train.y]))
+            rows = train.rows(np.flatnonzero(kept | np.isin(units, units[lost[train.y]])))
             yield replace(rows, seed=int(random.randint(2**31)))

@@ -1,0 +1,120 @@
+"""Which genes differ between the classes, at a stated false-discovery rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.stats import chi2, false_discovery_control
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.core.samples import Samples
+
+FALSE_DISCOVERY_RATE = 0.1
+
+_CLIP = 2.5  # standard deviations: an outlier would hide a gene by inflating its variance
+_BATCH = 20  # shuffles in one matrix product
+_FEWEST_BATCHES, _MOST_BATCHES = 2, 20
+_WORK = 2e8  # batches × classes × values: a larger table gets fewer shuffles
+_ROUNDING = 1e-4  # of sums in single precision
+
+
+class _Rows(NamedTuple):
+    """Rows that can swap classes within a block if a gene is noise. Each block has a mean of 0."""
+
+    values: Matrix  # rows × genes
+    shares: Matrix  # rows × classes
+    blocks: Indices
+
+
+def q_values(Z: Matrix, samples: Samples) -> Vector:
+    """The lowest false-discovery rate at which each gene differs between the classes.
+
+    `Z` is samples × genes, each gene as z-scores. A gene's p-value is the share of all genes that
+    score as high with the classes shuffled, or its theoretical one if that is larger. Benjamini and
+    Hochberg's method adjusts it. A constant gene is not tested, and gets 1.
+    """
+    q, tested = np.ones(Z.shape[1]), Z.any(axis=0)
+    values, shares, blocks = _independent_rows(Z.astype(np.float32).compress(tested, 1), samples)
+    shares = shares[:, 1:] if shares.shape[1] == 2 else shares  # the other is its mirror image
+    shares = shares[:, shares.any(axis=0)].T.astype(np.float32)
+    if not shares.size or not values.size:
+        return q
+
+    squares, random = values**2, np.random.default_rng(0)
+    observed = _scores(shares[None], values, squares)[0]
+    n_batches = int(np.clip(_WORK / len(shares) / values.size, _FEWEST_BATCHES, _MOST_BATCHES))
+    as_high = np.ones(len(observed))
+    for _ in range(n_batches):
+        orders = np.argsort(blocks + random.random((_BATCH, len(blocks))))
+        null = np.sort(_scores(shares[:, orders].swapaxes(0, 1), values, squares), axis=None)
+        as_high += len(null) - np.searchsorted(null, observed * (1 - _ROUNDING))
+    # Shuffling allows for skew and zeros, but evens out the variances. Theory does the reverse.
+    by_shuffling = as_high / (1 + n_batches * len(null))
+    by_theory = len(shares) * chi2.sf(observed, 1)
+    q[tested] = false_discovery_control(np.clip(by_theory, by_shuffling, 1))
+    return q
+
+
+def _independent_rows(Z: Matrix, samples: Samples) -> _Rows:
+    """A row for each group, and one for each class of a group that has several, by block.
+
+    The first kind compares groups within a cohort, and the second compares classes within a group.
+    """
+    y, units = samples.outcome.values, np.unique(samples.units, return_inverse=True)[1]
+    _, first, cells = np.unique(units * (y.max() + 1) + y, return_index=True, return_inverse=True)
+    values = _means(np.clip(Z, -_CLIP, _CLIP, out=Z), cells)
+    shares, owners = np.eye(y.max() + 1)[y[first]], units[first]
+
+    cohorts = np.zeros(units.max() + 1, np.int64)
+    cohorts[units] = 0 if samples.cohort is None else samples.cohort
+    order = np.argsort(cohorts, kind="stable")
+    places = np.argsort(order)[owners]
+    rows = _centred(_means(values, places), _means(shares, places), cohorts[order])
+    mixed = np.bincount(owners)[owners] > 1
+    if not mixed.any():
+        return rows
+    within = _centred(values[mixed], shares[mixed], owners[mixed])
+    if not rows.shares.any():
+        return within
+    within = within._replace(blocks=within.blocks + rows.blocks.max() + 1)
+    return _Rows(*map(np.concatenate, zip(rows, within, strict=True)))
+
+
+def _means(X: Matrix, sets: Indices) -> Matrix:
+    weights = (1 / np.bincount(sets)[sets]).astype(X.dtype)
+    return csr_array((weights, (sets, np.arange(len(sets))))) @ X
+
+
+def _centred(values: Matrix, shares: Matrix, blocks: Indices) -> _Rows:
+    """Changes `values` in place, and leaves each gene with a variance of 1 within the blocks."""
+    blocks = np.unique(blocks, return_inverse=True)[1]
+    values -= _means(values, blocks)[blocks]
+    degrees = max(len(blocks) - int(blocks.max()) - 1, 1)
+    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / degrees)
+    values /= np.where(spread > _ROUNDING, spread, np.inf)
+    return _Rows(values, (shares - _means(shares, blocks)[blocks]).round(9), blocks)
+
+
+def _scores(shares: np.ndarray, values: Matrix, squares: Matrix) -> Matrix:
+    """Shuffles × genes: the largest t of a class against the rest, as a squared normal deviate.
+
+    `shares` is shuffles × classes × rows. Student's variance is too low where a small class varies
+    more than the rest, and Welch's is too noisy. So their ratio is shrunk towards its mean over
+    the genes, as far as its spread is due to chance.
+    """
+    n_rows = len(values)
+    x = shares.reshape(-1, n_rows)
+    x = x / np.linalg.norm(x, axis=1, keepdims=True)
+    slope, leverage = x @ values, (x**4).sum(axis=1, keepdims=True)
+    student = np.maximum((squares.sum(axis=0) - slope**2) / n_rows, _ROUNDING)
+    welch = x**2 @ squares - 2 * slope * (x**2 * x @ values) + slope**2 * leverage
+
+    degrees = np.maximum(1 / leverage - 1, 1)
+    ratio = welch / student * (1 + 1 / degrees)
+    typical = ratio.mean(axis=1, keepdims=True)
+    by_chance = 2 * typical**2 / degrees / (ratio.var(axis=1, keepdims=True) + _ROUNDING)
+    weight = np.clip(1 - by_chance, degrees / n_rows, 1)
+    variance = student * np.maximum(typical + weight * (ratio - typical), 1)
+    degrees /= weight
+    deviates = (degrees - 0.5) * np.log1p(slope**2 / variance / degrees)  # Wallace (1959)
+    return deviates.reshape(*shares.shape[:2], -1).max(axis=1)
