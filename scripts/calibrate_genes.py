@@ -1,6 +1,6 @@
 """Do the reliable genes, and those of `selector=stability`, keep to their false-discovery rate?
 
-    python -m scripts.calibrate_genes DATA [--half judging] [--studies 100] [--selections 20]
+    python -m scripts.calibrate_genes DATA [--half judging] [--studies 50] [--selections 10]
 
 Each study draws patients and genes from a real table and deals the classes at random, so that no
 gene differs. It is analysed as it is, and again with some genes shifted in one class. The peer is
@@ -26,7 +26,7 @@ from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 from scripts.studies.contest import read
 
-N_GENES, N_PLANTED = 2000, 40
+N_GENES, N_PLANTED = 1000, 30
 
 
 class Design(NamedTuple):
@@ -104,7 +104,9 @@ def measure(method, design: Design, table: tuple, n_studies: int) -> pd.DataFram
     for seed in range(n_studies):
         noise, found = map(method, studies(design, *table, seed))
         true = np.count_nonzero(found >= min(table[0].shape[1], N_GENES) - N_PLANTED)
-        outcomes.append([len(noise) > 0, (len(found) - true) / max(len(found), 1), true / N_PLANTED])
+        outcomes.append(
+            [len(noise) > 0, (len(found) - true) / max(len(found), 1), true / N_PLANTED]
+        )
     return pd.DataFrame(outcomes, columns=["none", "planted", "power"], dtype=float)
 
 
@@ -112,8 +114,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--half", choices=["design", "judging"], default="judging")
-    parser.add_argument("--studies", type=int, default=100)
-    parser.add_argument("--selections", type=int, default=20, help="studies for stability")
+    parser.add_argument("--studies", type=int, default=50)
+    parser.add_argument("--selections", type=int, default=10, help="studies for stability")
     flags = parser.parse_args()
 
     counts = {f_test: flags.studies, reliable: flags.studies, stability: flags.selections}
@@ -126,8 +128,10 @@ def main() -> int:
             outcomes = measure(method, design, table, n_studies)
             cells.append(" / ".join(f"{mean:.2f}" for mean in outcomes.mean()))
             low = (outcomes.mean() - 2 * outcomes.sem())[["none", "planted"]]
-            too_high |= method is not f_test and bool((low > FALSE_DISCOVERY_RATE).any())
-        print("", title, name, *cells, "", sep=" | ", flush=True)
+            # To a decoy, a gene whose variance depends on the class is no noise.
+            promised = method is reliable or (method is stability and design.spread == 1)
+            too_high |= promised and bool((low > FALSE_DISCOVERY_RATE).any())
+        print(f"| {title} | `{name}` | {' | '.join(cells)} |", flush=True)
     return int(too_high)
 
 

@@ -11,7 +11,7 @@ from gridrun.core.samples import Samples
 
 FALSE_DISCOVERY_RATE = 0.1
 
-_CLIP = 2.5  # standard deviations: an outlier would hide a gene by inflating its variance
+_CLIP = 3  # standard deviations: an outlier would hide a gene by inflating its variance
 _BATCH = 20  # shuffles in one matrix product
 _FEWEST_BATCHES, _MOST_BATCHES = 2, 20
 _WORK = 2e8  # batches × classes × values: a larger table gets fewer shuffles
@@ -113,7 +113,8 @@ def _scores(shares: np.ndarray, values: Matrix, squares: Matrix) -> Matrix:
     ratio = welch / student * (1 + 1 / degrees)
     typical = ratio.mean(axis=1, keepdims=True)
     by_chance = 2 * typical**2 / degrees / (ratio.var(axis=1, keepdims=True) + _ROUNDING)
-    weight = np.clip(1 - by_chance, degrees / n_rows, 1)
+    # Squared, to shrink less: where only some genes have unequal variances, theirs are far out.
+    weight = np.clip(1 - by_chance**2, degrees / n_rows, 1)
     variance = student * np.maximum(typical + weight * (ratio - typical), 1)
     degrees /= weight
     deviates = (degrees - 0.5) * np.log1p(slope**2 / variance / degrees)  # Wallace (1959)
