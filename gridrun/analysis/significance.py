@@ -76,8 +76,11 @@ def _independent_rows(Z: Matrix, samples: Samples) -> _Rows:
     within = _centred(values[mixed], shares[mixed], owners[mixed])
     if not rows.shares.any():
         return within
-    within = within._replace(blocks=within.blocks + rows.blocks.max() + 1)
-    return _Rows(*map(np.concatenate, zip(rows, within, strict=True)))
+    return _Rows(
+        np.vstack([rows.values, within.values]),
+        np.vstack([rows.shares, within.shares]),
+        np.concatenate([rows.blocks, within.blocks + rows.blocks.max() + 1]),
+    )
 
 
 def _means(X: Matrix, sets: Indices) -> Matrix:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from gridrun.analysis import genes
 from gridrun.analysis.significance import q_values
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
@@ -111,3 +112,13 @@ def test_the_report_says_that_noise_has_no_reliable_gene(run, tmp_path):
     run(data.X, data.y, selector="anova", k=5, classifier="gnb", output=output, report=True)
     assert "Reliable genes: none of the panel’s 5," in (output / "report.html").read_text()
     assert set(pd.read_csv(next(output.glob("tables/*genes.csv")))["Reliable"]) == {"no"}
+
+
+def test_an_external_cohort_gives_no_evidence(command, small_csv, folder):
+    own = pd.read_csv("small.csv")
+    other = planted(60, 100, n_classes=3, n_informative=50, shift=4, seed=1)
+    pd.DataFrame(other.X).add_prefix("g").assign(**{"class": other.y}).to_csv("b.csv", index=False)
+    command(*small_csv, *["cv=external", "cv.path=b.csv", "selector=anova", "k=5", "output=out"])
+    table = genes(folder / "out")
+    expected = q_of(own.iloc[:, :-1].to_numpy(), own["class"].to_numpy())
+    np.testing.assert_allclose(table["q_value"], expected[table.index], rtol=0.01)

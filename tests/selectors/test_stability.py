@@ -60,7 +60,8 @@ def test_decoys_swap_whole_patients_and_shuffle_within_pairs():
     draws = np.array([_donors(samples, random) for _ in range(50)])
     for givers in groups[draws]:
         assert len(set(zip(groups, givers, strict=True))) == len(set(givers)) == 6
-    assert set(groups[draws[:, 0]]) == {1, 2, 3, 5}
+    assert set(groups[draws[:, 0]]) == {1, 5}
+    assert set(groups[draws[:, 4]]) == {2, 3}
     assert set(map(tuple, draws[:, 8:10].tolist())) == {(8, 9), (9, 8)}
 
 

@@ -62,8 +62,9 @@ def _stable_genes(train: Training, method: Stability, depth: int) -> Indices:
 def _donors(samples: Samples, random: np.random.Generator) -> Indices:
     """The row that gives each row its decoys.
 
-    Groups of one class swap rows whole within a cohort, and a smaller group's rows are repeated
-    to fill a larger one. A group of several classes shuffles its own.
+    A group of several classes shuffles its own rows. The others swap rows whole, within a cohort,
+    with groups of their size. Sizes that only one class has swap among themselves, and a smaller
+    group's rows are then repeated to fill a larger one.
     """
     _, first, units, sizes = np.unique(
         samples.units, return_index=True, return_inverse=True, return_counts=True
@@ -71,9 +72,11 @@ def _donors(samples: Samples, random: np.random.Generator) -> Indices:
     y, giver = samples.outcome.values, np.arange(len(first))
     mixed = np.bincount(units, y != y[first][units]) > 0
     cohorts = np.zeros(len(first)) if samples.cohort is None else samples.cohort[first]
-    for cohort in np.unique(cohorts):
-        pure = ~mixed & (cohorts == cohort)
-        giver[pure] = random.permutation(giver[pure])
+    in_several = [size for size in set(sizes) if len(set(y[first][~mixed & (sizes == size)])) > 1]
+    kinds = sizes * np.isin(sizes, in_several)
+    for cohort, kind in np.unique([cohorts, kinds], axis=1).T:
+        alike = ~mixed & (cohorts == cohort) & (kinds == kind)
+        giver[alike] = random.permutation(giver[alike])
 
     starts, givers = np.cumsum(sizes) - sizes, giver[units]
     places = np.argsort(np.argsort(units, kind="stable")) - starts[units]
