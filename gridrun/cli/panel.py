@@ -57,11 +57,12 @@ def _write(model: Model, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     model.save(model_file)
 
-    means = model.profile.class_means
+    means, tests = model.profile.class_means, model.about["gene_tests"]
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+    mean_columns = [f"mean_{name}" for name in model.classes]
     write_csv(
         genes_file,
-        ["rank", "gene", "symbol", "column", "highest_in", *(f"mean_{c}" for c in model.classes)],
+        ["rank", "gene", "symbol", "column", "highest_in", *mean_columns, *tests],
         [
             [
                 rank + 1,
@@ -70,6 +71,7 @@ def _write(model: Model, folder: Path) -> None:
                 gene + 1,
                 model.classes[highest[rank]],
                 *means[:, rank].tolist(),
+                *(column[rank] for column in tests.values()),
             ]
             for rank, gene in enumerate(model.panel.tolist())
         ],

@@ -24,6 +24,8 @@ class Training:
     source: Matrix | Scaled  # finite
     samples: Samples
     seed: int = 0  # the source of all of a method's randomness; below 2**32
+    # What the last step multiplied each gene by, if it rescaled them. It hides their own spreads.
+    factors: Vector | None = None
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -66,14 +68,15 @@ class Training:
         """The same rows with only these genes, in this order."""
         source = self.source
         taken = source.take(columns) if isinstance(source, Scaled) else source.take(columns, axis=1)
-        return Training(taken, self.samples, self.seed)
+        factors = None if self.factors is None else self.factors[columns]
+        return Training(taken, self.samples, self.seed, factors)
 
     def rows(self, rows: Indices) -> "Training":
         """Only these rows, which must hold every class."""
-        return Training(self.X[rows], self.samples.take(rows), self.seed)
+        return Training(self.X[rows], self.samples.take(rows), self.seed, self.factors)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Training, (self.X, self.samples, self.seed)
+        return Training, (self.X, self.samples, self.seed, self.factors)
 
 
 def shared(

@@ -8,8 +8,10 @@ import numpy as np
 import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
+from gridrun.analysis.expression import standardised
 from gridrun.analysis.findings import reported_metric, shown_number
 from gridrun.analysis.results import Cube
+from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
@@ -69,7 +71,8 @@ def fit_panel(
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    panel = call_once(seed, select, selector, Training(X, results.samples.take(rows), seed), size)
+    train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
+    panel = call_once(seed, select, selector, train, size)
     if len(panel) == 0:
         raise InputError(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
@@ -85,12 +88,14 @@ def fit_panel(
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     prepared = X.take(panel, axis=1)
+    tests = reliability(results, standardised(results, number)[0]).iloc[panel]
     model = Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
             "estimate": headline._asdict(),
             "cautions": doubts,
+            "gene_tests": tests.to_dict("list"),
             "gridrun": gridrun.__version__,
         },
         genes=results.data["gene"].values.tolist(),

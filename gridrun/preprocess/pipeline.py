@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.method import Method
 from gridrun.core.options import Spec, as_spec, instantiate
@@ -12,7 +12,7 @@ from gridrun.kernels.scaled import Scaled
 from gridrun.preprocess.auto import Auto, Steps
 from gridrun.preprocess.base import State, Step
 from gridrun.preprocess.imputation import ImputeMean
-from gridrun.preprocess.scaling import MinMax, unit_range
+from gridrun.preprocess.scaling import MinMax, ZScore, unit_range
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,16 +51,20 @@ class Pipeline(Method):
 
     def split(
         self, X: Matrix, order: Indices, n_train: int, out: Matrix
-    ) -> tuple[Matrix | Scaled, Matrix]:
-        """`X[order]` preprocessed, as its first `n_train` rows and the rest. They lie in `out`."""
+    ) -> tuple[Matrix | Scaled, Matrix, Vector | None]:
+        """`X[order]` preprocessed in `out`: its first `n_train` rows, the rest, and `factors`."""
         if [type(step) for step in self.steps] == [MinMax]:  # the commonest earns a shortcut
             train, test = order[:n_train], order[n_train:]
             state = unit_range(X, train, 0, X.shape[1])
             tested = Scaled(X, test, *state, out[n_train:]).whole()
-            return Scaled(X, train, *state, out[:n_train]), tested
+            return Scaled(X, train, *state, out[:n_train]), tested, state[1]
         X.take(order, axis=0, out=out, mode="clip")  # "raise" would copy twice
-        self.fit_apply(out, n_train)
-        return out[:n_train], out[n_train:]
+        states = self.fit_apply(out, n_train)
+        return out[:n_train], out[n_train:], self.factors(states)
+
+    def factors(self, states: Sequence[State]) -> Vector | None:
+        """What the last step multiplies each gene by, if it rescales them."""
+        return states[-1][1] if states and isinstance(self.steps[-1], MinMax | ZScore) else None
 
     def apply(self, X: Matrix, states: Sequence[State]) -> None:
         for step, state in zip(self.steps, states, strict=True):

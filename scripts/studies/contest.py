@@ -1,6 +1,6 @@
 """gridrun against `cv.glmnet`, `pamr` and a forest, on the same outer folds of real tasks.
 
-    python -m scripts.studies.contest DATA CACHE --peer glmnet --half design --repeat 0
+    python -m scripts.studies.contest [--cache FOLDER] [--rscript PATH]
 
 The tasks, the halves, the folds and the peers were fixed before any result was seen. Methods are
 designed on the design half alone. The measure is the mean balanced error over a half's tasks.
@@ -11,17 +11,39 @@ import subprocess
 import tempfile
 import time
 import zlib
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from gridrun.classifiers.registry import as_classifier
 from gridrun.core.folds import stratified_folds
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
+from gridrun.core.training import Training
 from gridrun.data.sources.file import read_file
+from gridrun.grid.defaults import PANEL_SIZES, RECOMMENDED
+from gridrun.preprocess.auto import steps_for
+from gridrun.preprocess.pipeline import as_pipeline
+from gridrun.selectors.base import select
+from gridrun.selectors.registry import as_selector
+from scripts.studies import page
+from tests.helpers import SHARED
 
 N_FOLDS, N_REPEATS = 5, 2
 N_SIMULATIONS = 10
+DATA = SHARED / "data"
+ENTRANTS = {
+    "gridrun": "gridrun",
+    "gridrun_20": "gridrun, `k=20`",
+    "glmnet": "glmnet",
+    "pamr": "pamr",
+    "forest": "forest",
+}
+SIZES = {"gridrun": PANEL_SIZES[-1], "gridrun_20": 20}
 
 
 class Task(NamedTuple):
@@ -219,13 +241,32 @@ def forest(folds, y):
         yield time.process_time() - start, np.count_nonzero(model.feature_importances_), scores
 
 
+def recommended(X, y, tests, size):
+    """What `gridrun panel` fits on each fold's training rows, without the estimate before it."""
+    (selector,), (classifier,) = RECOMMENDED.values()
+    for test in tests:
+        start, n_train = time.process_time(), np.count_nonzero(~test)
+        rows = np.vstack([X[~test], X[test]])
+        pipeline = as_pipeline(steps_for(rows[:n_train])).filling_gaps()
+        factors = pipeline.factors(pipeline.fit_apply(rows, n_train))
+        train = Training(rows[:n_train], Samples(Classes(y[~test])), factors=factors)
+        panel = select(as_selector(selector), train, min(size, X.shape[1]))
+        answer = as_classifier(classifier).classify(train.genes(panel), rows[n_train:, panel])
+        yield time.process_time() - start, len(panel), answer.scores
+
+
 def run_peer(peer, name, repeat, data, cache, rscript="Rscript"):
     """A peer's out-of-fold scores, with each fold's CPU seconds and number of genes."""
     file = Path(cache, peer, f"{name}.{repeat}.npz")
     if not file.exists():
         X, y, patients, scale, tests = problem(name, repeat, data, cache)
         folds = ((by_hand(X, scale, ~test), test) for test in tests)
-        fits = forest(folds, y) if peer == "forest" else r_peer(peer, folds, y, patients, rscript)
+        if peer in SIZES:
+            fits = recommended(X, y, tests, SIZES[peer])
+        elif peer == "forest":
+            fits = forest(folds, y)
+        else:
+            fits = r_peer(peer, folds, y, patients, rscript)
         seconds, n_genes, by_fold = zip(*fits, strict=True)
         scores = np.full((len(y), y.max() + 1), np.nan)
         for test, fold_scores in zip(tests, by_fold, strict=True):
@@ -241,20 +282,82 @@ def balanced_error(y, scores):
     return np.mean(np.bincount(y[tested], wrong) / np.bincount(y[tested]))
 
 
+def results(names, n_repeats, cache, rscript):
+    """Tasks × entrants: the balanced error in percent, the median genes, and CPU seconds a fold."""
+    rows = []
+    for name, repeat in product(names, range(n_repeats)):
+        for entrant in ["glmnet", *SIZES] if name.startswith("rare_") else ENTRANTS:
+            fit = run_peer(entrant, name, repeat, DATA, cache, rscript)
+            error = 100 * balanced_error(fit["y"], fit["scores"])
+            rows.append((name, entrant, error, np.median(fit["n_genes"]), fit["seconds"].mean()))
+    table = pd.DataFrame(rows, columns=["task", "entrant", "error", "genes", "seconds"])
+    return table.groupby(["task", "entrant"], sort=False).mean().unstack(sort=False)
+
+
+def overview(half):
+    errors = half["error"]
+    lead = errors.rsub(errors["glmnet"], axis=0)
+    return pd.DataFrame(
+        {
+            "balanced error, %": errors.mean(),
+            "× glmnet's": (errors.mean() / errors["glmnet"].mean()).map("{:.2f}".format),
+            "lead ± SE, points": lead.agg(lambda x: f"{x.mean():+.1f} ± {x.sem():.1f}"),
+            "wins / losses": lead.agg(lambda x: f"{(x > 0.01).sum()} / {(x < -0.01).sum()}"),
+            "median genes": half["genes"].median().map("{:,.0f}".format),
+        }
+    ).rename(ENTRANTS)
+
+
 def main():
-    sets = halves() | {"rare": [f"rare_{number}" for number in range(N_SIMULATIONS)]}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("cache", type=Path)
-    parser.add_argument("--peer", choices=[*R_PEERS, "forest"], default="glmnet")
-    parser.add_argument("--half", choices=sets, default="design")
-    parser.add_argument("--repeat", type=int, choices=range(N_REPEATS), default=0)
-    parser.add_argument("--rscript", default="Rscript")
-    options = parser.parse_args()
-    for name in sets[options.half]:
-        run_peer(options.peer, name, options.repeat, options.data, options.cache, options.rscript)
-        print(options.peer, name, options.repeat, flush=True)
+    parser.add_argument("--cache", type=Path, default=page.CACHE.with_name("contest"))
+    parser.add_argument("--rscript", default="Rscript", help="with glmnet and pamr")
+    options = vars(parser.parse_args())
+    design, judging = (results(names, N_REPEATS, **options) for names in halves().values())
+    rare = results([f"rare_{number}" for number in range(N_SIMULATIONS)], 1, **options)
+    rare = 1 - rare["error"].mean() / 100
+    both = pd.concat({"judging": judging, "design": design}, names=["half"])["error"]
+    page.write(
+        "contest",
+        f"""
+# The recommended procedure against an expert
+
+What gridrun recommends with no options is compared with three standard choices, on the same outer
+folds: {N_REPEATS} repeats of {N_FOLDS}, with a patient's samples kept together. The {len(TASKS)} tasks are all the
+real data sets at hand with 15 samples or more, where sets that share samples count once. Before any
+result was seen they were dealt into two halves. The procedure was designed on one, and run once on
+the other.
+
+`cv.glmnet` 5.0 is run as an expert would: logarithms or filtered log CPM by hand, `alpha=0.5`, equal
+weight for the classes, ten folds and `lambda.min`. `pamr` has equal priors and the threshold with
+the least balanced error in ten folds. The forest is scikit-learn's, with 500 trees and balanced
+class weights. All three get the same prepared values; gridrun gets the values as they are.
+
+## The judging half
+
+{page.table(overview(judging))}
+
+## The design half
+
+About 70 variants were tried on these tasks, so this table flatters gridrun.
+
+{page.table(overview(design))}
+
+## A rare class
+
+On {N_SIMULATIONS} simulated sets of counts, with 180 and 20 samples and 30 true genes among 5,000, the balanced
+accuracy on 1,000 fresh samples is {rare["gridrun"]:.3f} for gridrun, {rare["gridrun_20"]:.3f} with `k=20`, and
+{rare["glmnet"]:.3f} for glmnet. These simulations were used in the design.
+
+## Every task
+
+Balanced error, in percent.
+
+{page.table(both.rename(columns=ENTRANTS), best=min)}
+""",
+    )
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -8,7 +8,9 @@ import pytest
 from scipy.spatial.distance import mahalanobis
 
 from gridrun.core.training import Training
+from gridrun.model import fit_panel
 from gridrun.selectors.registry import as_selector
+from tests.cubes import opened
 from tests.helpers import planted
 
 
@@ -68,3 +70,15 @@ def test_mahalanobis_equals_a_search_that_inverts_every_panel(prior_samples, n_c
         panel.append(max(gains, key=gains.get))
     ours = as_selector("mahalanobis", shortlist=20, prior_samples=prior_samples)
     assert ours.select(train, 30).tolist() == panel + order[20:]
+
+
+@pytest.mark.parametrize("scaling", ["minmax", "zscore", "log2+minmax"])
+def test_rescaling_the_genes_does_not_change_the_panel(run, scaling):
+    data = planted(40, 100, shift=1.0)
+    X = data.X * np.random.default_rng(0).lognormal(0, 1, 100)
+    steps = ["log2" if "log2" in scaling else "none", scaling]
+    cube = run(X, data.y, preprocess=steps, selector="mahalanobis", k=10, classifier="gnb")
+    plain, scaled = opened(cube, "data").selected.values
+    assert (plain == scaled).all()
+    panels = [fit_panel(cube.encoding["output"], preprocess=name).panel for name in steps]
+    assert panels[0].tolist() == panels[1].tolist()

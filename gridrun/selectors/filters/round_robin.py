@@ -32,7 +32,10 @@ def moderated_deviations(train: Training) -> Vector:
     """Each gene's deviation within the classes, with its variance moved halfway to the median.
 
     Among thousands of genes, some would otherwise lead by a variance that is small by chance.
+    Variances are compared as they were before any rescaling.
     """
-    variances = moments(train).squares.sum(axis=0) / max(len(train.y) - len(train.counts), 1)
+    factors = 1.0 if train.factors is None else train.factors
+    degrees = max(len(train.y) - len(train.counts), 1)
+    variances = moments(train).squares.sum(axis=0) / degrees / factors**2
     typical = np.median(variances[variances > 0]) if variances.any() else 1.0
-    return np.sqrt((variances + typical) / 2)
+    return np.sqrt((variances + typical) / 2) * factors
