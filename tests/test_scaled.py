@@ -20,7 +20,7 @@ def both():
     data = planted(41, 900, n_classes=3)
     X, order = data.X * 37 + 5, np.random.default_rng(0).permutation(41)
     X[order[:N_TRAIN], 7] = 2  # constant, but for the test rows
-    source, test = as_pipeline("minmax").split(X, order, N_TRAIN, np.full(X.shape, np.nan))
+    source, test, _ = as_pipeline("minmax").split(X, order, N_TRAIN, np.full(X.shape, np.nan))
     assert isinstance(source, Scaled)
     whole, y = X[order], data.y[order[:N_TRAIN]]
     as_pipeline("minmax").fit_apply(whole, N_TRAIN)
