@@ -5,6 +5,7 @@ penalty × (l1_ratio·|b| + (1 − l1_ratio)·b²/2). The kernels spell out thei
 expressions take several times as long to compile.
 """
 
+import math
 from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _SPARE_GENES = 100
 _TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
 _MAX_SWEEPS = 1000
+_PRIME = 7919  # scatters the strides of successive sweeps
 _SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
 
 
@@ -217,8 +219,12 @@ def _descend(
     """Lower one logit's penalised quadratic in place. Returns the largest gradient at first."""
     diagonal, first_worst = np.zeros(len(point)), 0.0
     for sweep in range(_MAX_SWEEPS):
-        worst = 0.0
-        for gene in range(len(point)):
+        # In a fixed order, genes that share a common factor take far more sweeps.
+        worst, stride = 0.0, 1 + sweep * _PRIME % len(point)
+        while math.gcd(stride, len(point)) > 1:
+            stride += 1
+        for place in range(len(point)):
+            gene = place * stride % len(point)
             if sweep and gene and point[gene] == 0:
                 continue
             l1, l2 = (lasso, ridge) if gene else (0.0, 0.0)
