@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 from gridrun.analysis import rank_scores, stability
 from gridrun.core.options import read_option
 from gridrun.data.sources import catalogue
-from gridrun.selectors.registry import as_selector
 from scripts.benchmarks.timing import time_selector
 from scripts.studies import page
 
@@ -21,7 +20,6 @@ FAMILIES = {
     "srbct": ["khan", "srbct_binary"],
 }
 FAMILY_OF = {name: family for family, members in FAMILIES.items() for name in members}
-COMMITTEE_SIZES = (2, 3, 5, 8)
 
 
 def by_family(table):
@@ -32,24 +30,6 @@ def scores(cube, axis="selector"):
     """Families × methods: balanced accuracy, averaged over all else."""
     others = [name for name in cube.status.dims if name not in ("dataset", axis)]
     return by_family(cube.balanced_accuracy.mean(others, skipna=False).to_pandas())
-
-
-def choose_members(cube, families):
-    """The best few rankers on these families, as many as give the best mean rank there."""
-    singles = scores(cube).loc[families].drop(columns=["consensus", "random"])
-    rankers = [
-        name for name in rank_scores(singles).mean_ranks.index if as_selector(name).serves_all_sizes
-    ]
-    datasets = [name for name in cube.dataset.values if FAMILY_OF.get(name, name) in families]
-    ranks = {}
-    for size in COMMITTEE_SIZES:
-        members = f"selector.members=[{','.join(rankers[:size])}]"
-        trial = page.run(
-            "+experiment=league", f"dataset={','.join(datasets)}", "selector=consensus", members
-        )
-        ranks[size] = rank_scores(singles.join(scores(trial))).mean_ranks["consensus"]
-    print("Mean rank by the number of members:", ranks)
-    return rankers[: min(ranks, key=ranks.get)]
 
 
 def stabilities(cube):
@@ -73,11 +53,8 @@ def main():
     table = scores(cube)
     control = table.pop("random")  # it would make the others seem to differ
     choosing, judging = list(table.index[::2]), list(table.index[1::2])
-    members = choose_members(cube, choosing)
-    if members != read_option("selector", "consensus")["members"]:
-        raise SystemExit(
-            f"Set members in conf/selector/consensus.yaml to {members}, and run again."
-        )
+    members = read_option("selector", "consensus")["members"]
+    table.T.round(4).to_csv(page.PAGES / "league.csv", index_label="selector")
 
     overall = rank_scores(table)
     judged = rank_scores(table.loc[judging]).mean_ranks
@@ -105,18 +82,14 @@ def main():
     close = ranks.index[ranks <= ranks.iloc[0] + overall.critical_difference]
     fair = cube.drop_sel(selector=["none", "random", "laplacian"])
     classifiers, sizes = (100 * scores(fair, axis).mean() for axis in ("classifier", "k"))
-    recommended = read_recommended()
 
     page.write(
         "league",
         f"""
 # Which method should I use?
 
-Start with `+experiment=recommended`, which runs {recommended} on your file:
-
-```bash
-gridrun +experiment=recommended dataset=file dataset.path=mine.csv
-```
+Name none: [the recommended procedure](contest.md) then runs. This page compares the selectors
+under common classifiers, for those who need another.
 
 Selectors are compared by `+experiment=league`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
 at 10 and 50 genes, under `svm`, `knn` and `rf`, with {cube.sizes["fold"] // 5} repeats of five folds.
@@ -133,8 +106,7 @@ The `random` control, which is not ranked, has {100 * control.mean():.1f}%.
 ## Does `consensus` beat every single method?
 
 The sets were dealt alternately, by name, into two halves. Its members, {page.names(members)}, were
-chosen on {page.names(choosing)}: the best {", ".join(map(str, COMMITTEE_SIZES))} rankers there were
-each tried together, and the best committee kept. It is judged on {page.names(judging)}.
+chosen on {page.names(choosing)}. It is judged on {page.names(judging)}.
 
 {"**It does.**" if ahead.empty else "**It does not.**"} On the second half its mean rank is
 {judged["consensus"]:.1f}, and {len(ahead)} of the other {len(ranks) - 1} do as well or better:
@@ -146,18 +118,11 @@ Ranks are by balanced accuracy, averaged over sizes and classifiers. Stability i
 k = 50: 1 if every fold picks the same genes, and 0 by chance. Cost is the CPU time of one selection
 of 50 genes on `prostate` (102 × 12,600), on the machine of the [benchmarks](../performance.md).
 `none` uses all genes. For a selector that picks its own subset, `k` is only its pool.
+[league.csv](league.csv) has each selector's balanced accuracy on each data set.
 
 {page.table(league)}
 """,
     )
-
-
-def read_recommended():
-    from gridrun.cli.sweeper import Sweeper
-
-    config = Sweeper(["+experiment=recommended"]).request().config()
-    sizes = ", ".join(map(str, config["k"]))
-    return f"{page.names(config['selector'])} at {sizes} genes, under {page.names(config['classifier'])},"
 
 
 if __name__ == "__main__":
