@@ -1,5 +1,7 @@
 """Sree Devi et al. (2022): whether about 33 genes lift a forest on Colon from 85% to 95%."""
 
+from functools import partial
+
 import pandas as pd
 from sklearn.preprocessing import minmax_scale
 
@@ -12,7 +14,7 @@ from scripts.studies import page
 REPEATS = 20
 PIPELINES = [("rf_gini", 33), ("rf_permutation", 33), ("gwo", 33), ("gwo", 200)]
 TRANSFORMERS = {
-    "gwo": GwoSelector,
+    "gwo": partial(GwoSelector, class_weight=None),
     "rf_gini": RfGiniSelector,
     "rf_permutation": RfPermutationSelector,
 }

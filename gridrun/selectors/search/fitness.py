@@ -3,6 +3,7 @@
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.errors import InputError
 from gridrun.core.folds import stratified_folds
 from gridrun.core.training import Training
@@ -28,7 +29,14 @@ class Fitness:
     """
 
     def __init__(
-        self, train: Training, *, n_neighbors: int, folds: int, size_weight: float, max_rows: int
+        self,
+        train: Training,
+        *,
+        n_neighbors: int,
+        folds: int,
+        size_weight: float,
+        max_rows: int,
+        class_weight: ClassWeight,
     ) -> None:
         if train.X.shape[1] > _MAX_GENES:
             raise InputError(f"A search takes a pool of at most {_MAX_GENES:,} genes: lower k.")
@@ -39,6 +47,7 @@ class Fitness:
         self.folds = stratified_folds(self.y, min(folds, len(self.y)), random, train.groups)
         self.n_neighbors = min(n_neighbors, _most_neighbors(self.y, self.folds))
         self._size_weight = size_weight
+        self._row_weights = class_weights(train.counts, class_weight)[self.y]
         self._genes = _on_grid(train.X)
         n_genes, width = self._genes.shape
         self._gram, self._in_gram = np.zeros((width, width)), np.zeros(n_genes, np.bool_)
@@ -54,6 +63,7 @@ class Fitness:
                 self._gram,
                 self._in_gram,
                 self.y,
+                self._row_weights,
                 self.folds,
                 self.n_neighbors,
                 float(self._size_weight),
@@ -97,6 +107,7 @@ def _costs(
     gram: Matrix,
     in_gram: Mask,
     y: Indices,
+    row_weights: Vector,
     folds: Indices,
     n_neighbors: int,
     size_weight: float,
@@ -113,7 +124,7 @@ def _costs(
             costs[row] = _EMPTY_COST
             continue
         _move_gram(gram, in_gram, subset, size, genes)
-        error = _mistakes(_nearest(gram, folds, n_neighbors), y) / len(y)
+        error = _mistakes(_nearest(gram, folds, n_neighbors), y, row_weights) / len(y)
         costs[row] = (1 - size_weight) * error + size_weight * size / n_genes
         costs[row] += _TIE_BREAK * places / n_genes**2
     return costs
@@ -170,8 +181,8 @@ def _nearest(gram: Matrix, folds: Indices, n_neighbors: int) -> Indices:
 
 
 @kernel
-def _mistakes(nearest: Indices, y: Indices) -> int:
-    """How many samples their neighbours outvote. A tied vote goes to the first class."""
+def _mistakes(nearest: Indices, y: Indices, row_weights: Vector) -> float:
+    """The weight of the samples that their neighbours outvote. A tied vote goes to the first class."""
     n_classes = 0
     for label in y:
         n_classes = max(n_classes, label + 1)
@@ -179,10 +190,10 @@ def _mistakes(nearest: Indices, y: Indices) -> int:
     for keys in nearest:
         for sample in range(len(y)):
             votes[sample, y[keys[sample] & (2**_ROW_BITS - 1)]] += 1
-    mistakes = 0
+    mistakes = 0.0
     for sample in range(len(y)):
         own, beaten = y[sample], False
         for label in range(n_classes):
             beaten |= votes[sample, label] + (label < own) > votes[sample, own]
-        mistakes += beaten
+        mistakes += beaten * row_weights[sample]
     return mistakes

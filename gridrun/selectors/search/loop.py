@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.method import Count, Folds, Fraction, Rule
 from gridrun.core.training import Training
 from gridrun.selectors.base import SubsetSelector
@@ -52,6 +53,7 @@ class Search(SubsetSelector):
     folds: Folds = 5
     size_weight: Fraction = 0.01
     max_rows: Rows = 500  # the fitness takes a stratified sample of more training rows than this
+    class_weight: ClassWeight = "balanced"  # in the error; the neighbours vote unweighted
 
     def moves(
         self, subsets: Mask, costs: Vector, record: Record, random: np.random.Generator
@@ -71,6 +73,7 @@ class Search(SubsetSelector):
             folds=self.folds,
             size_weight=self.size_weight,
             max_rows=self.max_rows,
+            class_weight=self.class_weight,
         )
 
     def minimise(

@@ -2,20 +2,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 
 from gridrun.core.errors import InputError
 from gridrun.core.training import Training
+from gridrun.selectors.registry import as_selector
 from gridrun.selectors.search import fitness as fitness_module
-from gridrun.selectors.search.fitness import Fitness
 from tests.helpers import planted, real_data
 
 
 def fitness_of(train, **parameters):
-    defaults = {"n_neighbors": 5, "folds": 5, "size_weight": 0.01, "max_rows": 500}
-    return Fitness(train, **defaults | parameters)
+    return as_selector("gwo", **parameters).fitness(train)
 
 
 def some_subsets(count, n_genes, seed=0):
@@ -23,10 +23,10 @@ def some_subsets(count, n_genes, seed=0):
     return random.random((count, n_genes)) < random.uniform(0.2, 0.9, (count, 1))
 
 
-def scikit_learn_costs(train, subsets, n_neighbors, splits):
+def scikit_learn_costs(train, subsets, n_neighbors, splits, score=balanced_accuracy_score):
     X, model = minmax_scale(train.X), KNeighborsClassifier(n_neighbors)
-    wrong = [cross_val_predict(model, X[:, s], train.y, cv=splits) != train.y for s in subsets]
-    return 0.99 * np.mean(wrong, axis=1) + 0.01 * subsets.mean(axis=1)
+    right = [score(train.y, cross_val_predict(model, X[:, s], train.y, cv=splits)) for s in subsets]
+    return 0.99 * (1 - np.array(right)) + 0.01 * subsets.mean(axis=1)
 
 
 @pytest.mark.parametrize(("n_classes", "n_neighbors"), [(2, 5), (2, 4), (4, 1), (4, 5)])
@@ -46,10 +46,21 @@ def test_agrees_with_scikit_learn_on_raw_intensities(data):
     assert fitness_of(train)(subsets) == pytest.approx(expected, abs=1e-8)
 
 
+def test_the_error_is_balanced_unless_the_plain_one_is_asked_for():
+    y, subsets = np.repeat([0, 1, 2], [45, 15, 8]), some_subsets(8, 30)
+    train = Training.of(np.random.default_rng(0).normal(size=(68, 30)) + 0.4 * y[:, None], y)
+    splits = StratifiedKFold(5, shuffle=True, random_state=0)
+    balanced = scikit_learn_costs(train, subsets, 5, splits)
+    plain = scikit_learn_costs(train, subsets, 5, splits, accuracy_score)
+    assert (balanced > plain + 0.05).all()
+    assert fitness_of(train)(subsets) == pytest.approx(balanced, abs=1e-8)
+    assert fitness_of(train, class_weight=None)(subsets) == pytest.approx(plain, abs=1e-8)
+
+
 def test_equally_near_rows_are_taken_in_order():
     random = np.random.default_rng(0)
     X, y = random.integers(0, 3, (40, 6)).astype(float), random.integers(0, 2, 40)
-    fitness = fitness_of(Training.of(X, y), size_weight=0)
+    fitness = fitness_of(Training.of(X, y), size_weight=0, class_weight=None)
     distances = ((X[:, None] - X) ** 2).sum(axis=2)
     distances[fitness.folds[:, None] == fitness.folds] = np.inf
     votes = y[np.argsort(distances, kind="stable")[:, :5]].sum(axis=1)
@@ -93,14 +104,14 @@ def test_one_group_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("counts", "n_neighbors", "mistakes"),
-    [((20, 2), 1, 0), ((20, 3), 3, 0), ((20, 20, 1), 5, 1), ((1, 1), 1, 2)],
+    ("counts", "n_neighbors", "error"),
+    [((20, 2), 1, 0), ((20, 3), 3, 0), ((20, 20, 1), 5, 1 / 3), ((1, 1), 1, 1)],
 )
-def test_a_tiny_class_can_win_its_vote(counts, n_neighbors, mistakes):
+def test_a_tiny_class_can_win_its_vote(counts, n_neighbors, error):
     y = np.repeat(np.arange(len(counts)), counts)
     fitness = fitness_of(Training.of(y[:, None].astype(float), y), size_weight=0)
     assert fitness.n_neighbors == n_neighbors
-    assert fitness(np.ones((1, 1), bool)) == pytest.approx(mistakes / len(y), abs=1e-8)
+    assert fitness(np.ones((1, 1), bool)) == pytest.approx(error, abs=1e-8)
 
 
 def test_the_earlier_of_two_copies_wins_and_nothing_is_worst():
@@ -119,5 +130,5 @@ def test_tall_data_is_sampled_with_every_class():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.bincount(fitness.y).tolist() == [374, 125, 1]
-    assert cost == pytest.approx(1 / 500, abs=1e-8)
+    assert cost == pytest.approx(1 / 3, abs=1e-8)
     assert peak < 20e6
