@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from gridrun.core.errors import InputError
     from gridrun.data.sources.xarray_io import load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "load", "run"]
 
 _HOMES = {"InputError": "core.errors", "load": "data.sources.xarray_io", "run": "api"}
