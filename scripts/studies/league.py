@@ -49,7 +49,7 @@ def milliseconds(selectors):
 
 
 def main():
-    cube = page.run("+experiment=league")
+    cube = page.run("+experiment=league", "cv.repeats=2")
     table = scores(cube)
     control = table.pop("random")  # it would make the others seem to differ
     choosing, judging = list(table.index[::2]), list(table.index[1::2])
@@ -91,7 +91,7 @@ def main():
 Name none: [the recommended procedure](contest.md) then runs. This page compares the selectors
 under common classifiers, for those who need another.
 
-Selectors are compared by `+experiment=league`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
+Selectors are compared by `+experiment=league cv.repeats=2`: all {len(ranks)} selectors on {cube.sizes["dataset"]} data sets,
 at 10 and 50 genes, under `svm`, `knn` and `rf`, with {cube.sizes["fold"] // 5} repeats of five folds.
 Sets that share samples are averaged and count once, which leaves {len(table)}. All are microarrays of
 at most about 200 samples, so other data may rank the methods otherwise.

@@ -7,6 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix
 from gridrun.core.method import Count, Positive
 from gridrun.core.training import Training, moments
+from gridrun.kernels.jit import kernel
 from gridrun.selectors.base import Ranker
 from gridrun.selectors.filters.round_robin import RoundRobin, moderated_deviations
 
@@ -38,28 +39,44 @@ class Mahalanobis(Ranker):
         return np.concatenate([genes[panel], order[self.shortlist :]])
 
 
+@kernel
 def _grow(means: Matrix, covariance: Matrix, size: int) -> Indices:
     """A Cholesky factorisation whose pivots are the panel. It overwrites `means`.
 
     `means` and `variances` hold what the panel so far leaves unexplained of each gene.
     """
     n_classes, n_genes = means.shape
-    panel, factor = np.empty(size, np.int64), np.empty((size, n_genes))
-    variances = covariance.diagonal().copy()
-    distances = np.diag(np.full(n_classes, np.inf))
+    panel, factor = np.empty(size, np.int64), np.zeros((size, n_genes))
+    variances, gains = np.empty(n_genes), np.empty(n_genes)
+    for gene in range(n_genes):
+        variances[gene] = covariance[gene, gene]
+    distances, nearest = np.zeros((n_classes, n_classes)), 0.0
     for step in range(size):
-        confusion = np.exp((distances.min() - distances) / 8)
-        # Each pair's confusion × its squared gap, summed as one quadratic form.
-        pulls = (np.diag(confusion.sum(axis=1)) - confusion) @ means
-        gains = (pulls * means).sum(axis=0) / variances
-        gains[panel[:step]] = -np.inf
-        panel[step] = gene = gains.argmax()
-
-        deviation = np.sqrt(variances[gene])
-        factor[step] = (covariance[gene] - factor[:step, gene] @ factor[:step]) / deviation
-        added = means[:, gene : gene + 1] / deviation
-        distances += (added - added.T) ** 2
-        means -= added * factor[step]
-        variances -= factor[step] ** 2
-        variances[gene] = np.inf  # rather than 0, which is no divisor
+        gains.fill(0.0)
+        for a in range(n_classes):
+            for b in range(a):
+                confusion = np.exp((nearest - distances[a, b]) / 8)
+                for gene in range(n_genes):
+                    gains[gene] += confusion * (means[a, gene] - means[b, gene]) ** 2
+        best, most = 0, -1.0
+        for gene in range(n_genes):
+            if variances[gene] > 0 and gains[gene] / variances[gene] > most:
+                best, most = gene, gains[gene] / variances[gene]
+        panel[step], deviation, row = best, np.sqrt(variances[best]), factor[step]
+        for earlier in range(step):
+            weight, other = factor[earlier, best], factor[earlier]
+            for gene in range(n_genes):
+                row[gene] += weight * other[gene]
+        for gene in range(n_genes):
+            row[gene] = (covariance[best, gene] - row[gene]) / deviation
+            variances[gene] -= row[gene] ** 2
+        variances[best], nearest = 0.0, np.inf
+        for a in range(n_classes):
+            for b in range(a):
+                distances[a, b] += ((means[a, best] - means[b, best]) / deviation) ** 2
+                nearest = min(nearest, distances[a, b])
+        for a in range(n_classes):
+            added = means[a, best] / deviation
+            for gene in range(n_genes):
+                means[a, gene] -= added * row[gene]
     return panel
