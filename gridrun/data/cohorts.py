@@ -49,9 +49,8 @@ def with_cohort(train: Dataset, other: Dataset) -> Dataset:
         notes.append(f"The cohorts seem to be on different scales: {scales[0]}, and {scales[1]}.")
 
     def joined(first: Strings, second: Strings | None) -> Strings:
-        return np.concatenate(
-            [first, np.full(len(other.labels), "", object) if second is None else second]
-        )
+        blank = np.full(len(other.labels), "", object)
+        return np.concatenate([first, blank if second is None else second])
 
     both = replace(
         train,
@@ -66,9 +65,8 @@ def with_cohort(train: Dataset, other: Dataset) -> Dataset:
         informative=None,
         redraw=None,
     )
-    copies = [
-        row for rows in both.identical + both.near_copies if rows[0] < n_train for row in rows
-    ]
+    sets = both.identical + both.near_copies
+    copies = [row for rows in sets if rows[0] < n_train for row in rows]
     seen = np.isin(np.arange(n_train, len(expression)), copies)
     reasons = {
         f"are in {train.name} too": seen,
@@ -120,11 +118,9 @@ def _known_patients(both: Dataset, n_train: int) -> Mask:
             recur = np.isin(sets[n_train:], sets[:n_train])
             rows = np.unique(2 * sets + is_new, return_index=True)[1]  # one from each cohort
             strata = (2 * both.y + is_new)[rows]
-            if (
-                recur.any()
-                and likeness(profiles(both.expression[rows]), sets[rows], strata) > ALIKE
-            ):
-                known |= recur
+            if recur.any():
+                ranks = profiles(both.expression[rows])
+                known |= recur & (likeness(ranks, sets[rows], strata) > ALIKE)
     return known
 
 

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.stats import chi2_contingency
 
-from gridrun.arrays import Indices, Strings, Vector
+from gridrun.arrays import Indices, Strings, Vector, row_blocks
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables import vocabulary
-from gridrun.kernels.blocks import row_blocks
 
 UNKNOWN = -1
 _FALSE_ALARMS = 0.01  # for a data set, over all its fields
@@ -36,12 +35,13 @@ def find_confounders(dataset: Dataset, groups: Indices | None) -> list[Confounde
     y = dataset.y
     units = np.arange(len(y)) if groups is None else groups
     codings = list(_codings(dataset))
+    alpha = _FALSE_ALARMS / max(len(codings), 1)
     found: dict[str, Confounder] = {}
     for field, levels in codings:
         # A patient's samples of one level and class are one piece of evidence.
         _, level, label = np.unique(np.array([units, levels, y])[:, levels != UNKNOWN], axis=1)
         table = pd.crosstab(level, label).to_numpy()
-        if min(table.shape) < 2 or _p_value(table) > _FALSE_ALARMS / len(codings):
+        if min(table.shape) < 2 or chi2_contingency(table, correction=False).pvalue > alpha:
             continue
         accuracy, chance = _accuracy(table), 1 / table.shape[1]
         bar = found[field].accuracy if field in found else chance + _LEAST_GAIN * (1 - chance)
@@ -101,13 +101,6 @@ def _ranges(numbers: Vector, y: Indices) -> Indices:
     levels = np.full(len(known), UNKNOWN)
     levels[known] = np.searchsorted(cuts, numbers)
     return levels
-
-
-def _p_value(table: Indices) -> float:
-    """The p-value of Pearson's chi-squared test, for a table of levels × classes."""
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    return float(chdtrc(freedom, ((table - expected) ** 2 / expected).sum()))
 
 
 def _accuracy(table: Indices) -> float:

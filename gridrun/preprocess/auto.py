@@ -1,6 +1,5 @@
 """`preprocess=auto`: telling from the values what they are, and which steps they need."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +16,6 @@ _FEWEST_LINEAR_GENES = 50  # a smaller table may mix units, and have no common f
 _READS = 10  # fewer are mostly noise, as in edgeR's filter
 
 
-@dataclass(frozen=True, kw_only=True)
 class Auto(Step):
     """Stands for the steps that `steps_for` chooses, which take its place for each data set."""
 
@@ -64,12 +62,8 @@ def steps_for(X: Matrix, external: Matrix | None = None) -> Steps:
 
 def as_typed(steps: Steps) -> str:
     """The overrides that name these steps on the command line."""
-    parameters = [
-        f"preprocess.{name}={value:g}"
-        for step in steps
-        for name, value in step.items()
-        if name != "option"
-    ]
+    pairs = [pair for step in steps for pair in step.items()]
+    parameters = [f"preprocess.{name}={value:g}" for name, value in pairs if name != "option"]
     return " ".join([f"preprocess={'+'.join(step['option'] for step in steps)}", *parameters])
 
 

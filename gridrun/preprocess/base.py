@@ -1,12 +1,10 @@
 """The contract for a preprocessing step."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from gridrun.arrays import Matrix
-from gridrun.core.layouts import Layout, fits
+from gridrun.arrays import Layout, Matrix, fits
 from gridrun.core.method import Method
 from gridrun.core.outcome import Outcome
 
@@ -15,7 +13,6 @@ VALUES, MASK = (np.float64, "gene"), (np.bool_, "gene")
 SOME_GENES, THEIR_VALUES = (np.int64, "some"), (np.float64, "some")  # integers are genes' columns
 
 
-@dataclass(frozen=True, kw_only=True)
 class Step(Method):
     """Learns from the training rows in `fit`, then changes any rows in `apply`.
 

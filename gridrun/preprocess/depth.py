@@ -1,11 +1,8 @@
 """Taking out how deeply each sample was sequenced, or how brightly it was scanned."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.kernels.blocks import row_blocks
+from gridrun.arrays import Indices, Mask, Matrix, Vector, row_blocks
 from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import MASK, SOME_GENES, THEIR_VALUES, State, Step
 from gridrun.preprocess.filters import count_reaching
@@ -15,7 +12,6 @@ _FEWEST_REFERENCE_GENES = 100
 _MOST_THINNING = 8  # of the median sample, so that one failed library does not ruin the rest
 
 
-@dataclass(frozen=True, kw_only=True)
 class MedianRatio(Step):
     """Divide each sample by its median ratio to the training rows' geometric means.
 
@@ -40,7 +36,6 @@ class MedianRatio(Step):
         return 0.0 if lowest_input >= 0 else -np.inf
 
 
-@dataclass(frozen=True, kw_only=True)
 class Thin(Step):
     """Drop reads at random from the training rows, until all are as shallow as the shallowest.
 

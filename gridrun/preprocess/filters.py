@@ -12,7 +12,6 @@ from gridrun.preprocess.base import MASK, State, Step
 from gridrun.preprocess.summary import summarise
 
 
-@dataclass(frozen=True, kw_only=True)
 class GeneFilter(Step):
     """Sets the genes that do not pass to 0, in every row."""
 

@@ -1,7 +1,5 @@
 """Filling in missing values: what the methods share, and the simplest of them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
@@ -10,7 +8,6 @@ from gridrun.preprocess.base import VALUES, State, Step
 from gridrun.preprocess.summary import summarise
 
 
-@dataclass(frozen=True, kw_only=True)
 class Imputer(Step):
     """Fills gaps from within the gene's training range. A gene with no training value becomes 0."""
 
@@ -21,7 +18,6 @@ class Imputer(Step):
         return min(lowest_input, 0.0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ImputeMean(Imputer):
     """Fill a gap with the gene's training mean."""
 

@@ -5,10 +5,9 @@ from math import log2
 
 import numpy as np
 
-from gridrun.arrays import Mask, Matrix
+from gridrun.arrays import Mask, Matrix, row_blocks
 from gridrun.core.errors import InputError
 from gridrun.core.method import NonNegative, Positive
-from gridrun.kernels.blocks import row_blocks
 from gridrun.kernels.jit import summing_kernel
 from gridrun.preprocess.base import MASK, State, Step
 from gridrun.preprocess.scaling import extremes

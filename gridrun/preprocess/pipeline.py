@@ -67,14 +67,10 @@ class Pipeline(Method):
             step.apply(X, state)
 
 
-def step_names(chain: str) -> list[str]:
-    return chain.split("+")
-
-
 def as_pipeline(option: str | Spec | Method | Sequence[str | Spec | Method]) -> Pipeline:
     """The pipeline for a name, names joined by `+`, a spec, a step, or a list of these."""
     if isinstance(option, str):
-        option = [{"option": name} for name in step_names(option)]
+        option = [{"option": name} for name in option.split("+")]
     if isinstance(option, list | tuple):
         return Pipeline(steps=tuple(step for part in option for step in as_pipeline(part).steps))
     built = instantiate(as_spec("preprocess", option)) if isinstance(option, dict) else option

@@ -1,17 +1,13 @@
 """Giving every sample the same distribution of values."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.kernels.blocks import row_blocks
+from gridrun.arrays import Indices, Matrix, Vector, row_blocks
 from gridrun.kernels.jit import kernel
 from gridrun.preprocess.base import SOME_GENES, THEIR_VALUES, State, Step
 from gridrun.preprocess.scaling import extremes
 
 
-@dataclass(frozen=True, kw_only=True)
 class ToReference(Step):
     """Replace each value by the reference's value at its rank within the sample.
 
@@ -40,7 +36,6 @@ class ToReference(Step):
             _assign(rows, varying, np.sort(values), np.argsort(values), reference)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Quantile(ToReference):
     """Quantile normalisation (Bolstad et al. 2003), to the mean of the sorted training rows."""
 
@@ -54,7 +49,6 @@ class Quantile(ToReference):
         return min(lowest_input, 0.0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Rank(ToReference):
     """Each gene's rank within its sample, as a share of the genes: the highest gets 1."""
 

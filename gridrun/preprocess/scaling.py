@@ -1,6 +1,5 @@
 """Putting every gene on the same scale."""
 
-from dataclasses import dataclass
 from math import inf
 
 import numpy as np
@@ -12,7 +11,6 @@ from gridrun.preprocess.base import VALUES, State, Step
 from gridrun.preprocess.summary import summarise
 
 
-@dataclass(frozen=True, kw_only=True)
 class MinMax(Step):
     """Map each gene's training range onto 0 to 1. Test values may fall outside."""
 
@@ -28,7 +26,6 @@ class MinMax(Step):
         return 0.0
 
 
-@dataclass(frozen=True, kw_only=True)
 class ZScore(Step):
     """Give each gene a training mean of 0 and a population standard deviation of 1."""
 

@@ -28,14 +28,9 @@ def read(path: Path, reading: Reading) -> Table:
         expression = _matrix(file[values])
         samples, sheet = _frame(file["obs"])
         genes, facts = _frame(file[about_genes])
-    symbols = [name for name in facts if vocabulary.is_symbol(name) or name == "feature_name"]
-    return Table(
-        expression=expression,
-        samples=samples,
-        genes=genes,
-        symbols=facts[symbols[0]] if symbols else None,
-        sheet=sheet,
-    )
+    named = [name for name in facts if vocabulary.is_symbol(name) or name == "feature_name"]
+    symbols = facts[named[0]] if named else None
+    return Table(expression=expression, samples=samples, genes=genes, symbols=symbols, sheet=sheet)
 
 
 def _matrix(node: Any) -> Matrix:

@@ -39,12 +39,8 @@ def worksheets(path: Path) -> dict[str, Worksheet]:
             check_size(size, MAX_UNPACKED, "bytes of unpacked workbook")
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
-        return {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in book.sheet_names
-        }
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        return {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
 
 
 def as_text(rows: Worksheet) -> Text:

@@ -93,13 +93,11 @@ def _by_key(rows: Fields) -> Fields:
     n_samples = max(map(len, rows.values()), default=0)
     fields: Fields = defaultdict(lambda: np.full(n_samples, "", object))
     for name, values in rows.items():
-        suffix = ":ch2" if "_ch2" in name else ""
+        tag = ":ch2" if "_ch2" in name else ""
         for sample, value in enumerate(values):
             for part in filter(None, _NEXT_KEY.split(value)):
                 key, *rest = map(str.strip, _COLON.split(part, 1))
-                field, fact = (
-                    (fields[key + suffix], rest[0]) if rest and key else (fields[name], part)
-                )
+                field, fact = (fields[key + tag], rest[0]) if rest and key else (fields[name], part)
                 field[sample] = f"{field[sample]}; {fact}" if field[sample] else fact
     return dict(fields)
 

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import rdata
 
+from gridrun.arrays import Matrix, Strings
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import blaming, open_binary
 from gridrun.data.tables.frames import texts_of
 from gridrun.data.tables.table import Table, as_matrix
+
+_Part = tuple[Matrix, Any, Strings]  # one file's expression, genes (or None) and labels
 
 
 def read_study(paths: list[Path]) -> Table:
@@ -21,35 +24,26 @@ def read_study(paths: list[Path]) -> Table:
             warnings.simplefilter("ignore")  # of each R class that has no Python counterpart
             (study,) = rdata.read_rda(path).values()
             parts.append(_from_list(study) if isinstance(study, dict) else _from_eset(study))
-    if len({tuple(texts_of(part.genes)) for part in parts}) > 1:
+    values, genes, labels = zip(*parts, strict=True)
+    if len({tuple(texts_of(names)) for names in genes}) > 1:
         raise InputError(f"{paths[0].name} and {paths[1].name} do not have the same genes.")
-    return Table(
-        expression=np.vstack([part.expression for part in parts]),
-        genes=parts[0].genes,
-        sheet={"class": np.concatenate([part.sheet["class"] for part in parts])},
-    )
+    names = None if genes[0] is None else texts_of(genes[0])
+    return Table(expression=np.vstack(values), genes=names, sheet={"class": np.concatenate(labels)})
 
 
-def _from_list(study: dict[str, Any]) -> Table:
+def _from_list(study: dict[str, Any]) -> _Part:
     """A list of `x`, samples × genes in a matrix or a data frame, and the factor `y`."""
     x = study["x"]
     names = x.columns if hasattr(x, "columns") else _dimension_names(x, 1)
-    return Table(
-        expression=as_matrix(np.asarray(x)),
-        genes=None if names is None else texts_of(names),
-        sheet={"class": texts_of(study["y"])},
-    )
+    return as_matrix(np.asarray(x)), names, texts_of(study["y"])
 
 
-def _from_eset(study: Any) -> Table:
+def _from_eset(study: Any) -> _Part:
     """Bioconductor's ExpressionSet."""
     # R keeps the contents of an environment in a hash table, or else in its frame.
     values = (getattr(study.assayData, "frame", None) or study.assayData)["exprs"]
-    return Table(
-        expression=as_matrix(np.asarray(values).T),
-        genes=texts_of(_dimension_names(values, 0)),
-        sheet={"class": texts_of(study.phenoData.data["class"])},
-    )
+    labels = texts_of(study.phenoData.data["class"])
+    return as_matrix(np.asarray(values).T), _dimension_names(values, 0), labels
 
 
 def _dimension_names(matrix: Any, axis: int) -> Any:

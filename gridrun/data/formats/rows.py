@@ -13,19 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gridrun.arrays import Indices, Mask, Vector
+from gridrun.arrays import Bytes, Indices, Mask, Vector
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import Text
 from gridrun.data.tables.limits import MAX_WORDS, check_size
-from gridrun.data.tables.raw import (
-    MISSING,
-    MISSING_SPELLINGS,
-    NUMBER,
-    WORD,
-    Bytes,
-    RawTable,
-    strings,
-)
+from gridrun.data.tables.raw import MISSING, MISSING_SPELLINGS, NUMBER, WORD, RawTable, strings
 
 _AT_ONCE = 200_000  # cells
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

@@ -35,19 +35,7 @@ def read_file(
 ) -> Dataset:
     """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
     label, group = optional_text(label), optional_text(group)
-    table = read_table(
-        path,
-        samples=samples,
-        annotation=annotation,
-        label=label,
-        group=group,
-        orientation=orientation,
-        ignore=ignore,
-        keep=keep,
-        matrix=matrix,
-        decimal=decimal,
-        encoding=encoding,
-    )
+    table = read_table(**{name: value for name, value in locals().items() if name != "classes"})
     file = existing(path)
     with blaming(file):
         return labelled(table, stem(file), label, group, text_list(classes))

@@ -4,7 +4,7 @@ The article leaves open the link function, the mix of predictors, the number of 
 whether N(20, 60) and N(5, 10) give deviations or variances. Here they are deviations.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.method import Fraction, Whole
 from gridrun.data.dataset import Dataset
-from gridrun.data.sources.simulated import Size, check_arguments, numbered
+from gridrun.data.sources.simulated import Size, check_arguments, synthetic
 from gridrun.data.tables.limits import check_size
 
 _N_STRONGEST = 5
@@ -48,16 +48,9 @@ def hamraz(
     y = random.permutation(np.arange(n_samples) % 2)
     columns = random.permutation(n_genes)
     scenario = Scenario(y, columns[n_noise:], columns[:n_noise], outliers, seed or 0)
-    return Dataset(
-        name="hamraz_outliers" if outliers else "hamraz_clean",
-        expression=scenario(0),
-        samples=numbered("sample", n_samples),
-        genes=numbered("gene", n_genes),
-        labels=numbered("class", 2)[y],
-        grouping="none",
-        informative=np.sort(scenario.predictors[:_N_STRONGEST]),
-        redraw=scenario,
-    )
+    name = "hamraz_outliers" if outliers else "hamraz_clean"
+    informative = np.sort(scenario.predictors[:_N_STRONGEST])
+    return replace(synthetic(name, scenario(0), y, informative), redraw=scenario)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ import xarray as xr
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.dataset import Dataset
-from gridrun.data.sources.xarray_io import xarray_table
 from gridrun.data.tables.frames import frame_table, has_names, texts_of
 from gridrun.data.tables.labels import labelled
 from gridrun.data.tables.table import Reading, Table, add_field, as_matrix, optional_text, text_list
@@ -39,7 +38,7 @@ def as_dataset(
     names = {"label": optional_text(label), "group": group_name}
 
     if isinstance(data, xr.Dataset):
-        table, name = xarray_table(data), name or data.attrs.get("name")
+        table, name = _xarray_table(data), name or data.attrs.get("name")
         names = {role: names[role] or (role if role in table.sheet else None) for role in names}
         names["group"] = names["group"] or data.attrs.get("group")
         if classes is None and y is None and names["label"] == "label":
@@ -67,6 +66,24 @@ def as_dataset(
             _drop_copy(table, given[role])
             names[role] = add_field(table.sheet, role, values)
     return labelled(table, name or "data", names["label"], names["group"], text_list(classes))
+
+
+def _xarray_table(data: xr.Dataset) -> Table:
+    if "expression" not in data or set(data["expression"].dims) != {"sample", "gene"}:
+        raise InputError("An xarray.Dataset needs the variable expression(sample, gene).")
+    texts = {
+        str(name): texts_of(variable.values)
+        for name, variable in data.variables.items()
+        if variable.dims == ("sample",) or name in ("gene", "symbol")
+    }
+    return Table(
+        expression=as_matrix(data["expression"].transpose("sample", "gene").values),
+        samples=texts.pop("sample", None),
+        genes=texts.pop("gene", None),
+        symbols=texts.pop("symbol", None),
+        sheet=texts,
+        keep=text_list(data.attrs.get("keep")),
+    )
 
 
 def _array(rows: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Annotated, get_type_hints
 
 import numpy as np
 
-from gridrun.arrays import Indices, Strings
+from gridrun.arrays import Indices, Matrix, Strings
 from gridrun.core.errors import InputError
 from gridrun.core.method import Fraction, NonNegative, Rule, Whole, check
 from gridrun.data.dataset import Dataset
@@ -67,14 +67,19 @@ def simulated(
         rows += level
         np.maximum(rows, 0, out=rows)
 
+    return synthetic("simulated", expression, y, informative if effect else informative[:0])
+
+
+def synthetic(name: str, expression: Matrix, y: Indices, informative: Indices) -> Dataset:
+    """A data set of independent samples, whose samples, genes and classes are named by number."""
     return Dataset(
-        name="simulated",
+        name=name,
         expression=expression,
-        samples=numbered("sample", n_samples),
-        genes=numbered("gene", n_genes),
-        labels=numbered("class", n_classes)[y],
+        samples=numbered("sample", len(y)),
+        genes=numbered("gene", expression.shape[1]),
+        labels=numbered("class", y.max() + 1)[y],
         grouping="none",
-        informative=informative if effect else informative[:0],
+        informative=informative,
     )
 
 

@@ -1,4 +1,4 @@
-"""Converting data sets to and from `xarray.Dataset`."""
+"""`gridrun.load`: a file as an `xarray.Dataset`."""
 
 import logging
 from collections.abc import Sequence
@@ -7,10 +7,8 @@ from typing import Any, Literal
 import pandas as pd
 import xarray as xr
 
-from gridrun.core.errors import InputError
 from gridrun.data.sources.file import Location, read_file
-from gridrun.data.tables.frames import texts_of
-from gridrun.data.tables.table import Orientation, Table, as_matrix, text_list
+from gridrun.data.tables.table import Orientation, text_list
 
 _RESERVED = ("expression", "sample", "gene", "symbol", "label", "group")
 
@@ -75,21 +73,3 @@ def load(
         attrs["classes"] = list(dataset.classes)
     coords = {"sample": pd.Index(dataset.samples, object), "gene": pd.Index(dataset.genes, object)}
     return xr.Dataset(variables, coords, attrs)
-
-
-def xarray_table(data: xr.Dataset) -> Table:
-    if "expression" not in data or set(data["expression"].dims) != {"sample", "gene"}:
-        raise InputError("An xarray.Dataset needs the variable expression(sample, gene).")
-    texts = {
-        str(name): texts_of(variable.values)
-        for name, variable in data.variables.items()
-        if variable.dims == ("sample",) or name in ("gene", "symbol")
-    }
-    return Table(
-        expression=as_matrix(data["expression"].transpose("sample", "gene").values),
-        samples=texts.pop("sample", None),
-        genes=texts.pop("gene", None),
-        symbols=texts.pop("symbol", None),
-        sheet=texts,
-        keep=text_list(data.attrs.get("keep")),
-    )

@@ -7,14 +7,14 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gridrun.arrays import Mask, Strings
+from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, pasteable, some, unknown
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered, stems
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.impostors import without_impostors
-from gridrun.data.tables.limits import check_magnitudes
+from gridrun.data.tables.limits import MAX_MAGNITUDE
 from gridrun.data.tables.raw import as_text
 from gridrun.data.tables.table import Table, is_categorical
 
@@ -73,9 +73,8 @@ def _field_name(table: Table, role: str, name: str) -> str:
 
 def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
     """Empty text for each value that means unknown, unless it is one of `classes`."""
-    given = {
-        text for text in set(values) - {""} if text in classes or not vocabulary.is_unknown(text)
-    }
+    distinct = set(values) - {""}
+    given = {text for text in distinct if text in classes or not vocabulary.is_unknown(text)}
     if given and all(map(vocabulary.is_number, given)):
         # 1 and 1.0 are one class, but 01 and 1.10 are names.
         same = {text: as_text(float(text)) if text.endswith(".0") else text for text in given}
@@ -93,7 +92,7 @@ def unlabelled(
         raise InputError(f"The table is empty: {n_samples} samples and {n_genes} genes.")
     samples = _names(table.samples, "sample", n_samples)
     genes = _names(table.genes, "gene", n_genes)
-    check_magnitudes(table.expression, samples, genes)
+    _check_magnitudes(table.expression, samples, genes)
     labels = table.sheet[label] if label else np.full(n_samples, "", object)
     symbols = table.symbols
     return Dataset(
@@ -198,10 +197,8 @@ def _samples_to_keep(
     whole: Dataset, written: Strings, classes: tuple[str, ...]
 ) -> tuple[Mask, list[str]]:
     keep, notes = whole.labels != "", []
-    if not keep.all():
-        notes.append(
-            f"Left out {(~keep).sum()} unlabelled sample(s): {some(whole.samples[~keep])}."
-        )
+    if len(lacking := whole.samples[~keep]):
+        notes.append(f"Left out {len(lacking)} unlabelled sample(s): {some(lacking)}.")
     if counts := Counter(filter(None, written[~keep])):
         spellings = some(f"{text} ({count})" for text, count in counts.items())
         notes.append(f"These labels mean unknown, unless dataset.classes names them: {spellings}.")
@@ -235,4 +232,16 @@ def _check_classes(labels: Strings, label: str) -> None:
         raise InputError(
             f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
             "so it is an id or a measurement. Set dataset.label to a column of classes."
+        )
+
+
+def _check_magnitudes(expression: Matrix, samples: Strings, genes: Strings) -> None:
+    lowest, highest = np.fmin.reduce(expression, None), np.fmax.reduce(expression, None)
+    if max(-lowest, highest) > MAX_MAGNITUDE:
+        sample, gene = np.argwhere(np.abs(expression) > MAX_MAGNITUDE)[0]
+        value = expression[sample, gene]
+        fault = "infinite" if np.isinf(value) else f"{value:g}, and the limit is ±{MAX_MAGNITUDE:g}"
+        raise InputError(
+            f"The value of gene {genes[gene]!r} in sample {samples[sample]!r} is {fault}. "
+            "Correct it, or leave it empty."
         )

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gridrun.arrays import Mask, Matrix, Strings
+from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.tables import margins, vocabulary
-from gridrun.data.tables.compaction import extract
 from gridrun.data.tables.orientation import find_orientation
 from gridrun.data.tables.raw import WORD, RawTable
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
+
+_BANDS = 10  # of rows, of which `extract` copies only one at a time
 
 
 def arrange(
@@ -143,3 +144,22 @@ def _values(cells: RawTable, rows: Mask, columns: Mask, transpose: bool) -> Matr
         )
 
     return extract(cells.numbers, np.flatnonzero(rows), np.flatnonzero(columns), transpose)
+
+
+def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -> Matrix:
+    """`numbers[rows][:, columns]` for ascending indices, or its transpose. Destroys `numbers`."""
+    memory, width = numbers.reshape(-1), len(columns)
+    result, done = np.empty((width, 0)), 0
+    for band in np.array_split(rows, _BANDS):
+        end = done + len(band)
+        values = numbers[np.ix_(band, columns)]
+        if transpose:
+            narrower, result = result, memory[: width * end].reshape(width, end)
+            for row in reversed(range(width)):  # from the back, so that nothing is overwritten
+                result[row, :done] = narrower[row]
+            result[:, done:] = values.T
+        else:
+            result = memory[: end * width].reshape(end, width)
+            result[done:] = values
+        done = end
+    return result

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
+from gridrun.arrays import Bytes, Indices, Mask, Matrix, Strings, Vector
 from gridrun.data.tables import vocabulary
-from gridrun.data.tables.raw import MISSING, WORD, Bytes, RawTable
+from gridrun.data.tables.raw import MISSING, WORD, RawTable
 from gridrun.data.tables.table import Fields, Reading, is_categorical, is_counter
 from gridrun.data.tables.vocabulary import loose_id
 

@@ -44,10 +44,8 @@ def _evidence(
     if genes := reading.known_genes:
         yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)
     if ids := reading.sheet_ids:
-        yield (
-            max(_overlap(names, ids) for names in margins[:6]),
-            _overlap(header[~text_columns], ids),
-        )
+        in_rows = max(_overlap(names, ids) for names in margins[:6])
+        yield in_rows, _overlap(header[~text_columns], ids)
     yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
     if reading.label:
         yield reading.label in header, reading.label in first
@@ -56,10 +54,8 @@ def _evidence(
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
     tall = len(first) > max(_MANY_ROWS, len(header))
     yield _has_label(header) and not tall, names_genes and not is_categorical(first)
-    yield (
-        vocabulary.gene_likeness(header[~text_columns]),
-        max(map(vocabulary.gene_likeness, margins), key=abs),
-    )
+    of_rows = max(map(vocabulary.gene_likeness, margins), key=abs)
+    yield vocabulary.gene_likeness(header[~text_columns]), of_rows
     yield _has_label(header), False
     label_column = any(map(is_categorical, texts.values()))
     has_ids = not (cells.numbers[:, 0] % 1 > 0).any()

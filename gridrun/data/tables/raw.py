@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridrun.arrays import Indices, Matrix, Strings
-
-Bytes = NDArray[np.uint8]
+from gridrun.arrays import Bytes, Indices, Matrix, Strings
 
 # The kinds of cell. Kind MISSING + i is spelt MISSING_SPELLINGS[i].
 NUMBER, WORD, MISSING = range(3)

@@ -32,9 +32,8 @@ def readings(pages: list[list[Row]], ids: Strings | None) -> list[Fields]:
     tables = [rows for rows in pages if any(sum(map(bool, row.cells)) > 1 for row in rows)]
     if not tables:
         raise InputError("It needs two columns at least: the ids, and what is known of each.")
-    return [
-        fields for rows in tables for fields in _readings(rows, set([] if ids is None else ids))
-    ]
+    wanted = set([] if ids is None else ids)
+    return [fields for rows in tables for fields in _readings(rows, wanted)]
 
 
 def _readings(rows: list[Row], wanted: set[str]) -> Iterator[Fields]:
