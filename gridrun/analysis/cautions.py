@@ -17,11 +17,7 @@ _MOST_CONFOUNDERS = 3  # that get a sentence of their own
 
 def cautions(results: Results, number: int | None) -> list[str]:
     """Sentences on the audit, on confounders of configuration `number`, and on too few tests."""
-    return [
-        *results.data.attrs["cautions"],
-        *_confounding(results, number),
-        *_design(results),
-    ]
+    return [*results.data.attrs["cautions"], *_confounding(results, number), *_design(results)]
 
 
 def confounders(results: Results, number: int | None) -> list[dict[str, Any]]:
@@ -38,9 +34,8 @@ def confounders(results: Results, number: int | None) -> list[dict[str, Any]]:
 
 def tested_units(results: Results) -> dict[str, int]:
     """How many samples, or groups, of each class were tested."""
-    units = np.arange(len(results.y)) if results.groups is None else results.groups
     return {
-        name: len(np.unique(units[results.tested & (results.y == label)]))
+        name: len(np.unique(results.samples.units[results.tested & (results.y == label)]))
         for label, name in enumerate(results.classes)
     }
 

@@ -10,13 +10,7 @@ import pandas as pd
 from gridrun.analysis.bootstrap import shared_luck
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Cube, Results, Source, results_of
-from gridrun.analysis.statistics import (
-    TTest,
-    corrected_t_test,
-    friedman,
-    holm,
-    win_tie_loss,
-)
+from gridrun.analysis.statistics import TTest, corrected_t_test, friedman, holm, win_tie_loss
 from gridrun.arrays import Matrix
 from gridrun.core.errors import InputError, unknown
 
@@ -53,7 +47,8 @@ def compare(
 def corrected_share(results: Results) -> float:
     """The t-test's `test_share`, with a floor for tiny folds, whose scores correlate more."""
     n_units = results.trials.units.max() + 1
-    return max(results.test_share, (1 + shared_luck(results.trials)) / n_units)
+    n_test = np.count_nonzero(results.test_fold >= 0) / results.n_folds
+    return max(n_test / (len(results.y) - n_test), (1 + shared_luck(results.trials)) / n_units)
 
 
 def _fold_scores(results: Results, numbers: Iterable[int]) -> Matrix:
@@ -145,8 +140,7 @@ def rank_scores(scores: pd.DataFrame, sign: int = 1) -> Ranking:
         raise InputError("Ranking across data sets needs two or more of them with results.")
     test, names = friedman(sign * full), scores.columns
     pairs = pd.MultiIndex.from_product([names, names], names=["method", "rival"])
-    record = pd.DataFrame(
-        win_tie_loss(sign * scores).reshape(-1, 3), pairs, ["wins", "ties", "losses"]
-    )
+    counts = win_tie_loss(sign * scores).reshape(-1, 3)
+    record = pd.DataFrame(counts, pairs, ["wins", "ties", "losses"])
     mean_ranks = pd.Series(test.mean_ranks, full.columns).sort_values(kind="stable")
     return Ranking(scores, mean_ranks, *test[1:], record[~np.eye(len(names), dtype=bool).ravel()])

@@ -29,5 +29,5 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     return X, results.y[results.training_rows]
 
 
-def _is_own(spec: dict[str, Any]) -> bool:
+def _is_own(spec: Any) -> bool:
     return "option" in spec and "_target_" not in str(spec)

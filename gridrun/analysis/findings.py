@@ -46,9 +46,8 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     if number is None:
         return found
     found["n_configurations"] = len(results.candidates)
-    found["best_cell"] = _cell(best_cell(results), results) | {
-        "optimistic": len(results.candidates) > 1
-    }
+    found["best_cell"] = _cell(best_cell(results), results)
+    found["best_cell"]["optimistic"] = len(results.candidates) > 1
     found["estimate"] = estimate(results)._asdict()
     if not results.is_control[results.best]:
         advice = recommend(results)
@@ -70,11 +69,8 @@ def reported_metric(output: str | Path) -> str | None:
 
 
 def _cell(choice: Choice, results: Results) -> dict[str, Any]:
-    return choice.configuration | {
-        "n_genes": choice.n_genes,
-        "metric": results.metric.name,
-        "value": choice.score,
-    }
+    about = {"n_genes": choice.n_genes, "metric": results.metric.name, "value": choice.score}
+    return choice.configuration | about
 
 
 def shown_number(results: Results) -> int | None:

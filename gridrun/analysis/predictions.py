@@ -28,9 +28,8 @@ def confusion(
     # In redrawn data every repeat has samples of its own.
     shares = None if results.redrawn else 1 / tested.sum(axis=0)[tested.nonzero()[1]]
     counts = np.bincount((results.y * n + predicted)[tested], shares, n * n).round(10)
-    return pd.DataFrame(
-        counts.reshape(n, n), pd.Index(names, name="true"), pd.Index(names, name="predicted")
-    )
+    index = pd.Index(names, name="true")
+    return pd.DataFrame(counts.reshape(n, n), index, index.rename("predicted"))
 
 
 def class_rates(
@@ -116,6 +115,5 @@ def misclassified(
         "n_tests": n_tests[samples],
         "wrong_in_grid": 1 - hits[results.candidates].mean(axis=0) / n_tests[samples],
     }
-    return pd.DataFrame(table).sort_values(
-        "wrong_in_grid", ascending=False, kind="stable", ignore_index=True
-    )
+    ordered = pd.DataFrame(table).sort_values("wrong_in_grid", ascending=False, kind="stable")
+    return ordered.reset_index(drop=True)

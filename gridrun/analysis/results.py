@@ -16,30 +16,28 @@ from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.data.confounders import Confounder
-from gridrun.metrics.registry import as_metric
+from gridrun.metrics.base import as_metric
 from gridrun.metrics.trials import Trials
 from gridrun.store.cells import Status
 from gridrun.store.cube import open_cube, output_of
 
-Source: TypeAlias = "str | os.PathLike[str] | xr.Dataset | Results"
+Stored: TypeAlias = str | os.PathLike[str] | xr.Dataset
+Source: TypeAlias = "Stored | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 
 
 class Cube:
     """The stored cube behind a folder or an xarray object, cut to the same slice."""
 
-    def __init__(
-        self, source: "str | os.PathLike[str] | xr.Dataset", metric: str | None = None
-    ) -> None:
+    def __init__(self, source: Stored, metric: str | None = None) -> None:
         given = source if isinstance(source, xr.Dataset) else None
         if given is not None and "source" not in given.encoding:
             raise InputError(
                 "This cube no longer knows its folder, where the predictions are. "
                 "Slice it with sel or isel only, or pass the output folder."
             )
-        self.output = output_of(
-            source.encoding["source"] if isinstance(source, xr.Dataset) else Path(source)
-        )
+        path = source.encoding["source"] if isinstance(source, xr.Dataset) else Path(source)
+        self.output = output_of(path)
         whole = open_cube(self.output)
         self.root = whole if given is None else _same_slice(whole, given)
         self.names: list[str] = self.root["dataset"].values.tolist()
@@ -83,12 +81,8 @@ class Results:
     """
 
     def __init__(self, cube: Cube, name: str) -> None:
-        self.name, self.root, self.attrs, self.metric = (
-            name,
-            cube.root,
-            cube.root.attrs,
-            cube.metric,
-        )
+        self.name, self.metric = name, cube.metric
+        self.root, self.attrs = cube.root, cube.root.attrs
         self.axes: dict[str, list[Any]] = {
             str(axis): cube.root[axis].values.tolist() for axis in cube.root["status"].dims[1:-1]
         }
@@ -99,6 +93,7 @@ class Results:
             for selector in self.axes["selector"]
         ]
         self.shape = (len(self.arms), len(self.sizes), len(self.classifiers))
+        self._lengths = [len(labels) for labels in self.axes.values()]
         self._allowed = np.ones(self.shape, bool)
 
         self.data = open_cube(cube.output, name).sel(self.axes)
@@ -112,24 +107,18 @@ class Results:
         self.redrawn = bool(self.data.attrs["redrawn"])
         self.trials = Trials(self.metric, self.samples, self.test_fold, self.redrawn)
         self.trials.check(name)
-        # A list, since a single label would make xarray import dask.array.
-        self._cells = cube.root.sel(dataset=[name]).isel(fold=slice(self.n_folds))
+        self._cells = cube.root.sel(dataset=name).isel(fold=slice(self.n_folds))
 
     def among(self, choice: Configuration) -> "Results":
         """These results, with only the configurations that have these labels to choose from."""
+        narrowed, allowed = copy(self), np.ones(self._lengths, bool)
         for axis, label in choice.items():
             if axis not in self.axes:
                 raise unknown("axis", axis, self.axes)
-            if label not in self.axes[axis]:
-                raise InputError(
-                    f"The cube has no {axis} {label}. It has {some(self.axes[axis], 20)}."
-                )
-        masks = [
-            [choice.get(axis, label) == label for label in labels]
-            for axis, labels in self.axes.items()
-        ]
-        narrowed = copy(self)
-        narrowed._allowed = np.all(np.meshgrid(*masks, indexing="ij"), axis=0).reshape(self.shape)
+            if label not in (labels := self.axes[axis]):
+                raise InputError(f"The cube has no {axis} {label}. It has {some(labels, 20)}.")
+            allowed &= np.indices(self._lengths)[list(self.axes).index(axis)] == labels.index(label)
+        narrowed._allowed = allowed.reshape(self.shape)
         for name in ("distinct", "candidates", "best"):
             vars(narrowed).pop(name, None)
         return narrowed
@@ -214,12 +203,6 @@ class Results:
         return int(self.candidates[self.merits[self.candidates].argmax()])
 
     @cached_property
-    def test_share(self) -> float:
-        """A fold's test samples over its training samples."""
-        n_test = np.count_nonzero(self.test_fold >= 0) / self.n_folds
-        return n_test / (len(self.y) - n_test)
-
-    @cached_property
     def gene_names(self) -> np.ndarray:
         """Symbols, where the data set has them."""
         genes = self.data["gene"].values
@@ -230,15 +213,14 @@ class Results:
     def confounders(self) -> list[Confounder]:
         if "confounder" not in self.data:
             return []
-        fields, levels, accuracies = (
-            self.data[name].values for name in ("confounder", "level", "level_accuracy")
-        )
+        names = ("confounder", "level", "level_accuracy")
+        fields, levels, accuracies = (self.data[name].values for name in names)
         return list(map(Confounder, fields.tolist(), levels, accuracies.tolist()))
 
     @property
     def training_rows(self) -> Mask:
         """All samples but an external cohort's."""
-        return (self.test_fold[0] < 0) | (self.scheme != "external")
+        return (self.test_fold[0] < 0) | (self.attrs["config"]["cv"].get("option") != "external")
 
     def training_expression(self) -> Matrix:
         """Read afresh, so the caller may change it."""
@@ -252,17 +234,12 @@ class Results:
         first, *rest = spec if isinstance(spec, list) else [spec]
         return [*self.data.attrs["auto"], *rest] if first.get("option") == "auto" else spec
 
-    @property
-    def scheme(self) -> str:
-        """The option of `cv`."""
-        return self.attrs["config"]["cv"].get("option", "")
-
     def position(self, number: int) -> tuple[int, ...]:
         """A configuration's arm, size and classifier."""
         return tuple(map(int, np.unravel_index(number, self.shape)))
 
     def configuration(self, number: int) -> Configuration:
-        at = np.unravel_index(number, [len(labels) for labels in self.axes.values()])
+        at = np.unravel_index(number, self._lengths)
         return {axis: labels[i] for (axis, labels), i in zip(self.axes.items(), at, strict=True)}
 
     def number(self, configuration: Configuration) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtr
+from scipy.stats import studentized_range
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError
@@ -70,8 +71,6 @@ def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
     scores: data sets × methods.
     tolerance: the largest difference that is a tie.
     """
-    from scipy.stats import studentized_range  # slow to import, and one data set does not need it
-
     lead = _leads(scores)
     n, k, _ = lead.shape
     if k < 2 or np.isnan(lead).any():

@@ -52,12 +52,10 @@ def fit_panel(
     chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
-    specs = {
-        axis: results.spec(axis, configuration) for axis in ("preprocess", "selector", "classifier")
-    }
-    selector = as_selector(trusted("selector", specs["selector"]))
-    pipeline = as_pipeline(trusted("preprocess", specs["preprocess"])).filling_gaps()
-    classifier = as_classifier(trusted("classifier", specs["classifier"]))
+    methods = ("preprocess", "selector", "classifier")
+    specs = {axis: trusted(axis, results.spec(axis, configuration)) for axis in methods}
+    selector, classifier = as_selector(specs["selector"]), as_classifier(specs["classifier"])
+    pipeline = as_pipeline(specs["preprocess"]).filling_gaps()
     for module, digest in plugin_sources(pipeline, selector, classifier).items():
         if results.attrs["plugin_sources"].get(module, digest) != digest:
             raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
@@ -77,10 +75,8 @@ def fit_panel(
 
     number = results.number(configuration)
     if number != shown_number(results):
-        # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
-        headline = min(
-            headline, estimate(chosen), key=lambda claim: results.metric.sign * claim.value
-        )
+        # A choice made by hand gets the worse of its own estimate and the whole grid's.
+        headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")

@@ -9,13 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, fits
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError, some
 from gridrun.core.estimators import by_position
-from gridrun.core.layouts import fits
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
@@ -24,8 +23,8 @@ from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
-from gridrun.store.files import whole
 from gridrun.store.migration import with_option_names
+from gridrun.store.swap import whole
 
 FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB

@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Layout, Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes
-from gridrun.core.layouts import Layout
 from gridrun.preprocess.summary import summarise
 
 _FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
@@ -79,9 +78,8 @@ def sizes(raw: Matrix) -> Vector:
     """The mean magnitude of each sample that has any values."""
     means = np.abs(raw).mean(axis=1)
     partial = np.isnan(means)
-    return np.append(
-        means[~partial], np.ma.masked_invalid(np.abs(raw[partial])).mean(axis=1).compressed()
-    )
+    of_known = np.ma.masked_invalid(np.abs(raw[partial])).mean(axis=1)
+    return np.append(means[~partial], of_known.compressed())
 
 
 def hashes(raw: Matrix) -> Indices:

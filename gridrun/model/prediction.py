@@ -9,7 +9,6 @@ import pandas as pd
 import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix
-from gridrun.classifiers.base import Prediction
 from gridrun.core.errors import InputError, some
 from gridrun.data.cohorts import match_genes
 from gridrun.data.dataset import Dataset
@@ -57,10 +56,20 @@ def predict(
             f"{gaps.sum()} missing value(s) in the panel were filled in from the training data."
         )
     _check_scale(model, dataset, raw, prepared)
-    labels, scores = _classify(model, prepared)
+    if model.hyperplanes and len(prepared) > MANY_SAMPLES:
+        from gridrun.cluster.blockwise import predict_in_blocks  # loads Dask-ML
+
+        labels, scores = predict_in_blocks(model.hyperplanes, prepared, BLOCK_SAMPLES)
+    else:
+        labels, scores = model.classify(prepared)
 
     if seen := np.isin(hashes(raw), model.profile.hashes).sum():
         notes.append(f"{seen} sample(s) equal a training sample, so they flatter any metric.")
+    classes = pd.Index(model.classes, dtype=object)
+    truth = classes.get_indexer(pd.Index(dataset.labels, dtype=object))
+    known = truth >= 0
+    if others := sorted(set(dataset.labels[~known]) - {""}):
+        notes.append(f"No metric covers {some(others)}: the model has no such class.")
     result = xr.Dataset(
         {
             "predicted": ("sample", np.array(model.classes, object)[labels]),
@@ -69,14 +78,18 @@ def predict(
         {"sample": dataset.samples, "class_name": model.classes},
         {"notes": [*dataset.notes, *notes], "cautions": model.about.get("cautions", [])},
     )
-    return _with_metrics(result, dataset, model, Prediction(labels, scores))
+    if known.any():
+        values = measure(truth[known], labels[None, known], scores[None, known])[0]
+        result["label"] = ("sample", dataset.labels)
+        result.attrs["metrics"] = dict(zip(METRICS, values.tolist(), strict=True))
+        result.attrs["n_labelled"] = int(known.sum())
+    return result
 
 
 def _in_memory(data: Any, model: Model) -> Dataset:
+    table, labels = data, None
     if isinstance(data, xr.Dataset):
         table, labels = data["expression"].to_pandas(), data.get("label")
-    else:
-        table, labels = data, None
     if not hasattr(table, "columns"):
         raise InputError("Genes are matched by name, so give a file or a DataFrame, not an array.")
     table = table.loc[:, table.columns.astype(str).isin([model.genes[i] for i in model.inputs])]
@@ -101,9 +114,8 @@ def _with_labels(dataset: Dataset, model: Model) -> Dataset:
     if set(dataset.labels) & set(model.classes) or not fitting:
         return dataset
     if len(fitting) > 1:
-        return replace(
-            dataset, notes=(*dataset.notes, f"For metrics, set label to one of {some(fitting)}.")
-        )
+        note = f"For metrics, set label to one of {some(fitting)}."
+        return replace(dataset, notes=(*dataset.notes, note))
     note = f"The label is taken to be {fitting[0]!r}."
     return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))
 
@@ -173,31 +185,3 @@ def _check_scale(model: Model, dataset: Dataset, raw: Matrix, prepared: Matrix) 
             f"{dataset.name} is on another scale: its typical value lies {typical:.0f} standard "
             f"deviations from the training mean. {advice}"
         )
-
-
-def _classify(model: Model, prepared: Matrix) -> Prediction:
-    if model.hyperplanes and len(prepared) > MANY_SAMPLES:
-        from gridrun.cluster.blockwise import predict_in_blocks  # loads Dask
-
-        return predict_in_blocks(model.hyperplanes, prepared, BLOCK_SAMPLES)
-    return model.classify(prepared)
-
-
-def _with_metrics(
-    result: xr.Dataset, dataset: Dataset, model: Model, prediction: Prediction
-) -> xr.Dataset:
-    codes = pd.Index(model.classes, dtype=object).get_indexer(
-        pd.Index(dataset.labels, dtype=object)
-    )
-    known = codes >= 0
-    if others := sorted(set(dataset.labels[~known]) - {""}):
-        result.attrs["notes"].append(
-            f"No metric covers {some(others)}: the model has no such class."
-        )
-    if known.any():
-        truth = codes[known]
-        values = measure(truth, prediction.labels[None, known], prediction.scores[None, known])[0]
-        result["label"] = ("sample", dataset.labels)
-        result.attrs["metrics"] = dict(zip(METRICS, values.tolist(), strict=True))
-        result.attrs["n_labelled"] = len(truth)
-    return result

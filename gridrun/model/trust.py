@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 from gridrun.core.errors import InputError
-from gridrun.core.options import SEARCH_PATH, read_option, target_of
+from gridrun.core.options import option_names, read_option, target_of
 
 
 def trusted(group: str, spec: Any) -> Any:
@@ -35,13 +37,10 @@ def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
 
 
 def _is_installed(group: str, spec: Mapping[str, Any]) -> bool:
-    target = spec["_target_"]
-    for path in (path for folder in SEARCH_PATH for path in (folder / group).glob("*.yaml")):
-        with suppress(InputError, OSError):  # skip another option's broken file
-            # Parsing is slow, so parse only the files that mention the target.
-            if str(target).encode() in path.read_bytes() and any(
-                part.get("_target_") == target for part in _mappings(read_option(group, path.stem))
-            ):
+    for name in option_names(group):
+        with suppress(InputError):  # skip another option's broken file
+            targets = [part.get("_target_") for part in _mappings(read_option(group, name))]
+            if spec["_target_"] in targets:
                 return True
     return False
 
@@ -50,8 +49,6 @@ def _is_scikit_learn(spec: Mapping[str, Any]) -> bool:
     # A pipeline's `memory` is a folder of pickles.
     if not str(spec["_target_"]).startswith("sklearn.") or spec.get("memory") or "_args_" in spec:
         return False
-    from sklearn.base import BaseEstimator
-
     target = target_of(spec)
     if inspect.isclass(target):
         return issubclass(target, BaseEstimator)

@@ -32,13 +32,12 @@ def headline_figure(found: Findings, metric: Metric) -> Figure:
     chance, controls, estimate = found["chance"], found["controls"], found["estimate"]
     honest = {"Honest estimate": estimate, "Nested cross-validation": controls.get("nested")}
     marks = [Mark(name, e["value"], e["low"], e["high"], chance) for name, e in honest.items() if e]
-    plain = {}
     if found["best_cell"]["optimistic"]:
-        plain["Best score (optimistic)"] = found["best_cell"]["value"]
+        marks.append(Mark("Best score (optimistic)", found["best_cell"]["value"], chance=chance))
     for key in ("all_genes", "random_genes", "majority_class"):
         if key in controls:
-            plain[key.replace("_", " ").capitalize()] = controls[key]["score"]
-    marks += [Mark(name, value, chance=chance) for name, value in plain.items()]
+            name = key.replace("_", " ").capitalize()
+            marks.append(Mark(name, controls[key]["score"], chance=chance))
     caption = "The bar is the 95% interval, and the dashed line is guessing."
     draw = partial(figures.intervals, marks, metric.heading, form=metric.form)
     return Figure("estimate", "The estimate and its controls", caption, draw)
@@ -158,19 +157,13 @@ class _View:
         results, arms, classifiers = self.results, self.arms[:_MOST_ROWS], self.classifiers[:30]
         scores = np.ma.masked_invalid(self.scores[arms][..., classifiers])
         if len(arms) * len(classifiers) > 1:
-            yield Figure(
-                "methods",
-                "Selectors and classifiers",
-                "Each pair’s mean over the panel sizes, the best first."
-                + _only(_MOST_ROWS, len(self.arms), "selectors"),
-                partial(
-                    figures.heat_map,
-                    [results.arms[arm] for arm in arms],
-                    [results.classifiers[classifier] for classifier in classifiers],
-                    scores.mean(axis=1).filled(np.nan),
-                    **self.scale,
-                ),
-            )
+            rows = [results.arms[arm] for arm in arms]
+            columns = [results.classifiers[classifier] for classifier in classifiers]
+            means = scores.mean(axis=1).filled(np.nan)
+            draw = partial(figures.heat_map, rows, columns, means, **self.scale)
+            caption = "Each pair’s mean over the panel sizes, the best first."
+            caption += _only(_MOST_ROWS, len(self.arms), "selectors")
+            yield Figure("methods", "Selectors and classifiers", caption, draw)
 
     def ties(self, found: Findings) -> Exhibits:
         results, advice = self.results, found["recommendation"]
@@ -210,18 +203,11 @@ class _View:
         if len(arms) * len(classifiers) > _MOST_BARS or len(classifiers) > len(COLOURS):
             classifiers = np.array([self.classifier])
         at = {results.classifiers[c]: self.numbers[arms, self.size, c] for c in classifiers}
-        yield Figure(
-            "bars",
-            "Score by selector",
-            f"At {self.at_size}{f', with {own}' * (len(at) == 1)}. Lines are one standard error.",
-            partial(
-                figures.bars,
-                list(shown["selector"]),
-                {name: results.scores[numbers] for name, numbers in at.items()},
-                {name: results.standard_errors(n) for name, n in at.items()},
-                **self.scale,
-            ),
-        )
+        scores = {name: results.scores[numbers] for name, numbers in at.items()}
+        errors = {name: results.standard_errors(numbers) for name, numbers in at.items()}
+        draw = partial(figures.bars, list(shown["selector"]), scores, errors, **self.scale)
+        where = f"At {self.at_size}, with {own}" if len(at) == 1 else f"At {self.at_size}"
+        yield Figure("bars", "Score by selector", f"{where}. Lines are one standard error.", draw)
         # A fold that lacks a class has no score to compare with the others'.
         tested = np.nonzero(results.test_fold >= 0)
         n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
@@ -229,13 +215,10 @@ class _View:
         if comparable and results.metric.name in METRICS:
             by_fold = results.by_fold(results.metric.name)[shown.index]
             folds = dict(zip(shown["selector"], by_fold, strict=True))
-            yield Figure(
-                "folds",
-                "Spread over the folds",
-                f"At {self.at_size}, with {own}. Boxes hold the middle half of "
-                f"{count(results.n_folds, 'fold')}.",
-                partial(figures.boxes, folds, **self.scale),
-            )
+            held = f"Boxes hold the middle half of {count(results.n_folds, 'fold')}."
+            caption = f"At {self.at_size}, with {own}. {held}"
+            draw = partial(figures.boxes, folds, **self.scale)
+            yield Figure("folds", "Spread over the folds", caption, draw)
         if len(table) > 1:
             yield Listing(
                 "selectors",
@@ -252,37 +235,19 @@ class _View:
         stability, overlap = agreement(self.results, self.configuration)
         stability = stability.dropna().sort_values(ascending=False, kind="stable").head(_MOST_ROWS)
         if len(stability):
-            yield Figure(
-                "stability",
-                "Do the folds pick the same genes?",
-                f"At {self.at_size}: 1 is the same genes every time, and 0 is chance."
-                + " Folds share most of their samples, so a new cohort would agree less."
-                * (not self.results.redrawn),
-                partial(
-                    figures.bars,
-                    list(stability.index),
-                    {"": stability},
-                    None,
-                    "Nogueira’s stability index",
-                    ".2f",
-                ),
-            )
+            caption = f"At {self.at_size}: 1 is the same genes every time, and 0 is chance."
+            if not self.results.redrawn:
+                caption += " Folds share most of their samples, so a new cohort would agree less."
+            title = "Nogueira’s stability index"
+            draw = partial(figures.bars, list(stability.index), {"": stability}, None, title, ".2f")
+            yield Figure("stability", "Do the folds pick the same genes?", caption, draw)
         names = [name for arm in self.arms if (name := self.results.arms[arm]) in overlap.index]
         if len(shown := names[:_MOST_OVERLAPS]) > 1:
-            yield Figure(
-                "overlap",
-                "Do the selectors pick the same genes?",
-                f"At {self.at_size}: of the genes that either picks in a fold, the share that both "
-                "do." + _only(len(shown), len(names), "selectors"),
-                partial(
-                    figures.heat_map,
-                    shown,
-                    shown,
-                    overlap.loc[shown, shown],
-                    "Jaccard index",
-                    (0, 1),
-                ),
-            )
+            meaning = "of the genes that either picks in a fold, the share that both do"
+            caption = f"At {self.at_size}: {meaning}.{_only(len(shown), len(names), 'selectors')}"
+            shares = overlap.loc[shown, shown]
+            draw = partial(figures.heat_map, shown, shown, shares, "Jaccard index", (0, 1))
+            yield Figure("overlap", "Do the selectors pick the same genes?", caption, draw)
 
     def errors(self) -> Exhibits:
         results, chosen = self.results, self.configuration
@@ -290,27 +255,20 @@ class _View:
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         texts = np.char.mod("%g", counts.round(1))
         if len(classes) <= _MOST_ROWS:
-            yield Figure(
-                "confusion",
-                "Confusion matrix",
-                "Rows are true classes and columns are predictions, in samples. "
-                + "One that the repeats call differently is shared out. " * bool((counts % 1).any())
-                + "This section is about the chosen configuration, so it shares its optimism.",
-                partial(
-                    figures.heat_map, classes, classes, shares, "of the true class", (0, 1), texts
-                ),
-            )
+            caption = "Rows are true classes and columns are predictions, in samples. "
+            if (counts % 1).any():
+                caption += "One that the repeats call differently is shared out. "
+            caption += "This section is about the chosen configuration, so it shares its optimism."
+            title = "of the true class"
+            draw = partial(figures.heat_map, classes, classes, shares, title, (0, 1), texts)
+            yield Figure("confusion", "Confusion matrix", caption, draw)
         if curves := roc(results, None, chosen):
             worst = sorted(curves, key=lambda name: curves[name].auc)[: len(COLOURS)]
-            yield Figure(
-                "roc",
-                "ROC curve",
-                "A class against the rest, within each fold, averaged over the folds."
-                + f" Shown: the {len(worst)} hardest classes." * (len(worst) < len(curves)),
-                partial(
-                    figures.roc_curves, {name: curves[name] for name in curves if name in worst}
-                ),
-            )
+            caption = "A class against the rest, within each fold, averaged over the folds."
+            if len(worst) < len(curves):
+                caption += f" Shown: the {len(worst)} hardest classes."
+            shown = {name: curves[name] for name in curves if name in worst}
+            yield Figure("roc", "ROC curve", caption, partial(figures.roc_curves, shown))
         yield Listing(
             "classes",
             "Sensitivity and specificity",

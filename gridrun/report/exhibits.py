@@ -56,9 +56,8 @@ class Listing(NamedTuple):
 
     @property
     def shown(self) -> list[list[str]]:
-        return [
-            list(map(_formatted, row, self.columns.values())) for row in self.rows[: self.n_shown]
-        ]
+        forms = self.columns.values()
+        return [list(map(_formatted, row, forms)) for row in self.rows[: self.n_shown]]
 
     def files(self, prefix: str) -> dict[str, str]:
         stem = f"tables/{prefix}{self.name}"

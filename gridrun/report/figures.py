@@ -95,9 +95,8 @@ def boxes(samples: Mapping[str, ArrayLike], title: str = SCORE, form: str = ".1%
     """Tukey's box plots. Few values are all drawn, and of many only those past the whiskers."""
     rows = [np.ma.masked_invalid(np.asarray(row, float)).compressed() for row in samples.values()]
     step = 34 if len(rows) < 10 else 21
-    figure, axes = _rows(
-        list(samples), step, None, _range(np.concatenate(rows), form), title, _ticks(form)
-    )
+    limits = _range(np.concatenate(rows), form)
+    figure, axes = _rows(list(samples), step, None, limits, title, _ticks(form))
     for y, (values, box) in enumerate(zip(rows, cbook.boxplot_stats(rows), strict=True)):
         axes.plot([box["whislo"], box["whishi"]], [y, y], color=_INK, lw=1, zorder=0.9)
         axes.barh(y, box["iqr"], 0.6, box["q1"], color=_SEQUENTIAL(0.25), edgecolor=_INK)
@@ -260,9 +259,8 @@ def _label(name: object, longest: int = 40) -> str:
 
 def _width(names: Iterable[object]) -> float:
     measure = textpath.text_to_path.get_text_width_height_descent
-    return max(
-        (measure(_label(n), font_manager.FontProperties(), False)[0] for n in names), default=0
-    )
+    font = font_manager.FontProperties()
+    return max((measure(_label(name), font, False)[0] for name in names), default=0)
 
 
 def _text(figure: Figure, x: float, y: float, name: object, ha: str = "left", **look: Any) -> None:

@@ -12,11 +12,6 @@ _FOLDERS = ("figures", "tables")
 _OWN_NAME = re.compile(rf"(({'|'.join(_FOLDERS)})/)?[\w-]+\.\w+", re.ASCII)
 
 
-def slug(name: str) -> str:
-    """A name, made safe to be part of a file's."""
-    return re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]
-
-
 def replace_files(output: Path, files: Mapping[str, str | bytes]) -> None:
     """Write these files, by path within `output`, in place of the previous report's."""
     contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}

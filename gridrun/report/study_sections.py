@@ -1,6 +1,6 @@
 """The figures and tables that span data sets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -55,50 +55,33 @@ def comparison(axis: str, scores: pd.DataFrame, metric: Metric) -> Section | Non
         ranking = rank_scores(scores, metric.sign)
     except InputError:
         return None
-    exhibits = list(_exhibits(axis, ranking, metric))
-    return Section(f"Which {axis} is best across the data sets?", exhibits)
+    return Section(f"Which {axis} is best across the data sets?", _exhibits(axis, ranking, metric))
 
 
-def _exhibits(axis: str, ranking: Ranking, metric: Metric) -> Iterator[Figure | Listing]:
+def _exhibits(axis: str, ranking: Ranking, metric: Metric) -> list[Figure | Listing]:
     ranks, scores = ranking.mean_ranks, ranking.scores.dropna(how="all")
     unranked = [name for name in scores.columns if name not in ranks.index]
     differ = "differ" if ranking.p < 0.05 else "are not shown to differ"
-    yield Figure(
-        f"{axis}_ranks",
-        "Mean rank",
+    caption = (
         f"Over {len(scores)} data sets the {axis}s {differ} (Friedman’s test, "
         f"p = {ranking.p:.2g}). Rank 1 is best. A thick line joins those closer than Nemenyi’s "
         "critical difference (CD) at the 5% level."
-        + f" Left out for lacking a data set: {', '.join(unranked)}."
-        * bool(unranked),
-        partial(figures.critical_difference, ranks.to_dict(), ranking.critical_difference),
     )
+    if unranked:
+        caption += f" Left out for lacking a data set: {', '.join(unranked)}."
+    draw = partial(figures.critical_difference, ranks.to_dict(), ranking.critical_difference)
+    by_rank = Figure(f"{axis}_ranks", "Mean rank", caption, draw)
     names = [*ranks.index, *unranked]
-    shown = scores[names[:_MOST_ROWS]].T
-    yield Figure(
-        f"{axis}_scores",
-        "Score on each data set",
-        "The mean over the other axes of the grid, so that nothing is picked for its score.",
-        partial(
-            figures.heat_map, [*shown.index], [*shown], shown, metric.heading, form=metric.form
-        ),
-    )
+    shown, form = scores[names[:_MOST_ROWS]].T, metric.form
+    caption = "The mean over the other axes of the grid, so that nothing is picked for its score."
+    draw = partial(figures.heat_map, [*shown.index], [*shown], shown, metric.heading, form=form)
+    by_score = Figure(f"{axis}_scores", "Score on each data set", caption, draw)
     record = ranking.record.to_numpy().reshape(len(names), -1, 3)
     totals = dict(zip(scores.columns, record.sum(axis=1).tolist(), strict=True))
-    duels = dict(zip(ranking.record.index, ranking.record.to_numpy().tolist(), strict=True))
-    rows = [
-        [name, ranks.get(name, np.nan), *totals[name], _slashed(duels.get((name, names[0])))]
-        for name in names
-    ]
-    yield Listing(
-        f"{axis}_record",
-        "Wins, ties and losses",
-        f"Against every other {axis} on every data set, and then against the leader alone.",
-        {axis.capitalize(): "", "Mean rank": ".2f", "Wins": ",d", "Ties": ",d", "Losses": ",d"}
-        | {f"Against {names[0]}": "s"},
-        rows,
-    )
-
-
-def _slashed(counts: list[int] | None) -> str | None:
-    return None if counts is None else " / ".join(map(str, counts))
+    duels = {pair: " / ".join(map(str, counts)) for pair, *counts in ranking.record.itertuples()}
+    rows = [[n, ranks.get(n, np.nan), *totals[n], duels.get((n, names[0]))] for n in names]
+    columns = {axis.capitalize(): "", "Mean rank": ".2f", "Wins": ",d", "Ties": ",d"}
+    columns |= {"Losses": ",d", f"Against {names[0]}": "s"}
+    caption = f"Against every other {axis} on every data set, and then against the leader alone."
+    table = Listing(f"{axis}_record", "Wins, ties and losses", caption, columns, rows)
+    return [by_rank, by_score, table]

@@ -1,4 +1,4 @@
-"""The answer in plain words, for the terminal and the page, and the methods paragraph."""
+"""The answer in plain words, for the terminal and the page."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.findings import Findings
-from gridrun.core.errors import some
 from gridrun.metrics.base import Metric
-from gridrun.metrics.trials import N_DRAWS
 
 
 class Answer(NamedTuple):
@@ -102,9 +100,8 @@ def _controls(found: Findings, metric: Metric) -> Iterator[str]:
 
 def _cautions(found: Findings) -> Iterator[str]:
     yield from found["cautions"]
-    if lost := [
-        f"{n:,} {status}" for status, n in found["cells"].items() if n and status != "done"
-    ]:
+    cells = found["cells"]
+    if lost := [f"{n:,} {status}" for status, n in cells.items() if n and status != "done"]:
         yield f"Some cells have no result ({', '.join(lost)}); their configurations took no part."
     yield from found["controls"].get("problems", [])
 
@@ -118,57 +115,3 @@ def in_terminal(by_dataset: Mapping[str, Findings], metric: Metric) -> str:
         lines += details if len(by_dataset) <= 3 else details[:1]
         parts.append("\n  ".join([f"{name}: {advice}", *lines]))
     return "\n\n".join(parts)
-
-
-def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings], metric: Metric) -> str:
-    config = attrs["config"]
-    data = "; ".join(f"{name} ({shape(found)})" for name, found in by_dataset.items())
-    if "k" in config:
-        sizes = f"{some(config['k'], 12)} genes"
-    else:
-        sizes = some((f"{100 * ratio:g}%" for ratio in config["ratio"]), 12) + " of the genes"
-    studies = by_dataset.values()
-    grouped = any(found["n_groups"] for found in studies)
-    sentences = [
-        f"We analysed {data} with gridrun {attrs['versions']['gridrun']}.",
-        f"Performance was measured by {_scheme(config['cv'])} (seed {config['seed']}).",
-        "Samples of one group, and identical samples, were kept together." * grouped,
-        "The data were simulated afresh for each repeat." * any(f["redrawn"] for f in studies),
-        f"Preprocessing ({', '.join(config['preprocess'])}), gene selection "
-        f"({', '.join(config['selector'])}; {sizes}) and classification "
-        f"({', '.join(config['classifier'])}) were fitted on each fold’s training samples only.",
-        *(
-            f"For {name}, auto chose {found['auto']}, from the values and without the labels."
-            for name, found in by_dataset.items()
-            if found["auto"] and len(by_dataset) <= 3
-        ),
-        f"We report the {metric.title}, {metric.meaning}, over all the "
-        "out-of-fold predictions. The optimism of choosing the best configuration was removed by "
-        "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "
-        f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes, "
-        "enlarged by a factor calibrated on simulated noise where folds share training samples. "
-        "The 95% interval spans both the bootstrap percentile and the Clopper–Pearson intervals "
-        "of the corrected and the uncorrected score.",
-        "The recommended configuration is the one with the fewest genes within one standard error "
-        "of the best.",
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _scheme(cv: Mapping[str, Any]) -> str:
-    kind, repeats = cv.get("option") or cv["_target_"], cv.get("repeats", 1)
-    words = {
-        "stratified": f"stratified {cv.get('folds')}-fold cross-validation",
-        "kfold": f"{cv.get('folds')}-fold cross-validation",
-        "holdout": f"holding out a stratified {100 * cv.get('test_size', 0):g}% of the samples",
-        "loo": "leave-one-out cross-validation",
-        "external": "testing on a second cohort, on which the configurations were also compared",
-    }
-    return words.get(kind, kind) + (f", repeated {repeats:,} times" if repeats > 1 else "")
-
-
-def overall(studies: list[Findings], metric: Metric) -> str:
-    n_clear = sum(1 for found in studies if found["estimate"] and beats_chance(found, metric))
-    share = f"{n_clear} of the" if n_clear < len(studies) else "all"
-    where = "both" if n_clear == len(studies) == 2 else f"{share} {len(studies)}"
-    return f"The classes can be told apart better than by guessing in {where} data sets."

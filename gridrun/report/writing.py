@@ -1,6 +1,7 @@
 """From a cube to `summary.json`, `report.html`, and the figures and tables beside them."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,10 +15,11 @@ from gridrun.analysis.results import Cube
 from gridrun.core.errors import unknown
 from gridrun.metrics.base import Metric
 from gridrun.metrics.labels import DEFAULT
+from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
 from gridrun.report.dataset_sections import headline_figure, sections
 from gridrun.report.exhibits import Figure, Listing, Section
-from gridrun.report.files import replace_files, slug
+from gridrun.report.files import replace_files
 from gridrun.report.study_sections import comparison, overview
 
 REPORT, CONTROLS = "report.html", "controls.json"
@@ -64,26 +66,25 @@ def write_report(
     for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
         results = cube.results(name)
         found = findings(results, shown.get(name, {}))
-        prefix = f"{number}_{slug(name)}_" if len(cube.names) > 1 else ""
-        headline = (
-            headline_figure(found, cube.metric) if found["estimate"] and name in drawn else None
-        )
-        parts = sections(results, found) if name in drawn else _tables(sections(results, found))
+        slug = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]  # safe in a file's name
+        prefix = f"{number}_{slug}_" if len(cube.names) > 1 else ""
+        headline, parts = None, sections(results, found)
+        if name not in drawn:
+            parts = _tables(parts)
+        elif found["estimate"]:
+            headline = headline_figure(found, cube.metric)
         chapters.append(Chapter(name, prefix, found, headline, parts))
         for axis in _AXES:
             scores[axis].append(mean_scores([results], axis))
 
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
-    across = [
-        section
-        for axis in _AXES
-        if (section := comparison(axis, pd.concat(scores[axis]), cube.metric))
-    ]
+    compared = (comparison(axis, pd.concat(scores[axis]), cube.metric) for axis in _AXES)
+    across = [section for section in compared if section]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
-    files = {SUMMARY: _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})}
+    files = _page_files(attrs, cube.metric, chapters, across, formats)
+    files[SUMMARY] = _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})
     if controls:
         files[CONTROLS] = _json({"cube": identity, "datasets": controls})
-    files |= _page_files(attrs, cube.metric, chapters, across, formats)
     Cube(cube.root)  # raises if another run has replaced the cube meanwhile
     replace_files(output, files)
     return f"{words.in_terminal(by_dataset, cube.metric)}\n\nReport: {output / REPORT}"
@@ -110,8 +111,7 @@ def _page_files(
     across: list[Section],
     formats: list[str],
 ) -> dict[str, str | bytes]:
-    by_dataset = {chapter.name: chapter.found for chapter in chapters}
-    opening = overview(by_dataset, metric)
+    opening = overview({chapter.name: chapter.found for chapter in chapters}, metric)
     files = _files("", [Section("", opening), *across], formats)
     for _, prefix, _, headline, parts in chapters:
         files |= _files(prefix, [Section("", [headline] if headline else []), *parts], formats)
@@ -124,19 +124,18 @@ def _page_files(
         lstrip_blocks=True,
     )
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
+    environment.tests["clear"] = lambda found: words.beats_chance(found, metric)
+    environment.tests["doubtful"] = lambda found: words.answer(found, metric).cautions
     page = environment.get_template("page.html").render(
         attrs=attrs,
         metric=metric,
         chapters=chapters,
         opening=opening,
         across=across,
-        flagged=[
-            name for name, found in by_dataset.items() if words.answer(found, metric).cautions
-        ],
         formats=formats,
         most_drawn=_MOST_DRAWN,
         words=words,
-        methods=words.methods(attrs, by_dataset, metric),
+        n_draws=N_DRAWS,
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),
     )
     return {REPORT: page} | files

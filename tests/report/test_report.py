@@ -16,8 +16,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from gridrun.report import writing
 from gridrun.report.exhibits import Listing
+from gridrun.report.files import remove_files
 from gridrun.report.spreadsheet import write_csv
-from gridrun.workflow import answer
 from tests.cubes import COUNTING_SELECTOR, PENDING, n_calls
 from tests.helpers import planted
 
@@ -298,7 +298,7 @@ def test_only_the_reports_own_files_are_removed(run):
     (output / "figures" / "mine.svg").write_text("mine")
     writing.write_report(output)
     (output / "tables" / "genes.csv").write_text("edited")
-    answer.discard(output)
+    remove_files(output)
     left = {path.name for path in output.rglob("*") if "cube.zarr" not in path.parts}
     assert left == {"figures", "mine.svg", "tables", "genes.csv"}
 
