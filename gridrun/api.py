@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.core.errors import InputError
@@ -18,25 +19,14 @@ from gridrun.core.options import as_spec, instantiate, option_names, parameters_
 from gridrun.data.sources.memory import as_dataset
 from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.preprocess.pipeline import step_names
-from gridrun.store.attributes import encoded
-from gridrun.store.cube import open_cube
-from gridrun.workflow.runner import (
-    Settings,
-    announcing_compilation,
-    conclude,
-    execute,
-    make_plan,
-    needs_submitting,
-)
-
-if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
+from gridrun.store.cube import encoded, open_cube
+from gridrun.workflow import runner
+from gridrun.workflow.submission import submit, waiting
 
 FilePath = str | os.PathLike[str]
 Named = str | Mapping[str, Any]  # "knn", or {"option": "knn", "n_neighbors": 3}
 Data: TypeAlias = Named | FilePath | ArrayLike | pd.DataFrame | xr.Dataset
-MethodLike: TypeAlias = "Named | BaseEstimator | Callable[..., ArrayLike] | None"
+MethodLike: TypeAlias = Named | BaseEstimator | Callable[..., ArrayLike] | None
 
 
 def run(
@@ -47,11 +37,11 @@ def run(
     samples: FilePath | None = None,
     group: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
-    preprocess: "MethodLike | Sequence[MethodLike]" = "auto",
-    selector: "MethodLike | Sequence[MethodLike]" = "anova",
+    preprocess: MethodLike | Sequence[MethodLike] = "auto",
+    selector: MethodLike | Sequence[MethodLike] = "anova",
     ratio: float | Sequence[float] | None = None,
     k: int | Sequence[int] | None = None,
-    classifier: "MethodLike | Sequence[MethodLike]" = DEFAULT_CLASSIFIERS,
+    classifier: MethodLike | Sequence[MethodLike] = DEFAULT_CLASSIFIERS,
     cv: Named = "stratified",
     folds: int | None = None,
     repeats: int | None = None,
@@ -105,7 +95,7 @@ def run(
         seed=seed,
         metric=metric,
     )
-    settings = Settings(
+    settings = runner.Settings(
         cluster=instantiate(_spec("cluster", cluster, "local") | _given(workers=workers)),
         output=None if output is None else Path(output).expanduser(),
         cache=Path(cache).expanduser(),
@@ -114,19 +104,17 @@ def run(
         nested=nested,
         timeout=timeout,
     )
-    with announcing_compilation():
-        plan = make_plan(request, settings)
-        if needs_submitting(plan, settings):
-            from gridrun.workflow.submission import submit, waiting
-
+    with runner.announcing_compilation():
+        plan = runner.make_plan(request, settings)
+        if runner.needs_submitting(plan, settings):
             with waiting(submit(plan, settings)) as journal:
                 folder = journal.output
             cube = open_cube(folder).load()
         else:
-            with execute(plan, settings, progress=sys.stderr.isatty()) as folder:
+            with runner.execute(plan, settings, progress=sys.stderr.isatty()) as folder:
                 cube = open_cube(folder).load()
                 check_own(folder, cube.attrs, grid_id(plan))
-                conclude(plan, settings, folder, progress=sys.stderr.isatty())
+                runner.conclude(plan, settings, folder, progress=sys.stderr.isatty())
     cube.attrs = encoded(cube.attrs)
     cube.encoding["output"] = folder.absolute()
     return cube
@@ -141,12 +129,8 @@ def _is_spec(value: Any) -> bool:
 
 
 def _is_pair(value: Any) -> bool:
-    return (
-        isinstance(value, tuple)
-        and len(value) == 2
-        and len(getattr(value[0], "shape", ())) == 2
-        and np.ndim(value[1]) == 1
-    )
+    has_two = isinstance(value, tuple) and len(value) == 2
+    return has_two and len(getattr(value[0], "shape", ())) == 2 and np.ndim(value[1]) == 1
 
 
 def _spec(group: str, value: Any, default: str) -> dict[str, Any]:
@@ -172,8 +156,8 @@ def _method(axis: str, label: str | None, option: Any) -> Option:
         option = "none"
     if label and isinstance(option, dict) and not _is_spec(option):  # {"knn": {"n_neighbors": 3}}
         option = {"option": label, **option}
-    if axis == "preprocess" and isinstance(option, str) and len(steps := step_names(option)) > 1:
-        return Option(label or option, [as_spec(axis, step) for step in steps])
+    if axis == "preprocess" and isinstance(option, str) and "+" in option:
+        return Option(label or option, [as_spec(axis, step) for step in option.split("+")])
     if axis == "preprocess" and label and isinstance(option, list):
         return Option(label, [_method(axis, None, step).value for step in option])
     if isinstance(option, str) or _is_spec(option):

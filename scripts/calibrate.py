@@ -25,7 +25,7 @@ from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.simulated import simulated
-from gridrun.metrics.registry import as_metric
+from gridrun.metrics.base import as_metric
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select

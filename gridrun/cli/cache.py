@@ -9,7 +9,6 @@ from gridrun.core.method import NonNegative, check
 from gridrun.store.cache import Cache, Part
 
 _DAY = 86400
-_DEFAULT_DAYS = 30
 
 
 def main(argv: list[str]) -> int:
@@ -17,10 +16,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("folder", type=Path, metavar="DIR", nargs="?", default="results/.cache")
     parser.add_argument("--prune", action="store_true", help="remove the parts no longer in use")
     parser.add_argument(
-        "--days",
-        type=float,
-        default=_DEFAULT_DAYS,
-        help=f"how long a part must have gone unused (default {_DEFAULT_DAYS}; 0 means all)",
+        "--days", type=float, default=30, help="days unused, by default 30; 0 means all"
     )
     flags = parser.parse_args(argv)
     check("--days", flags.days, NonNegative)

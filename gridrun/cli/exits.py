@@ -7,26 +7,21 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
 
 from gridrun.core.errors import InputError
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 
 
-class _AboveProgressBar(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(self.format(record), file=sys.stderr)
-
-
 def guarded(command: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
     log = logging.getLogger("gridrun")
-    log.addHandler(_AboveProgressBar())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        status = command()
+        with logging_redirect_tqdm([log]):  # messages go above the progress bar
+            status = command()
         sys.stdout.flush()
     except InputError as error:
         _stop(f"gridrun: {' '.join(str(error).splitlines())}", EXIT_BAD_INPUT)

@@ -6,8 +6,7 @@ from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import option_file, option_names, parameters_of, read_option
 
-GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster")
-KEYS = (*GROUPS, "experiment")
+KEYS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster", "experiment")
 
 
 def main(argv: list[str]) -> int:
@@ -25,10 +24,7 @@ def main(argv: list[str]) -> int:
             print(f"  {name:{width}}  {_description(group, name)}".rstrip())
             settable = key and group not in ("metric", "experiment")
             if settable and (parameters := _parameters(group, name)):
-                indent = " " * (width + 6)
-                print(
-                    textwrap.fill(parameters, 100, initial_indent=indent, subsequent_indent=indent)
-                )
+                print(textwrap.indent(textwrap.fill(parameters, 94 - width), " " * (width + 6)))
         print()
     if not key:
         print("`gridrun list selector`, and so on, also shows the parameters of each option.")
@@ -47,10 +43,6 @@ def _parameters(group: str, name: str) -> str:
         parameters = parameters_of(read_option(group, name))
     except InputError as error:
         return str(error)
-    spelled = {None: "null", True: "true", False: "false"}
-    return " ".join(
-        f"{key}={spelled[value] if value is None or isinstance(value, bool) else value}".replace(
-            " ", ""
-        )
-        for key, value in parameters.items()
-    )
+    spelled = {"None": "null", "True": "true", "False": "false"}
+    texts = {key: str(value).replace(" ", "") for key, value in parameters.items()}
+    return " ".join(f"{key}={spelled.get(text, text)}" for key, text in texts.items())

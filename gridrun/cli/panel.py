@@ -9,7 +9,7 @@ import numpy as np
 
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, some
-from gridrun.metrics.registry import as_metric
+from gridrun.metrics.base import as_metric
 from gridrun.model import Model, fit_panel
 from gridrun.report.spreadsheet import write_csv
 from gridrun.report.words import expectation

@@ -17,14 +17,9 @@ def main(argv: list[str]) -> int:
     parser.add_argument("model", metavar="MODEL", type=Path)
     parser.add_argument("file", metavar="FILE", help="an expression table, in any known format")
     parser.add_argument(
-        "reading",
-        metavar="OPTION=VALUE",
-        nargs="*",
-        help="as for dataset=file: samples, label, ...",
+        "reading", metavar="OPTION=VALUE", nargs="*", help="as for dataset=file: samples, label..."
     )
-    parser.add_argument(
-        "--to", type=Path, help="the CSV file to write; by default one in this folder"
-    )
+    parser.add_argument("--to", type=Path, help="the CSV file to write; by default one here")
     flags = parser.parse_with_plugins(argv)
 
     reading = parse_reading([f"path={flags.file}", *flags.reading])
@@ -35,18 +30,10 @@ def main(argv: list[str]) -> int:
     _check_replaceable(target)
     result = predict(flags.model, reading.pop("path"), **reading)
 
-    columns = {
-        name: result[name].values
-        for name in ("sample", "predicted", "label")
-        if name in result.variables
-    }
-    columns |= {
-        f"score_{name}": result.score.values[:, c]
-        for c, name in enumerate(result.class_name.values)
-    }
-    write_csv(
-        target, list(columns), zip(*(column.tolist() for column in columns.values()), strict=True)
-    )
+    names = [name for name in ("sample", "predicted", "label") if name in result.variables]
+    header = [*names, *(f"score_{name}" for name in result.class_name.values)]
+    columns = [*(result[name].values.tolist() for name in names), *result.score.values.T.tolist()]
+    write_csv(target, header, zip(*columns, strict=True))
 
     for note in result.attrs["notes"]:
         print(note, file=sys.stderr)

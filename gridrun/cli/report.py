@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gridrun.cli.arguments import Parser
+from gridrun.report.writing import write_report
 
 
 def main(argv: list[str]) -> int:
@@ -20,12 +21,9 @@ def main(argv: list[str]) -> int:
     for option in flags.options:
         key, _, value = option.partition("=")
         if key not in ("metric", "figures", "dataset"):
-            parser.error(
-                f"{option!r} is not an option such as metric=auc, figures=pdf or dataset=colon"
-            )
+            examples = "metric=auc, figures=pdf or dataset=colon"
+            parser.error(f"{option!r} is not an option such as {examples}")
         options[key] = value
-
-    from gridrun.report.writing import write_report
 
     print(write_report(flags.output, None, **options))
     return 0

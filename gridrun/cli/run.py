@@ -3,9 +3,10 @@
 import re
 import shlex
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import hydra
 from omegaconf import OmegaConf
@@ -13,14 +14,16 @@ from omegaconf import OmegaConf
 import gridrun
 from gridrun.cli.arguments import Parser
 from gridrun.cli.exits import EXIT_FAILED
-from gridrun.cli.submit import submit_grid
 from gridrun.cli.summary import describe_plan, describe_results
 from gridrun.cli.sweeper import AXES, Sweeper
+from gridrun.cluster.slurm.job_array import SlurmArray
 from gridrun.core.errors import unknown
 from gridrun.core.method import check
 from gridrun.core.options import CONF, add_config_dir, instantiate
 from gridrun.grid.plan import Plan
+from gridrun.store.cube import read_attrs
 from gridrun.workflow import runner
+from gridrun.workflow.submission import Submission, submit, waiting
 
 _PLAIN_KEYS = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
 
@@ -67,13 +70,37 @@ def main(argv: list[str]) -> int:
             return 0
         record = partial(_record, plan, how, sweeper.hydra)
         if runner.needs_submitting(plan, settings):
-            return submit_grid(plan, settings, record)
+            return _submit(plan, settings, record)
         with runner.execute(plan, settings, progress=True) as output:
             record(output)  # only now, as a run that is refused or stopped leaves the earlier cube
             print(describe_results(plan, output), flush=True)
             if answer := runner.conclude(plan, settings, output):
                 print(f"\n{answer}")
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
+
+
+def _submit(plan: Plan, settings: runner.Settings, record: Callable[[Path], None]) -> int:
+    submission = submit(plan, settings)
+    if submission.fresh:
+        record(submission.journal.output)
+    if not cast(SlurmArray, settings.cluster).wait:
+        print(_describe(submission))
+        return 0
+    with waiting(submission) as journal:
+        print(_describe(submission), flush=True)
+    for log in journal.folder.glob("assemble.log"):
+        print(log.read_text(errors="replace"), end="")
+    return EXIT_FAILED if read_attrs(journal.output)["failures"] else 0
+
+
+def _describe(submission: Submission) -> str:
+    journal, jobs, fresh = submission
+    if fresh:
+        array = f"job array {jobs[0]} for the cells, and " if len(jobs) > 1 else ""
+        news = f"Submitted {array}job {jobs[-1]} for the cube."
+    else:
+        news = f"Nothing was submitted: this grid is in the queue already, as {' and '.join(jobs)}."
+    return f"{news}\nTo follow it: gridrun status {shlex.quote(str(journal.output))}"
 
 
 def _parser() -> Parser:

@@ -77,13 +77,11 @@ def _whereabouts(journal: Journal) -> list[str]:
             lines.append(f"Logs: {journal.folder}")
     if journal.unfinished and not live:
         header, alive = journal.header(), journal.driver_alive()
-        again = f"To resume, in {header['cwd']}: {header['command'] or 'call gridrun.run again'}"
+        command, pid = header["command"] or "call gridrun.run again", header["pid"]
         if alive and not journal.detached:
-            lines.append(f"Running as process {header['pid']}.")
+            lines.append(f"Running as process {pid}.")
         elif alive is None and not jobs:
-            lines.append(
-                f"Begun on {header['host']} as process {header['pid']}, which may be alive."
-            )
+            lines.append(f"Begun on {header['host']} as process {pid}, which may be alive.")
         else:
-            lines.append(f"Stopped before the end. {again}")
+            lines.append(f"Stopped before the end. To resume, in {header['cwd']}: {command}")
     return lines

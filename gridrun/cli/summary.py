@@ -35,13 +35,11 @@ def describe_plan(plan: Plan, settings: Settings, in_full: bool) -> str:
 
 def describe_results(plan: Plan, output: Path) -> str:
     parts = [_score_table(plan, block) for block in plan.blocks if block.selections]
-    if plan.failures:
-        parts.append(
-            "\n".join(
-                f"{n_cells:,} cells of {dataset} failed in {culprit}: {reason}"
-                for (dataset, culprit, reason), n_cells in plan.failures.most_common(10)
-            )
-        )
+    if failures := [
+        f"{n_cells:,} cells of {dataset} failed in {culprit}: {reason}"
+        for (dataset, culprit, reason), n_cells in plan.failures.most_common(10)
+    ]:
+        parts.append("\n".join(failures))
     return "\n" + "\n\n".join([*parts, f"Cube: {output / CUBE}"])
 
 
@@ -86,10 +84,9 @@ def _score_table(plan: Plan, block: Block) -> str:
             rows.append([name, size, _genes_kept(block, at), *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
-    title = f"{name}: {grid.metric.title}" + f" over {len(cells.folds):,} folds" * (
-        len(cells.folds) > 1
-    )
-    return f"{title}{', at the best size of each selector' if abridged else ''}\n{table(rows, 1)}"
+    over = f" over {len(cells.folds):,} folds" if len(cells.folds) > 1 else ""
+    best = ", at the best size of each selector" if abridged else ""
+    return f"{name}: {grid.metric.title}{over}{best}\n{table(rows, 1)}"
 
 
 def _genes_kept(block: Block, selection: int) -> str:

@@ -18,7 +18,6 @@ from gridrun.core.options import option_file, option_names, parameters_of, read_
 from gridrun.data.sources.catalogue import at_hand, entries
 from gridrun.grid.record import plain
 from gridrun.grid.spec import DEFAULT_CLASSIFIERS, Option, Request
-from gridrun.preprocess.pipeline import step_names
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
@@ -171,11 +170,13 @@ class Sweeper:
 
 
 def _named(group: str, names: Sequence[Any]) -> Chains:
-    if group != "preprocess":  # where a list is a chain of steps
-        names = _flat(names)
-    if group == "dataset" and "at_hand" in names:
-        names = [*filter(at_hand, entries()), *(name for name in names if name != "at_hand")]
-    chains = (_steps(group, name) for name in names)
+    if group == "preprocess":  # where a list is a chain of steps
+        chains = [list(map(str, n)) if isinstance(n, list) else str(n).split("+") for n in names]
+    else:
+        chains = [[str(name)] for name in _flat(names)]
+    if group == "dataset" and ["at_hand"] in chains:
+        others = [chain for chain in chains if chain != ["at_hand"]]
+        chains = [[name] for name in entries() if at_hand(name)] + others
     return {"+".join(steps): [_load(group, step) for step in steps] for steps in chains}
 
 
@@ -218,12 +219,6 @@ def _with(tree: Any, path: list[str], value: Any) -> Any:
         return value
     tree = {"option": tree} if isinstance(tree, str) else tree if isinstance(tree, dict) else {}
     return tree | {path[0]: _with(tree.get(path[0]), path[1:], value)}
-
-
-def _steps(group: str, name: Any) -> list[str]:
-    if group != "preprocess":
-        return [str(name)]
-    return [str(step) for step in name] if isinstance(name, list) else step_names(str(name))
 
 
 def _load(group: str, name: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The contract for a place to run, and the one graph that runs there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar
 from uuid import uuid4
 
@@ -23,7 +22,6 @@ class ClusterError(OSError):
     """The cluster let the run down. The message is one line that says how."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Cluster(Checked):
     detached: ClassVar[bool] = False  # the work is submitted, and goes on without this process
 

@@ -30,7 +30,7 @@ from gridrun.grid.plan import Failed, Plan
 from gridrun.grid.sealed import Sealed
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
-from gridrun.store.files import whole
+from gridrun.store.swap import whole
 
 RUNS = "runs"
 _MOST_COPIED = 10e6  # bytes of in-memory data that a run keeps in case it is killed
@@ -106,7 +106,7 @@ class Journal:
             return same and driver.status() != psutil.STATUS_ZOMBIE
         return False
 
-    def leave(self) -> None:
+    def close(self) -> None:
         """Record that the driver is done with this run, as its process may live on."""
         with suppress(OSError):  # the run is complete, and has no state
             (self.state / "left").touch()

@@ -6,10 +6,14 @@ thread but the first hands its tasks to a child process, whose start-up then pay
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+
+import dask.system
+import dask.threaded
 
 from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
 from gridrun.core.method import Count
@@ -28,15 +32,12 @@ class Local(Cluster):
 
     @property
     def n_workers(self) -> int:
-        from dask.system import cpu_count
-
         # SLURM does not always confine a job to the cores that it grants.
         granted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE")
-        return self.workers or min(cpu_count(), int(granted or cpu_count()))
+        cores = dask.system.cpu_count()
+        return self.workers or min(cores, int(granted or cores))
 
     def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
-        import dask.threaded
-
         long_run = sum(piece.seconds for piece in pieces) > LONG_RUN_SECONDS * self.n_workers
         first_thread: dict[None, int] = {}
 
@@ -45,10 +46,7 @@ class Local(Cluster):
             apart = long_run and not is_first and _gains_from_a_process(piece.task, data)
             deliver(piece, _in_child(piece, data) if apart else piece.task(data))
 
-        def work(piece: Piece) -> Callable[[Data], None]:
-            return lambda data: run(piece, data)
-
-        graph, keys = make_graph(pieces, work)
+        graph, keys = make_graph(pieces, lambda piece: partial(run, piece))
         pool = ThreadPoolExecutor(self.n_workers)
         try:
             with one_blas_thread():

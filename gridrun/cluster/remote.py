@@ -18,13 +18,14 @@ from typing import Any
 
 import cloudpickle
 import dask
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, Scheduler, SchedulerPlugin
 
 import gridrun
 from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
 from gridrun.core.errors import InputError, some
 from gridrun.core.method import Count, Positive
 from gridrun.grid.plan import Piece
+from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.task import Data, Failure, TaskResult, blank_cells
 from gridrun.kernels.source import NUMERICAL, numerical_versions
 
@@ -89,12 +90,10 @@ class Remote(Cluster):
 def compute_on(client: Client, pieces: Sequence[Piece], deliver: Deliver, watch: Watch) -> None:
     """Run the pieces as one graph. The driver saves all results, so workers need no shared disk.
 
-    A dying worker takes innocent tasks with it, so a task fails only once it has killed alone.
+    A worker that dies loses all its tasks, so a task fails only if it kills one when run alone.
     """
-    from gridrun.cluster.cleanup import CloseSandbox
-
     if pieces:
-        client.register_plugin(CloseSandbox(client.id, pieces[0].task.sandbox))
+        client.register_plugin(_CloseSandbox(client.id, pieces[0].task.sandbox))
     session = _Session(client, deliver, watch, len(pieces))
     suspects = session.attempt(pieces)
     while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
@@ -106,6 +105,19 @@ def compute_on(client: Client, pieces: Sequence[Piece], deliver: Deliver, watch:
         if kills[kind] >= _PROOF or session.attempt([piece]):
             kills[kind] += 1
             session.settle(piece, _fatal(piece))
+
+
+class _CloseSandbox(SchedulerPlugin):
+    """Ends a run's plug-in processes on the workers once its driver has gone, even by a kill."""
+
+    def __init__(self, client: str, sandbox: Sandbox) -> None:
+        self.name, self.client, self.sandbox = f"gridrun-{client}", client, sandbox
+
+    def remove_client(self, scheduler: Scheduler, client: str) -> None:
+        if client == self.client:
+            scheduler.remove_plugin(self.name)
+            message = {"op": "run", "function": pickle.dumps(self.sandbox.close)}
+            self.sending = asyncio.create_task(scheduler.broadcast(msg=message, on_error="ignore"))
 
 
 @dataclass
@@ -174,9 +186,8 @@ def _fatal(piece: Piece) -> TaskResult:
     names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
     why = "it keeps killing its worker, most likely for want of memory"
     box = list(range(len(task.selections))), list(range(len(task.classifiers)))
-    return TaskResult(
-        cells, [Failure(f"a task of {names}", why, f, *box) for f in range(len(task.folds))]
-    )
+    failures = [Failure(f"a task of {names}", why, fold, *box) for fold in range(len(task.folds))]
+    return TaskResult(cells, failures)
 
 
 def _remote_work(piece: Piece) -> Callable[[Data], TaskResult]:

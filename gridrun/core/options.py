@@ -1,6 +1,8 @@
 """Options: the YAML files in `conf/`, and the objects that their `_target_` keys describe."""
 
+import hashlib
 import inspect
+import json
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
@@ -67,6 +69,12 @@ def by_option(group: str, spec: Spec) -> dict[str, Any]:
     if not differences:
         return dict(spec)
     return {"option": min(differences, key=differences.__getitem__)} | parameters
+
+
+def spec_id(spec: Any) -> str | None:
+    """A hash of a stored spec, or of a list of steps. None if it holds a Python object."""
+    text = json.dumps(spec if isinstance(spec, list) else [spec], sort_keys=True)
+    return None if '"_object_":' in text else hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def target_of(spec: Spec) -> Callable[..., Any]:

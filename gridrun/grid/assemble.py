@@ -4,7 +4,7 @@ import math
 import platform
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
-from functools import cache
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -18,7 +18,7 @@ from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
 from gridrun.store.cells import METRICS, UNLISTED, Status
-from gridrun.store.cube import FORMAT_VERSION, Group, Tiles
+from gridrun.store.cube import FORMAT_VERSION, Group, Tiles, Values
 
 CHUNK_VALUES = 2**21
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
@@ -44,23 +44,17 @@ def cube_groups(plan: Plan, command: str | None) -> Iterator[Group]:
         yield Group(f"datasets/{study.label}", layout.study(study), attrs)
 
 
-@cache
-def _versions() -> dict[str, str]:
-    own = {"gridrun": gridrun.__version__, "python": platform.python_version()}
-    return own | {package: version(package) for package in _PACKAGES}
-
-
 def _root_attrs(plan: Plan) -> dict[str, Any]:
     grid = plan.grid
+    methods = *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
+    own = {"gridrun": gridrun.__version__, "python": platform.python_version()}
     return {
         "format_version": FORMAT_VERSION,
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": plan.grid.config,
-        "versions": _versions(),
+        "versions": own | {package: version(package) for package in _PACKAGES},
         "data_hashes": {study.label: f"{study.digest:016x}" for study in plan.studies},
-        "plugin_sources": plugin_sources(
-            *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
-        ),
+        "plugin_sources": plugin_sources(*methods),
         "contents": contents(plan, finished_only=True),
         "grid_id": grid_id(plan),
         "skipped": plan.skips,
@@ -84,7 +78,7 @@ class _Layout:
             "fold": np.arange(self.n_folds),
         }
 
-    def root(self) -> dict[str, Variable]:
+    def root(self) -> dict[str, Values]:
         axes = {"dataset": _strings(self.plan.grid.datasets)} | self.axes
 
         def gather(source: Callable[[Block], np.ndarray], fill: np.generic) -> np.ndarray:
@@ -93,9 +87,8 @@ class _Layout:
             for block, out in zip(self.plan.blocks, values, strict=True):
                 applies = block.positions != SKIPPED
                 by_fold = np.broadcast_to(source(block), block.cells.status.shape)
-                out[applies, :, : len(by_fold)] = by_fold.transpose(1, 2, 0)[
-                    block.positions[applies]
-                ]
+                selected = by_fold.transpose(1, 2, 0)[block.positions[applies]]
+                out[applies, :, : len(by_fold)] = selected
             return values.reshape(shape)
 
         status = gather(lambda block: block.cells.status, np.int8(Status.SKIPPED))
@@ -106,67 +99,55 @@ class _Layout:
             values[unfinished] = fill
             return Variable(tuple(axes), values)
 
-        nan = np.float64(np.nan)
-        variables = _coordinates(axes)
+        nan, nan32 = np.float64(np.nan), np.float32(np.nan)
+        variables: dict[str, Values] = dict(axes)
         for m, metric in enumerate(METRICS):
             variables[metric] = result(lambda block, m=m: block.cells.metrics[..., m], nan)  # type: ignore[misc]
         variables["n_genes"] = result(_n_genes, np.int32(0))
-        variables["seconds"] = result(_seconds, np.float32(np.nan))
+        variables["seconds"] = result(lambda b: b.cells.seconds / b.weights[:, None], nan32)
         variables["status"] = Variable(tuple(axes), status, _STATUS_ATTRS)
         if any(study.dataset.informative is not None for study in self.plan.studies):
-            variables["n_recovered"] = result(_n_recovered, np.float32(np.nan))
+            variables["n_recovered"] = result(_n_recovered, nan32)
         return variables
 
-    def study(self, study: Study) -> dict[str, Variable | Tiles]:
+    def study(self, study: Study) -> dict[str, Values]:
         dataset, test_fold = study.dataset, study.places[0]
         blocks = [block for block in self.plan.blocks if block.study is study]
-        *selection, classifier, _ = self.axes
+        tests = {"classifier": len(self.axes["classifier"])}
+        tests |= {"repeat": len(test_fold), "sample": len(dataset.samples)}
 
-        def out_of_fold(name: str, fill: np.generic, *classes: int) -> Tiles:
-            return self._tiles(
-                blocks,
-                (*selection, classifier, "repeat", "sample", *["class_name"] * len(classes)),
-                (len(self.axes["classifier"]), *test_fold.shape, *classes),
-                1,
-                fill,
-                lambda block, at, repeats: block.out_of_fold(name, at, repeats, fill),
-            )
+        def out_of_fold(name: str, fill: np.generic, **more: int) -> Tiles:
+            make = partial(Block.out_of_fold, name=name, fill=fill)
+            return self._tiles(blocks, tests | more, "repeat", fill, make)
+
+        def selected(block: Block, at: Indices, folds: slice) -> np.ndarray:
+            return _selected(block, at, np.arange(self.n_folds)[folds], depth)
 
         depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
-        selected = self._tiles(
-            blocks,
-            (*selection, "fold", "rank"),
-            (self.n_folds, depth),
-            0,
-            np.int32(_NONE),
-            lambda block, at, folds: _selected(block, at, np.arange(self.n_folds)[folds], depth),
-        )
+        ranks = {"fold": self.n_folds, "rank": depth}
         names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": dataset.classes}
-        variables: dict[str, Variable | Tiles] = {
-            **_coordinates(self.axes | names),
+        variables: dict[str, Values] = {
+            **(self.axes | names),
             "expression": Variable(("sample", "gene"), dataset.expression),
             "label": Variable(("sample",), dataset.labels),
             "test_fold": Variable(("repeat", "sample"), test_fold),
-            "selected": selected,
+            "selected": self._tiles(blocks, ranks, "fold", np.int32(_NONE), selected),
             "predicted": out_of_fold("predicted", np.int16(_NONE)),
-            "score": out_of_fold("scores", np.float64(np.nan), len(dataset.classes)),
+            "score": out_of_fold("scores", np.float64(np.nan), class_name=len(dataset.classes)),
         }
         samples = study.data.samples
-        known = {
-            "group": samples.groups,
-            "cohort": samples.cohort,
-            "covariates": samples.covariates,
+        optional = {
+            "group": ("sample", samples.groups),
+            "cohort": ("sample", samples.cohort),
+            "covariates": (("sample", "covariate"), samples.covariates),
+            "symbol": ("gene", dataset.symbols),
         }
-        for name, values in known.items():
-            if values is not None:
-                variables[name] = Variable(("sample", "covariate")[: values.ndim], values)
+        variables |= {name: Variable(*v) for name, v in optional.items() if v[1] is not None}
         if study.confounders:
             fields, levels, accuracies = zip(*study.confounders, strict=True)
-            variables["confounder"] = Variable(("confounder",), np.array(fields, object))
+            variables["confounder"] = np.array(fields, object)
             variables["level"] = Variable(("confounder", "sample"), np.array(levels))
             variables["level_accuracy"] = Variable(("confounder",), np.array(accuracies))
-        if dataset.symbols is not None:
-            variables["symbol"] = Variable(("gene",), dataset.symbols)
         if dataset.informative is not None:
             is_informative = np.isin(np.arange(len(dataset.genes)), dataset.informative)
             variables["informative"] = Variable(("gene",), is_informative)
@@ -175,16 +156,15 @@ class _Layout:
     def _tiles(
         self,
         blocks: list[Block],
-        dims: tuple[str, ...],
-        inner: tuple[int, ...],
-        long_axis: int,
+        inner: dict[str, int],
+        long_axis: str,
         fill: np.generic,
         make: Callable[[Block, Indices, slice], np.ndarray],
     ) -> Tiles:
-        """([preprocess,] selector, size, *inner), made by selector and stretch of `long_axis`."""
+        """([preprocess,] selector, size, *inner), in chunks of one selector, cut on `long_axis`."""
         n_selectors, n_sizes = blocks[0].positions.shape
         length = inner[long_axis]
-        most = max(1, CHUNK_VALUES * length // (n_sizes * math.prod(inner)))
+        most = max(1, CHUNK_VALUES * length // (n_sizes * math.prod(inner.values())))
         step = math.ceil(length / math.ceil(length / most))  # even, as the last chunk is padded
         ones = (1, 1) if self.swept else (1,)  # with one preprocessing, the cube has no such axis
 
@@ -198,9 +178,9 @@ class _Layout:
                         tile.reshape(tile.shape[len(ones) :])[applies] = values
                         yield tile
 
-        shape = (*(len(blocks), n_selectors)[-len(ones) :], n_sizes, *inner)
-        chunks = (*ones, n_sizes, *inner[:long_axis], step, *inner[long_axis + 1 :])
-        return Tiles(dims, shape, chunks, fill, tiles())
+        shape = (*(len(blocks), n_selectors)[-len(ones) :], n_sizes, *inner.values())
+        chunks = (*ones, n_sizes, *(inner | {long_axis: step}).values())
+        return Tiles((*list(self.axes)[:-2], *inner), shape, chunks, fill, tiles())
 
 
 def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:
@@ -221,10 +201,6 @@ def _n_genes(block: Block) -> np.ndarray:
     return np.where(n_selected != UNLISTED, n_selected, len(block.study.dataset.genes))
 
 
-def _seconds(block: Block) -> np.ndarray:
-    return block.cells.seconds / block.weights[:, None]
-
-
 def _n_recovered(block: Block) -> np.ndarray:
     cells, informative = block.cells, block.study.dataset.informative
     if informative is None:
@@ -236,7 +212,3 @@ def _n_recovered(block: Block) -> np.ndarray:
 
 def _strings(labels: Mapping[str, Any]) -> np.ndarray:
     return np.array(list(labels), object)
-
-
-def _coordinates(axes: Mapping[str, np.ndarray]) -> dict[str, Variable]:
-    return {name: Variable((name,), labels) for name, labels in axes.items()}

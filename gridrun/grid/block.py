@@ -89,7 +89,7 @@ class Block:
         classifiers: Mapping[str, Entry],
     ) -> None:
         self.study, self.preprocess = study, preprocess
-        self.skips: dict[str, None] = {}  # why cells do not apply, each reason once
+        self.skips: list[str] = []  # why cells do not apply
         expression = study.data.expression
         self.pipeline: Pipeline = grid.preprocess[preprocess]
         if self.pipeline.is_auto:
@@ -98,7 +98,7 @@ class Block:
         if np.isnan(self._lowest):
             self.pipeline = self.pipeline.filling_gaps()
             self._lowest = float(np.nanmin(expression))
-        # `Task` stands for the code that every cell runs through.
+        # `Task` is in the key so that a change to the code that computes cells renews the cache.
         self.key = f"{fingerprint(study.digest, self.pipeline, Task):016x}"
         self.sent_pipeline = Sealed.of(self.pipeline) if self.pipeline.has_plugin else self.pipeline
 
@@ -108,12 +108,9 @@ class Block:
             self._lowest = step.lowest(self._lowest)
 
         self.classifiers = list(classifiers.values())
-        self.usable_classifiers: Mask = np.array(
-            [
-                usable and self._applies(f"classifier {name}", method)
-                for name, method in grid.classifiers.items()
-            ]
-        )
+        methods = grid.classifiers.items()
+        applies = [usable and self._applies(f"classifier {name}", c) for name, c in methods]
+        self.usable_classifiers: Mask = np.array(applies)
 
         # Sizes that come to the same number of genes are one selection, computed once.
         self.selections: list[Selection] = []
@@ -129,19 +126,17 @@ class Block:
         limit = min(part.max_samples for part in parts)
         n_train = len(self.study.data.samples) - min(len(fold.test) for fold in self.study.folds)
         picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
-        outcome = self.study.data.samples.outcome
+        outcome, label = self.study.data.samples.outcome, self.study.label
         if not all(isinstance(outcome, part.outcomes) for part in parts):
-            why = f"does not take {outcome.kind}, which {self.study.label} has"
+            why = f"does not take {outcome.kind}, which {label} has"
         elif picky:
-            where = f"{self.study.label} has negative ones with preprocess={self.preprocess}"
+            where = f"{label} has negative ones with preprocess={self.preprocess}"
             why = f"needs non-negative values, and {where}: {picky[0].remedy}"
         elif n_train > limit:
-            why = (
-                f"takes at most {limit:,} training samples, and {self.study.label} has {n_train:,}"
-            )
+            why = f"takes at most {limit:,} training samples, and {label} has {n_train:,}"
         else:
             return True
-        self.skips[f"{name} {why}."] = None
+        self.skips.append(f"{name} {why}.")
         return False
 
     def _add(self, selector: Entry, counts: Indices | None, positions: Indices) -> None:
@@ -151,10 +146,8 @@ class Block:
             return
         n_genes = self.study.data.expression.shape[1]
         if counts.max() > n_genes:
-            too_many = counts[counts > n_genes].min()
-            self.skips[f"k={too_many} is more than the {n_genes} genes of {self.study.label}."] = (
-                None
-            )
+            k = counts[counts > n_genes].min()
+            self.skips.append(f"k={k} is more than the {n_genes} genes of {self.study.label}.")
         for size in np.unique(counts[counts <= n_genes]).tolist():
             positions[counts == size] = len(self.selections)
             self.selections.append(Selection(selector, size, fingerprint(selector.key, size)))
@@ -175,14 +168,11 @@ class Block:
         """How many of the grid's cells have this status."""
         count = (self.cells.status == status).sum(axis=(0, 2)) @ self.weights
         if status == Status.SKIPPED:
-            count += (
-                np.sum(self.positions == SKIPPED)
-                * self.cells.status.shape[0]
-                * len(self.classifiers)
-            )
+            n_folds = len(self.study.folds)
+            count += np.sum(self.positions == SKIPPED) * n_folds * len(self.classifiers)
         return int(count)
 
-    def out_of_fold(self, name: str, at: Indices, repeats: slice, fill: object) -> np.ndarray:
+    def out_of_fold(self, at: Indices, repeats: slice, name: str, fill: object) -> np.ndarray:
         """`predicted` or `scores`, as selections × classifiers × repeats × samples (× classes)."""
         folds, rows = (places[repeats] for places in self.study.places)
         cell = (folds, at[:, None, None, None], np.arange(len(self.classifiers))[:, None, None])
@@ -193,7 +183,7 @@ class Block:
     def predictions(self, metric: Metric, selection: int) -> np.ndarray:
         """What the metric needs, as classifiers × repeats × samples (× classes)."""
         name, fill = ("scores", np.nan) if metric.needs == "score" else ("predicted", -1)
-        return self.out_of_fold(name, np.array([selection]), slice(None), fill)[0]
+        return self.out_of_fold(np.array([selection]), slice(None), name, fill)[0]
 
     def scores(self, metric: Metric) -> Matrix:
         """Selections × classifiers, over the pooled predictions. NaN where a fold is not done."""

@@ -63,14 +63,14 @@ class _Describer:
         if has_file:
             yield source_digest(module)
             yield from self.describe(attributes(value))
-        # A script's or notebook's code, a lambda or a closure is known only by what it holds.
+        # No file identifies a script's or notebook's code, a lambda or a closure: hash its content.
         inner = "<" in (value.__code__.co_qualname if isinstance(value, FunctionType) else name)
         if module == "__main__" or inner or (not has_file and module not in sys.modules):
             yield from self.describe(_contents(value))
 
 
 def _parts(value: Any, code: bool) -> Any:
-    """What makes an object the one it is."""
+    """The parts of an object that decide its hash."""
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names
     if isinstance(value, partial):

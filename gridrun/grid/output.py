@@ -1,9 +1,9 @@
-"""The output folder, where no run may replace results that it does not contain."""
+"""The output folder. A run may replace the cube there only if it has all that cube's results."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
-from itertools import count, product
+from itertools import compress, count, product
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,11 @@ import xarray as xr
 
 from gridrun.arrays import Mask
 from gridrun.core.errors import InputError
-from gridrun.core.options import as_spec
+from gridrun.core.options import as_spec, spec_id
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Plan
 from gridrun.grid.record import plain
-from gridrun.store.attributes import spec_id
 from gridrun.store.cells import Status
 from gridrun.store.cube import has_cube, open_cube, read_attrs
 from gridrun.store.damage import DamagedCube
@@ -31,51 +30,41 @@ def new_output() -> Path:
     RESULTS.mkdir(exist_ok=True)
     for attempt in count(1):
         folder = RESULTS / (stamp if attempt == 1 else f"{stamp}_{attempt}")
-        try:
+        with suppress(FileExistsError):
             folder.mkdir()
-        except FileExistsError:
-            continue
-        break
+            break
     return folder
 
 
 def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any]]:
-    """What is on each axis, by label. Code is left out, so a mended method keeps its place."""
+    """An id for each label of each axis. A method's id does not change when its code does."""
     grid = plan.grid
-    found: dict[str, set[Any]] = {axis: set() for axis in ("preprocess", "selector", "classifier")}
-    sizes, studies = set(), {}
-    for block in plan.blocks:
-        kept = _kept(block, finished_only).any(axis=3) | (not finished_only)
-        if kept.any():
-            studies[block.study.label] = block.study
-            found["preprocess"].add(block.preprocess)
-        found["selector"].update(np.array(list(grid.selectors), object)[kept.any(axis=(1, 2))])
-        sizes.update(np.array(grid.sizes.values)[kept.any(axis=(0, 2))].tolist())
-        found["classifier"].update(np.array(list(grid.classifiers), object)[kept.any(axis=(0, 1))])
-
     methods: dict[str, Mapping[str, Any]] = {
         "preprocess": grid.preprocess,
         "selector": grid.selectors,
         "classifier": grid.classifiers,
     }
-    return {
-        "dataset": {
-            label: {
-                "data": f"{study.digest:016x}",
-                "n_folds": len(study.folds),
-                "folds": _folds(study),
-            }
-            for label, study in studies.items()
-        },
-        grid.sizes.axis: {str(size): size for size in sorted(sizes)},
-    } | {
-        axis: {
+    found: dict[str, dict[str, Any]] = {"dataset": {}}
+    labels, sizes = {axis: set[str]() for axis in methods}, set[float]()
+    for block in plan.blocks:
+        study = block.study
+        kept: Any = _kept(block, finished_only).any(axis=3) | (not finished_only)
+        if kept.any():
+            data = {"data": f"{study.digest:016x}", "n_folds": len(study.folds)}
+            found["dataset"][study.label] = data | {"folds": _folds(study)}
+            labels["preprocess"].add(block.preprocess)
+        labels["selector"].update(compress(grid.selectors, kept.any(axis=(1, 2))))
+        sizes.update(compress(grid.sizes.values, kept.any(axis=(0, 2))))
+        labels["classifier"].update(compress(grid.classifiers, kept.any(axis=(0, 1))))
+
+    found[grid.sizes.axis] = {str(size): size for size in sorted(sizes)}
+    for axis in methods:
+        found[axis] = {
             label: spec_id(grid.config[axis][label])
             or f"{fingerprint(methods[axis][label], code=False):016x}"
-            for label in sorted(labels)
+            for label in sorted(labels[axis])
         }
-        for axis, labels in found.items()
-    }
+    return found
 
 
 def grid_id(plan: Plan) -> str:
@@ -91,7 +80,7 @@ def check_own(output: Path, attrs: Mapping[str, Any], own_id: str) -> None:
 
 
 def check_replaceable(output: Path, plan: Plan, finished_only: bool = False) -> None:
-    """Refuse to lose a finished cell: to the cells planned or, after a run, to those finished."""
+    """Refuse if the cube has a finished cell that the plan lacks, or has not itself finished."""
     if has_cube(output) and (lost := _first_loss(output, plan, finished_only)):
         lacks = "this run did not finish" if finished_only else "this grid does not contain"
         raise InputError(
@@ -120,7 +109,7 @@ def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
     for axis, options in old.items():
         offered = new.get(axis, {})
         for label, was in options.items():
-            # Two functions may differ in code alone, so one that stays cannot stand for another.
+            # Two functions may share an id, so a label in both grids matches only itself.
             free = [label, *(other for other in offered if other not in options)]
             if axis == "dataset":
                 same = [s for s in plan.studies if f"{s.digest:016x}" == was["data"]]

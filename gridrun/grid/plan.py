@@ -21,11 +21,12 @@ from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import Entry, Task, TaskResult
 from gridrun.store.cache import Cache
-from gridrun.store.cells import Status
+from gridrun.store.cells import AXES, Status
 
 log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000
+_RECORDING = threading.Lock()
 _INTERPRETER_BYTES = 250e6
 _COPIES_PER_WORKER = 3  # of the largest matrix: a fold's rows, and room for the methods
 
@@ -51,7 +52,7 @@ class Failed(NamedTuple):
     reason: str
 
     def mark(self, status: np.ndarray, weights: np.ndarray) -> int:
-        """Fail those of the cells that are pending, and return how many of the grid's they are."""
+        """Mark the pending ones as failed, and return how many cells of the grid that is."""
         box = np.ix_(self.selections, self.classifiers)
         before = status[self.fold][box]
         status[self.fold][box] = np.where(before == Status.PENDING, Status.FAILED, before)
@@ -62,7 +63,6 @@ class Plan:
     def __init__(self, grid: Grid, cache: Cache, request: Request | None = None) -> None:
         self.grid, self.cache, self.request = grid, cache, request
         self.failures = Counter[tuple[str, str, str]]()  # cells by dataset, culprit and reason
-        self._lock = threading.Lock()
 
         axes = (grid.preprocess, grid.selectors, grid.sizes.values, grid.classifiers)
         per_fold = prod(map(len, axes))
@@ -94,25 +94,19 @@ class Plan:
             self.cache.restore(block.key, block.cells)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A plan travels with its keys and data, and without its results."""
+        """A plan is pickled with its keys and data, and without its results."""
         blocks = [copy.copy(block) for block in self.blocks]
         for block in blocks:
             vars(block).pop("cells", None)
         cache = Cache(self.cache.folder.absolute())
-        return vars(self) | {"blocks": blocks, "cache": cache, "failures": Counter(), "_lock": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+        return vars(self) | {"blocks": blocks, "cache": cache, "failures": Counter()}
 
     def layout(self) -> list[dict[str, Any]]:
         """Which cells each block has, as plain values."""
         return [
             {
                 "key": block.key,
-                "axes": [
-                    [item.key for item in axis]
-                    for axis in (block.study.folds, block.selections, block.classifiers)
-                ],
+                "axes": [getattr(block.cells, axis).tolist() for axis in AXES],
                 "weights": block.weights.tolist(),
                 "usable": block.usable_classifiers.tolist(),
             }
@@ -134,7 +128,7 @@ class Plan:
         block, todo = piece.block, piece.task.todo
         if (result.cells.status == Status.DONE).any() or (result.cells.n_selected >= 0).any():
             self.cache.save(block.key, result.cells)
-        with self._lock:
+        with _RECORDING:
             block.cells.absorb(result.cells)
             for failed in self.locate(piece, result):
                 self.fail(failed)
@@ -142,16 +136,10 @@ class Plan:
 
     def locate(self, piece: Piece, result: TaskResult) -> list[Failed]:
         """A task's failures, moved from its own positions to the plan's."""
+        block, folds, selections = self.blocks.index(piece.block), piece.folds, piece.selections
         return [
-            Failed(
-                self.blocks.index(piece.block),
-                int(piece.folds[fold]),
-                piece.selections[selections].tolist(),
-                classifiers,
-                culprit,
-                why,
-            )
-            for culprit, why, fold, selections, classifiers in result.failures
+            Failed(block, int(folds[fold]), selections[at].tolist(), classifiers, culprit, why)
+            for culprit, why, fold, at, classifiers in result.failures
         ]
 
     def fail(self, failed: Failed) -> None:
@@ -176,8 +164,6 @@ def _entries(axis: str, methods: Mapping[str, Method]) -> dict[str, Entry]:
             sent = Sealed.of(method) if method.has_plugin else method
         except Exception as error:
             raise InputError(f"{axis} {label} cannot be pickled: {reason(error)}") from error
-        serves_all_sizes = isinstance(method, PrefixClassifier) or getattr(
-            method, "serves_all_sizes", False
-        )
-        entries[label] = Entry(label, key, sent, serves_all_sizes)
+        by_prefix = isinstance(method, PrefixClassifier)
+        entries[label] = Entry(label, key, sent, getattr(method, "serves_all_sizes", by_prefix))
     return entries

@@ -15,7 +15,7 @@ from gridrun.data.dataset import Dataset
 
 
 def plain(group: str, value: Any) -> Any:
-    """A spec where one can say the same, and otherwise `{"_object_": description}`.
+    """The value as a spec if that can rebuild it, and otherwise `{"_object_": description}`.
 
     gridrun's own code goes by the name of its option, so that it can move between releases.
     """

@@ -1,6 +1,6 @@
 """Child processes for code from outside gridrun.
 
-There a plug-in can crash, hang, hold the GIL or use global random state, and harm only its cell.
+A plug-in that crashes, hangs, holds the GIL or uses global random state affects only its cell.
 """
 
 import os
@@ -17,6 +17,7 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 import cloudpickle
+import numpy as np
 import psutil
 
 from gridrun.core.errors import InputError
@@ -24,7 +25,7 @@ from gridrun.core.method import Method
 from gridrun.grid.sealed import Sealed
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from gridrun.grid.sandbox import serve; serve()"
-_KILLS_FORGIVEN = 2  # for one call; a third is put down to the plug-in
+_KILLS_FORGIVEN = 2  # retries of a call whose child was killed from outside
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
@@ -61,7 +62,7 @@ class Sandbox(NamedTuple):
             if self.run in _closed:
                 raise Closed
             children = _children.setdefault(self.run, [])
-            for dead in [child for child in children if not (child.busy or child.alive)]:
+            for dead in [c for c in children if not c.busy and c.process.poll() is not None]:
                 children.remove(dead)
                 dead.end()
             child = next((child for child in children if not child.busy), None)
@@ -110,15 +111,11 @@ class _Child:
         )
         os.close(watched)
 
-    @property
-    def alive(self) -> bool:
-        return self.process.poll() is None
-
     def call(self, request: Any, timeout: float | None) -> Any:
         requests, replies = self.process.stdin, self.process.stdout
         assert requests and replies
         message = cloudpickle.dumps(request)
-        timer = threading.Timer(timeout, self.kill) if timeout else None
+        timer = threading.Timer(timeout, _kill_family, [self.process.pid]) if timeout else None
         try:
             pickle.dump(message, requests)
             requests.flush()
@@ -140,20 +137,16 @@ class _Child:
             raise SandboxError(problem)
         return result
 
-    def kill(self) -> None:
-        """With any processes that the plug-in started, which would keep the pipes open."""
-        _kill_family(self.process.pid)
-
     def end(self) -> int:
         if not self.lifeline.closed:  # once only, as the id may be used again
-            self.kill()
+            _kill_family(self.process.pid)
         with suppress(OSError), self.lifeline, self.process:  # closes the pipes
             pass
         return self.process.wait()
 
 
 def _kill_family(leader: int) -> None:
-    """Kill a process group, and those of its leader's descendants that have left it."""
+    """Kill a process group and all its leader's descendants, which would keep pipes open."""
     with suppress(psutil.Error):
         for process in psutil.Process(leader).children(recursive=True):
             with suppress(psutil.Error):
@@ -176,8 +169,6 @@ def reason(error: BaseException) -> str:
 
 def serve() -> None:
     """The child: answer each request on standard input, and end when the parent does."""
-    import numpy as np
-
     if not os.fork():  # a watchdog: a thread could do nothing while a plug-in holds the GIL
         os.closerange(0, 3)
         os.read(int(sys.argv[1]), 1)

@@ -19,7 +19,7 @@ from gridrun.kernels.source import numerical_versions, source_digest, sources
 
 
 class Sealed(NamedTuple):
-    """Results are cached under the sender's code, so no other code may compute them."""
+    """The cache's keys describe the sender's code, so the receiver must have the same code."""
 
     pickled: bytes
     sources: dict[str, str]  # a digest for each module that the object refers to
@@ -56,9 +56,7 @@ def attributes(function: Any) -> dict[str, Any]:
     """The plain values that have been set on a function, as by `score.power = 2`."""
     plain = int | float | str | list | tuple | dict | np.ndarray | np.generic | None
     found = vars(function) if isinstance(function, FunctionType) else {}
-    return {
-        name: item for name, item in found.items() if name[0] != "_" and isinstance(item, plain)
-    }
+    return {name: v for name, v in found.items() if name[0] != "_" and isinstance(v, plain)}
 
 
 def plugin_sources(*methods: Method) -> dict[str, str]:

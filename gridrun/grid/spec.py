@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,8 +17,7 @@ from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.data.dataset import Dataset
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
-from gridrun.metrics.base import Metric
-from gridrun.metrics.registry import as_metric
+from gridrun.metrics.base import Metric, as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector
@@ -188,9 +188,7 @@ def _built(axis: str, label: str | None, build: Callable[[Any], Built], value: A
 def _labels(axis: str, options: Iterable[Option]) -> list[str]:
     labels = [f"{option.name}{option.variant}" for option in options]
     if axis == "dataset":  # its labels name folders in the cube
-        labels = [
-            text.replace("/", "_").replace("\\", "_").lstrip(".") or "data" for text in labels
-        ]
+        labels = [re.sub(r"[/\\]", "_", text).lstrip(".") or "data" for text in labels]
     if not labels:
         raise InputError(f"{axis} has no options.")
     for label in labels:

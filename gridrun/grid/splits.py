@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
+from sklearn.model_selection import StratifiedShuffleSplit
 
 from gridrun.arrays import Indices
 from gridrun.core.errors import InputError
@@ -12,7 +13,9 @@ from gridrun.core.folds import Fold, deal_groups, stratified_folds
 from gridrun.core.method import Checked, Folds, Rule, Share
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
+from gridrun.data.cohorts import with_cohort
 from gridrun.data.dataset import Dataset
+from gridrun.data.sources.file import read_file
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
@@ -22,7 +25,6 @@ Repeats = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Scheme(Checked):
     def assign(self, samples: Samples, seed: int) -> Indices:
         """Repeats × samples: the fold, counted within the repeat, that tests each sample."""
@@ -50,7 +52,6 @@ class Stratified(Scheme):
         return stratified_folds(y, self.folds, random, groups)
 
 
-@dataclass(frozen=True, kw_only=True)
 class KFold(Stratified):
     """scikit-learn's `RepeatedKFold`. Groups are dealt as for `stratified`."""
 
@@ -77,8 +78,6 @@ class Holdout(Scheme):
             parts = np.array([deal_groups(y, groups, shares, random) for _ in range(self.repeats)])
             return np.where(parts == 1, 0, NEVER_TESTED)
 
-        from sklearn.model_selection import StratifiedShuffleSplit
-
         splitter = StratifiedShuffleSplit(self.repeats, test_size=self.test_size, random_state=seed)
         assigned = np.full((self.repeats, len(y)), NEVER_TESTED)
         try:
@@ -91,7 +90,6 @@ class Holdout(Scheme):
         return assigned
 
 
-@dataclass(frozen=True, kw_only=True)
 class LeaveOneOut(Scheme):
     """Each sample in turn, or each group where there are groups."""
 
@@ -111,9 +109,6 @@ class External(Scheme):
     label: Any = None
 
     def extend(self, dataset: Dataset, reading: dict[str, Any]) -> Dataset:
-        from gridrun.data.cohorts import with_cohort
-        from gridrun.data.sources.file import read_file
-
         if self.path is None:
             raise InputError("cv=external needs cv.path, the file of the cohort to test on.")
         own = {name: value for name, value in vars(self).items() if value is not None}
@@ -124,11 +119,11 @@ class External(Scheme):
 
 
 def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[Fold]:
-    """The scheme's folds, once sure that each has test samples and trains on the whole outcome."""
+    """The scheme's folds. A fold with no test sample, or no training sample of a class, fails."""
     try:
         _check_divisible(samples)
         assigned = scheme.assign(samples, seed)
-    except InputError as error:  # which says what the data set has
+    except InputError as error:  # its message lacks the data set's name
         raise InputError(f"{name} {error}") from error
     folds: list[Fold] = []
     for repeat, numbers in enumerate(assigned):

@@ -92,14 +92,14 @@ class Task:
 
     def __call__(self, data: Data) -> TaskResult:
         result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data), [])
-        rows = np.empty(data.expression.shape)  # reused, as fresh pages cost more than the copy
+        rows = np.empty(data.expression.shape)  # reused, as allocating is slower than copying
         for number in range(len(self.folds)):
             _FoldRun(self, number, result).run(data, rows)
         self._measure(result.cells, data.samples.outcome.values)
         return result
 
     def _measure(self, cells: Cells, y: Indices) -> None:
-        """Folds of one length go together, since a call costs more than a fold's cells do."""
+        """Fill in the metrics, with one call for all the folds of one length, which is faster."""
         lengths = np.array([len(fold.test) for fold in self.folds])
         for n in np.unique(lengths):
             at = np.nonzero((cells.status == Status.DONE) & (lengths == n)[:, None, None])
@@ -148,9 +148,8 @@ class _FoldRun:
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
         expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
-        source, test = self.call(
-            Pipeline.split, self.task.pipeline, expression, order, n_train, rows
-        )
+        pipeline = self.task.pipeline
+        source, test = self.call(Pipeline.split, pipeline, expression, order, n_train, rows)
         return Training(source, data.samples.take(order[:n_train]), fold.seed), test
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
@@ -178,17 +177,14 @@ class _FoldRun:
             self.predicted[at], self.scores[at] = train.counts.argmax(), train.counts / len(train.y)
             return
         for c, classifier in enumerate(self.task.classifiers):
-            wanted = todo[:, c]
-            if classifier.serves_all_sizes and self.classify(
-                c, train, test, at[wanted], sizes[wanted]
-            ):
-                continue
-            # One size at a time, so that a size that fails takes no other with it.
-            for position, size in zip(at[wanted, None], sizes[wanted, None], strict=True):
-                self.classify(c, train, test, position, size)
+            places, widths = at[todo[:, c]], sizes[todo[:, c]]
+            if not (classifier.serves_all_sizes and self.classify(c, train, test, places, widths)):
+                # One size at a time, so that a failure at one size does not fail the others.
+                for place, width in zip(places[:, None], widths[:, None], strict=True):
+                    self.classify(c, train, test, place, width)
 
     def classify(self, c: int, train: Training, test: Matrix, at: Indices, sizes: Indices) -> bool:
-        """Fill in one classifier's cells; False if that failed and the sizes are to go singly."""
+        """Fill in one classifier's cells. False means: it failed, so try each size by itself."""
         if len(at) == 0:
             return True
         classifier = self.task.classifiers[c]

@@ -51,9 +51,8 @@ def ranked(truth: Indices, scores: Matrix, fold: Indices, trial: Indices) -> np.
     scores = np.take_along_axis(scores, order, -1)
     tests = np.empty(order.shape, _RANKED)
     tests["trial"], tests["unscored"] = trial[order], np.isnan(scores)
-    tests["positive"] = np.take_along_axis(
-        np.atleast_2d(truth)[:, None] == labels[:, None], order, -1
-    )
+    positive = np.atleast_2d(truth)[:, None] == labels[:, None]
+    tests["positive"] = np.take_along_axis(positive, order, -1)
     tests["ends_tie"] = tests["ends_fold"] = np.diff(np.sort(fold), append=-1) != 0
     tests["ends_tie"][..., :-1] |= scores[..., 1:] != scores[..., :-1]
     return tests

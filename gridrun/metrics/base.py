@@ -7,7 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix
+from gridrun.core.errors import InputError, unknown
 from gridrun.core.method import Checked
+from gridrun.core.options import instantiate, option_names, read_option
 from gridrun.core.outcome import Classes, Outcome
 
 BLOCK_VALUES = 2**20  # weights or scores that are held at once
@@ -68,7 +70,7 @@ class Metric(Checked):
         return ""
 
     def n_effective(self, sizes: Indices) -> float:
-        """How many coin tosses vary as much as the score does, given each stratum's patients."""
+        """The size of a binomial sample with the score's variance, from the strata's sizes."""
         return len(sizes) ** 2 / sum(1 / sizes)
 
     def influence(self, tests: Tests, summary: np.ndarray) -> Matrix:
@@ -80,7 +82,6 @@ class Metric(Checked):
         return (nudged - self.score(tests, summary, np.ones((1, n)))).T / _NUDGE
 
 
-@dataclass(frozen=True, kw_only=True)
 class LabelMetric(Metric):
     def of_counts(self, actual: np.ndarray, claimed: np.ndarray, hits: np.ndarray) -> np.ndarray:
         """From each class's true, predicted and rightly predicted weight. Axis 0 is classes."""
@@ -94,3 +95,15 @@ class LabelMetric(Metric):
         claimed = summary.transpose(1, 2, 0)  # classes × trials × configurations
         actual = np.eye(len(claimed))[:, tests.outcome.values[tests.starts], None]
         return self.of_counts(weights @ actual, weights @ claimed, weights @ (claimed * actual))
+
+
+def as_metric(name: str | None) -> Metric:
+    """Only an installed option is ever built, since a cube may supply the name."""
+    name = "balanced_accuracy" if name is None else name
+    if name not in (names := option_names("metric")):
+        hint = "If it is your plug-in, name its folder with --config-dir."
+        raise InputError(f"{unknown('metric', name, names)} {hint}")
+    metric = instantiate(read_option("metric", name) | {"name": name})
+    if not isinstance(metric, Metric):
+        raise InputError(f"metric={name} must name a subclass of gridrun.metrics.base.Metric.")
+    return metric

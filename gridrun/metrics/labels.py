@@ -18,7 +18,7 @@ def macro(by_class: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 class BalancedAccuracy(LabelMetric):
-    """It is a weighted mean of hits, which gives shortcuts for all but `of_counts`."""
+    """This is a weighted mean of hits, so it has faster forms of the general methods."""
 
     title = "balanced accuracy"
     meaning = "the share of samples classified correctly, with every class counting equally"

@@ -1,11 +1,10 @@
-"""Out-of-fold predictions as trials: their score, and which of them are independent."""
+"""Scoring out-of-fold predictions, and resampling them in independent units."""
 
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Bytes, Indices, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.samples import Samples
 from gridrun.metrics.base import Metric, Tests
@@ -86,15 +85,13 @@ class Trials:
             tests = Tests(self.tests.outcome.take(at), self.tests.fold[at], np.arange(len(at)))
             folds = np.unique(tests.fold)
             left_out = np.append(-1, folds if len(folds) > 1 else -1)  # -1 leaves none out
-            summary = self.metric.summarise(
-                tests, predictions[:, self._repeat[at], self._sample[at]]
-            )
+            tested = predictions[:, self._repeat[at], self._sample[at]]
+            summary = self.metric.summarise(tests, tested)
             scores = self.metric.score(tests, summary, 1.0 * (tests.fold != left_out[:, None]))
             parts.append(scores[0] + (len(folds) - 1) * np.nan_to_num(scores[0] - scores[1:]))
         values = np.ma.masked_invalid(np.vstack(parts))
-        return (
-            (values - values.mean(axis=0)).filled(0) + self.score(self.summarise(predictions))
-        ).T
+        pooled = self.score(self.summarise(predictions))
+        return ((values - values.mean(axis=0)).filled(0) + pooled).T
 
     def standard_error(self, summary: np.ndarray) -> Vector:
         """Of `score`, by the infinitesimal jackknife. A unit's trials count as one cluster."""
@@ -113,7 +110,7 @@ class Trials:
         return weights
 
     @cached_property
-    def resamples(self) -> NDArray[np.uint8]:
+    def resamples(self) -> Bytes:
         """Draws × units: how often each unit was drawn, the same for every estimate.
 
         Units are drawn within their rarest stratum, and each stratum leaves at least one out.
@@ -131,7 +128,7 @@ class Trials:
         return counts
 
 
-def _draw(random: np.random.Generator, n_draws: int, n_units: int) -> NDArray[np.uint8]:
+def _draw(random: np.random.Generator, n_draws: int, n_units: int) -> Bytes:
     picks = random.integers(n_units, size=(n_draws, n_units))
     picks += n_units * np.arange(n_draws)[:, None]
     counts = np.bincount(picks.ravel(), minlength=picks.size).astype(np.uint8).reshape(picks.shape)

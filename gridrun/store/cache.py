@@ -21,13 +21,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Mask
-from gridrun.store.cells import Cells, Status
-from gridrun.store.files import whole
+from gridrun.store.cells import AXES, Cells, Status
+from gridrun.store.swap import whole
 
 log = logging.getLogger(__name__)
 
 _ARRAYS = [field.name for field in fields(Cells)]
-_AXES = _ARRAYS[:3]
 _OWN_FOLDER, _OWN_FILE = re.compile(r"[0-9a-f]{16}"), re.compile(r"[0-9a-f]{32}\.(npz|tmp)")
 _WRITING_SECONDS = 3600  # a draft or an empty folder younger than this may be a live run's
 
@@ -73,7 +72,7 @@ class Cache:
         def mark(part: Mapping[str, np.ndarray]) -> None:
             box = [
                 [place.get(item, -1) for item in part[name].tolist()]
-                for place, name in zip(places, _AXES, strict=True)
+                for place, name in zip(places, AXES, strict=True)
             ]
             done[np.ix_(*box)] |= part["status"] == Status.DONE
 

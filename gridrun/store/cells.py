@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gridrun.arrays import Indices
 
+AXES = ("folds", "selections", "classifiers")  # the fields of `Cells` that hold keys
 METRICS = ("accuracy", "balanced_accuracy", "error", "precision", "recall", "f1", "mcc", "auc")
 
 Keys = NDArray[np.uint64]

@@ -14,12 +14,14 @@ from zarr.storage import LocalStore
 
 from gridrun.core.errors import InputError
 from gridrun.store import migration, swap
-from gridrun.store.attributes import decoded, encoded
 from gridrun.store.damage import METADATA, CheckedGroup
 
 FORMAT_VERSION = 2
 CUBE = "cube.zarr"
 _CODECS = (BloscCodec(cname="lz4"), Crc32cCodec())
+# These attributes are stored as JSON text, as netCDF cannot hold nested values.
+_NESTED = {"config", "versions", "data_hashes", "plugin_sources", "contents", "skipped", "failures"}
+_NESTED |= {"notes", "cautions", "auto"}  # of a data set's group
 
 
 class Tiles(NamedTuple):
@@ -32,10 +34,21 @@ class Tiles(NamedTuple):
     tiles: Iterable[np.ndarray]
 
 
+Values = xr.Variable | Tiles | np.ndarray  # a bare array is the labels of an axis
+
+
 class Group(NamedTuple):
     path: str
-    variables: Mapping[str, xr.Variable | Tiles]
+    variables: Mapping[str, Values]
     attrs: Mapping[str, Any]
+
+
+def encoded(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: json.dumps(value) if key in _NESTED else value for key, value in attrs.items()}
+
+
+def decoded(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: json.loads(value) if key in _NESTED else value for key, value in attrs.items()}
 
 
 def write_cube(output: Path, groups: Iterable[Group], wanted: Callable[[], bool]) -> None:
@@ -93,12 +106,8 @@ def read_attrs(output: Path) -> dict[str, Any]:
     if (output / METADATA).exists() or (output / ".zattrs").exists():
         raise InputError(f"gridrun knows a cube only as {CUBE}: move {output} to FOLDER/{CUBE}.")
     if not has_cube(output):
-        hint = (
-            f" If a run there is unfinished, see `gridrun status {output}`."
-            if output.is_dir()
-            else ""
-        )
-        raise InputError(f"There is no {output / CUBE}.{hint}")
+        hint = f" If a run there is unfinished, see `gridrun status {output}`."
+        raise InputError(f"There is no {output / CUBE}.{hint if output.is_dir() else ''}")
     try:
         if (old := output / CUBE / ".zattrs").exists():
             return migration.root_attrs(json.loads(old.read_bytes()))
@@ -118,10 +127,10 @@ def open_cube(output: Path, dataset: str | None = None) -> xr.Dataset:
     store = CheckedGroup(path, "" if dataset is None else f"datasets/{dataset}")
     zarr_format = 2 if store.is_format_1 else 3
     cube = xr.open_zarr(store, chunks=None, consolidated=True, zarr_format=zarr_format)
-    if not store.is_format_1:
-        cube.attrs = decoded(cube.attrs)
-    else:
+    if store.is_format_1:
         cube.attrs = attrs or migration.group_attrs(cube.attrs)
+    else:
+        cube.attrs = decoded(cube.attrs)
     cube.encoding["source"] = str(path)
     return cube
 

@@ -1,12 +1,13 @@
 """Reading what format 1 stored as if format 2 had. The user's files are never rewritten."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from gridrun.store.attributes import spec_id
+from gridrun.core.options import spec_id
+
+_OPTIONS = yaml.safe_load(Path(__file__).with_name("format_1.yaml").read_bytes())  # by `_target_`
 
 
 def root_attrs(old: dict[str, Any]) -> dict[str, Any]:
@@ -44,11 +45,6 @@ def with_option_names(value: Any) -> Any:
         return value
     spec = {key: with_option_names(item) for key, item in value.items()}
     target = spec.get("_target_")
-    if target == "gridrun.data.catalogue.load" or target in _options():
-        return {"option": _options().get(spec.pop("_target_")) or spec["name"]} | spec
+    if target == "gridrun.data.catalogue.load" or target in _OPTIONS:
+        return {"option": _OPTIONS.get(spec.pop("_target_")) or spec["name"]} | spec
     return spec
-
-
-@cache
-def _options() -> dict[str, str]:
-    return yaml.safe_load(Path(__file__).with_name("format_1.yaml").read_bytes())

@@ -1,8 +1,8 @@
-"""Replacing a folder by a draft, safely against kills and other writers, on any shared disk.
+"""Replacing a file or a folder in one step, despite kills and other writers, on any shared disk.
 
-The two renames pass through a folder of the writer's own, its swap. Anyone may end a swap at any
-moment: that puts back what it holds, and its writer must start again. A writer ends all other swaps
-before it looks at the target, so the target cannot change between that look and the renames.
+A folder takes two renames: the old one out, and the draft in. Both go through a temporary folder
+of the writer's, its swap. Any process may end a swap, which moves its contents back and makes the
+writer try again. A writer ends all other swaps first, so nobody else can change the target.
 """
 
 import errno
@@ -16,11 +16,27 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import psutil
 
 _ATTEMPTS = 20
 _ABANDONED_SECONDS = 86400  # for a draft whose writer is on another machine
+
+
+@contextmanager
+def whole(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+    """Write a file as a draft, then rename it, which is atomic on NFS and Lustre too."""
+    draft = path.with_name(f"{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -31,7 +47,7 @@ def draft_of(target: Path) -> Iterator[Path]:
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-        _remove_abandoned(target)  # only now, as ending a dead writer's swap sets its draft free
+        _remove_abandoned(target)  # last, as ending a dead writer's swap moves its draft here
 
 
 def _remove_abandoned(target: Path) -> None:
@@ -45,7 +61,7 @@ def _remove_abandoned(target: Path) -> None:
 
 
 def replace(target: Path, draft: Path, wanted: Callable[[], bool]) -> None:
-    """Make `draft` the `target`, if `wanted` says so of the very target that would be replaced."""
+    """Make `draft` the `target`, if `wanted()`. The target cannot change after that call."""
     for attempt in range(_ATTEMPTS):
         swap = target.with_name(f".swap.{uuid.uuid4().hex}")
         new = swap / draft.name
@@ -68,7 +84,7 @@ def replace(target: Path, draft: Path, wanted: Callable[[], bool]) -> None:
 
 
 def is_held(target: Path) -> bool:
-    """Whether `target` is in a swap. A first writer's own swap holds none, and must go on."""
+    """Whether `target` is in a swap. A swap that holds only a first draft does not count."""
     return any(target.parent.glob(f".swap.*/{target.name}"))
 
 
@@ -80,9 +96,10 @@ def end_swaps(target: Path, but: Path | None = None) -> None:
 
 
 def _end(swap: Path, target: Path) -> None:
+    """Move the contents of a swap back, and remove it."""
     while True:
         try:
-            for draft in swap.glob(f".{target.name}.*"):  # first, so that it cannot go in later
+            for draft in swap.glob(f".{target.name}.*"):  # first, so it cannot become the target
                 draft.rename(target.with_name(draft.name))
             with suppress(FileNotFoundError):
                 try:
@@ -90,7 +107,7 @@ def _end(swap: Path, target: Path) -> None:
                 except OSError as error:
                     if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.EISDIR):
                         raise
-                    _remove(swap / target.name, target)  # its successor is in place
+                    _remove(swap / target.name, target)  # a newer target is in place
             with suppress(FileNotFoundError):
                 swap.rmdir()
             return
@@ -101,7 +118,7 @@ def _end(swap: Path, target: Path) -> None:
 
 
 def _remove(folder: Path, target: Path) -> None:
-    """Renamed first, so that half of it can never become the target."""
+    """Rename it first, so that a half-deleted folder can never be put back as the target."""
     shutil.rmtree(folder.rename(_hidden(target)), ignore_errors=True)
 
 

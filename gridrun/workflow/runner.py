@@ -27,6 +27,7 @@ from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid, Request
 from gridrun.grid.task import TaskResult
+from gridrun.report.files import remove_files
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 from gridrun.store.cube import has_cube, write_cube
@@ -74,7 +75,7 @@ def needs_submitting(plan: Plan, settings: Settings) -> bool:
 
 @contextmanager
 def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[Path]:
-    """Compute what is pending and write the cube. The output folder is this grid's to the end."""
+    """Compute what is pending and write the cube. No other grid may use the folder until exit."""
     with claim(plan, settings) as journal:
         if job := os.environ.get("SLURM_JOB_ID"):
             journal.add_job(job)
@@ -92,9 +93,11 @@ def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[Path]:
 @contextmanager
 def claim(plan: Plan, settings: Settings) -> Iterator[Journal]:
     """Begin a journal in the output folder, unless another grid is being run there."""
-    with _output_folder(settings) as output:
-        journal = Journal.begin(output, plan, settings.command)
-        try:
+    _check_writable("cache", settings.cache)
+    output = settings.output or new_output()
+    try:
+        _check_writable("output", output)
+        with closing(Journal.begin(output, plan, settings.command)) as journal:
             own, deadline = journal.header()["grid_id"], time.monotonic() + _GIVE_WAY_SECONDS
             while rivals := [other for other, grid in _others(journal) if grid != own]:
                 # Two that begin together see each other, and the later one gives way.
@@ -106,17 +109,6 @@ def claim(plan: Plan, settings: Settings) -> Iterator[Journal]:
                     )
                 time.sleep(0.1)
             yield journal
-        finally:
-            journal.leave()
-
-
-@contextmanager
-def _output_folder(settings: Settings) -> Iterator[Path]:
-    _check_writable("cache", settings.cache)
-    output = settings.output or new_output()
-    try:
-        _check_writable("output", output)
-        yield output
     finally:
         if not settings.output:
             with suppress(OSError):
@@ -132,14 +124,14 @@ def assemble(plan: Plan, journal: Journal, command: str | None) -> None:
         # Another run of this grid may be reading the same results for its report.
         if _others(journal) and has_cube(output) and is_up_to_date(output, plan):
             return False
-        answer.discard(output)
+        remove_files(output)  # the report on the old cube
         return True
 
     write_cube(output, cube_groups(plan, command), wanted)
 
 
 def supersede(journal: Journal) -> None:
-    """Drop what earlier attempts at the same output left behind, unless they are still going."""
+    """Delete the state of earlier attempts at the same output, unless they are still running."""
     for earlier in Journal.all(journal.output):
         with suppress(FileNotFoundError):  # it has no state, or another run has just dropped it
             if earlier.folder < journal.folder and not _going(earlier):
@@ -169,18 +161,19 @@ def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True
     if not settings.report:
         return ""
 
+    nearby = replace(settings, cluster=settings.cluster.for_controls())
+
     def run_grid(grid: Grid, slow: bool) -> Plan:
         further = Plan(grid, plan.cache)
-        compute(
-            further, replace(settings, cluster=settings.cluster.for_controls()), progress and slow
-        )
+        compute(further, nearby, progress and slow)
         return further
 
     return answer.write(plan, output, run_grid, settings.permutations, settings.nested)
 
 
 def new_sandbox(settings: Settings) -> Sandbox:
-    return Sandbox(uuid.uuid4().hex, tuple(map(_absolute, sys.path)), settings.timeout)
+    path = tuple(str(Path(entry).absolute()) for entry in sys.path)
+    return Sandbox(uuid.uuid4().hex, path, settings.timeout)
 
 
 def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | None = None) -> None:
@@ -224,10 +217,6 @@ def announcing_compilation() -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
-
-
-def _absolute(path: str) -> str:
-    return str(Path(path).absolute())
 
 
 def _check_writable(name: str, folder: Path) -> None:

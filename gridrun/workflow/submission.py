@@ -94,10 +94,12 @@ def _withdraw(journal: Journal, jobs: list[str], plan: Plan) -> None:
 
 @contextmanager
 def waiting(submission: Submission) -> Iterator[Journal]:
-    """End once the cube is complete. Ctrl-C cancels the jobs, if this process queued them."""
+    """On exit, wait for the cube. Ctrl-C cancels the jobs, if this process queued them."""
     try:
         yield submission.journal
-        _outlast(submission.jobs)
+        pause = 0.5
+        while sbatch.live(submission.jobs, patiently=True):
+            time.sleep(pause := min(pause * 1.1, _LONGEST_PAUSE))
     except KeyboardInterrupt:
         if submission.fresh:
             sbatch.cancel(submission.jobs[::-1])  # the assembly first, or it would start
@@ -109,9 +111,3 @@ def waiting(submission: Submission) -> Iterator[Journal]:
             "The jobs ended with work left, which the same command submits. "
             + sbatch.last_words(journal.folder)
         )
-
-
-def _outlast(jobs: list[str]) -> None:
-    pause = 0.5
-    while sbatch.live(jobs, patiently=True):
-        time.sleep(pause := min(pause * 1.1, _LONGEST_PAUSE))

@@ -9,8 +9,7 @@ from sklearn import metrics
 from gridrun.analysis.bootstrap import bias_corrected
 from gridrun.core.outcome import Classes, Outcome
 from gridrun.core.samples import Samples
-from gridrun.metrics.base import Metric
-from gridrun.metrics.registry import as_metric
+from gridrun.metrics.base import Metric, as_metric
 from gridrun.metrics.trials import Trials
 
 ORACLES = {

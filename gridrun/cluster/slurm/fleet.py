@@ -89,9 +89,8 @@ class Fleet:
             self.cluster = stack.enter_context(self._start())
             stack.callback(self._cancel)
             self.client = stack.enter_context(Client(self.cluster, set_as_default=False))
-            log.info(
-                "Scheduler at %s, logs in %s", self.client.scheduler.address, self.journal.folder
-            )
+            address = self.client.scheduler.address
+            log.info("Scheduler at %s, logs in %s", address, self.journal.folder)
             log.info("Dashboard at %s", self.cluster.dashboard_link)
             compute_on(self.client, tasks, deliver, self._tend)
 
@@ -140,7 +139,8 @@ class Fleet:
     def _tend(self, n_left: int, events: int) -> None:
         if events > self.events:
             self.events, self.fruitless = events, 0
-        if monotonic() < self.looked + self.poll_seconds and not self._all_refused():
+        all_refused = self.refusal is not None and not self.submitted
+        if monotonic() < self.looked + self.poll_seconds and not all_refused:
             return
         self.looked, jobs = monotonic(), dict(self.jobs)
         live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
@@ -164,9 +164,6 @@ class Fleet:
             log.info("Waiting for SLURM: %s.", ", ".join(sorted(set(map(str, live.values())))))
         wanted = min(self.options.jobs or 1, ceil(n_left / self.options.cores))
         self.cluster.sync(self._resize, ended, wanted)
-
-    def _all_refused(self) -> bool:
-        return self.refusal is not None and not self.submitted
 
     async def _resize(self, ended: list[str], wanted: int) -> None:
         specs = self.cluster.worker_spec

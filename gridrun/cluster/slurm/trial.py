@@ -52,10 +52,10 @@ def calibrate(pieces: Sequence[Piece]) -> tuple[list[Piece], float]:
             peak = max(peak, memory)
 
     worst = max(factors.values(), default=1)
-    scales = [fmean(factors.get(name, worst) for name in _selectors(piece)) for piece in pieces]
-    timed = [
-        piece._replace(seconds=piece.seconds * s) for piece, s in zip(pieces, scales, strict=True)
-    ]
+    timed = []
+    for piece in pieces:
+        scale = fmean(factors.get(name, worst) for name in _selectors(piece))
+        timed.append(piece._replace(seconds=piece.seconds * scale))
     return sorted(timed, key=lambda piece: -piece.seconds), peak
 
 
