@@ -1,4 +1,7 @@
-"""Names for the kinds of array that pass between modules."""
+"""The kinds of array that pass between modules, and two helpers for any of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,5 +9,26 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float64]  # samples × genes and C-contiguous, unless a docstring says otherwise
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Strings = NDArray[np.object_]  # fixed-width strings would cut long names
+# For each array, its type and the names of its axes. Axes of one name have one length.
+Layout = tuple[tuple[type, *tuple[str, ...]], ...]
+
+_BLOCK = 2**16  # values
+
+
+def fits(arrays: Sequence[Any], layout: Layout, **lengths: int) -> bool:
+    """Check stored arrays, as kernels check no bounds. `lengths` are those of known axes."""
+    return len(arrays) == len(layout) and all(
+        (array.dtype == dtype or array.dtype.type is dtype is np.str_)
+        and array.ndim == len(axes)
+        and array.shape == tuple(map(lengths.setdefault, axes, array.shape))
+        for array, (dtype, *axes) in zip(map(np.asarray, arrays), layout, strict=True)
+    )
+
+
+def row_blocks(X: Matrix) -> Iterator[Matrix]:
+    """Writable views of a few rows each, so that several passes stay in the CPU's cache."""
+    step = max(_BLOCK // X.shape[1], 1)
+    return (X[start : start + step] for start in range(0, len(X), step))

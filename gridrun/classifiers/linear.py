@@ -8,8 +8,8 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
 from gridrun.core.training import Training
+from gridrun.kernels.gram import in_span_of_rows, weights_of_genes
 from gridrun.kernels.jit import kernel
-from gridrun.kernels.span import in_span_of_rows, weights_of_genes
 
 
 class Hyperplanes(NamedTuple):

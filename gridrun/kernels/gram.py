@@ -1,6 +1,7 @@
-"""Inner products between samples, grown along a ranking of the genes."""
+"""Inner products between samples: grown along a ranking, or as a basis for a linear model."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from gridrun.arrays import Matrix
 from gridrun.kernels.jit import kernel
@@ -34,3 +35,16 @@ def _add(total: Matrix, term: Matrix) -> None:
     flat_total, flat_term = total.reshape(-1), term.reshape(-1)
     for i in range(len(flat_total)):
         flat_total[i] += flat_term[i]
+
+
+def in_span_of_rows(X: Matrix, test: Matrix) -> tuple[Matrix, Matrix]:
+    """Both sets of rows in an orthonormal basis of the training rows, where the weights lie."""
+    gram = X @ X.T
+    gram.flat[:: len(X) + 1] += 1e-12 * gram.trace() or 1  # the rows need not be independent
+    root = np.ascontiguousarray(np.linalg.cholesky(gram), float)
+    return root, solve_triangular(root, X @ test.T, lower=True, check_finite=False).T
+
+
+def weights_of_genes(X: Matrix, root: Matrix, weights: Matrix) -> Matrix:
+    """`weights` fitted to `root`, the rows of `X` in their span, as weights for the genes."""
+    return np.linalg.solve(root.T, weights.T).T @ X
