@@ -6,7 +6,8 @@ from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import option_file, option_names, parameters_of, read_option
 
-KEYS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster", "experiment")
+GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster")
+KEYS = (*GROUPS, "experiment")
 
 
 def main(argv: list[str]) -> int:
