@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Matrix
-from gridrun.classifiers.base import Classifier, Prediction, from_log_joint
+from gridrun.classifiers.base import Prediction
 from gridrun.classifiers.elastic_path import SHARES, elastic_path
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.method import Folds, Ratio, Share
 from gridrun.core.training import Training
@@ -16,7 +17,7 @@ _LEAST_PROBABILITY = 1e-5  # glmnet's floor, which keeps one sample from decidin
 
 
 @dataclass(frozen=True, kw_only=True)
-class ElasticNet(Classifier):
+class ElasticNet(Linear):
     """glmnet's model, with the classes weighed equally.
 
     `penalty` is a share of the least penalty that keeps every gene out. Left unset, it is the one
@@ -29,11 +30,13 @@ class ElasticNet(Classifier):
     penalty: Share | None = None
     folds: Folds = 10
 
-    def classify(self, train: Training, test: Matrix) -> Prediction:
+    def hyperplanes(self, train: Training) -> Hyperplanes:
         penalty = self.penalty or self.best_penalty(train)
         shares = np.append(SHARES[penalty < SHARES], penalty)
         *_, step = elastic_path(train, self.l1_ratio, shares)
-        return _predict(step, test)
+        weights = np.zeros((len(step.intercepts), train.n_genes))
+        weights[:, step.genes] = step.weights.T
+        return Hyperplanes(weights, step.intercepts, "softmax")
 
     def best_penalty(self, train: Training) -> float:
         """The share with the least cross-validated log loss, and the lowest of any that tie."""
@@ -47,6 +50,4 @@ class ElasticNet(Classifier):
 
 
 def _predict(step: Step, test: Matrix) -> Prediction:
-    logits = np.zeros((len(test), max(len(step.intercepts), 2)))
-    logits[:, -len(step.intercepts) :] = test[:, step.genes] @ step.weights + step.intercepts
-    return from_log_joint(logits)
+    return Hyperplanes(step.weights.T, step.intercepts, "softmax").predict(test[:, step.genes])

@@ -9,6 +9,7 @@ import numpy as np
 from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.trees import LEAF, Trees, descend, grow
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.method import Count
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel
@@ -28,12 +29,14 @@ class RandomForest(Classifier):
 
     n_trees: Count = 500
     max_features: GenesTried = "sqrt"
+    class_weight: ClassWeight = None
 
     def fit(self, train: Training) -> Trees:
         n_genes = train.X.shape[1]
         named = {"sqrt": isqrt(n_genes), "all": n_genes}
         tried = self.max_features
-        return grow(train, self.n_trees, named[tried] if isinstance(tried, str) else tried)
+        n_tried = named[tried] if isinstance(tried, str) else tried
+        return grow(train, self.n_trees, n_tried, balanced=bool(self.class_weight))
 
     def classify(self, train: Training, test: Matrix) -> Prediction:
         votes = _votes(self.fit(train), test, len(train.counts))

@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, from_log_joint
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.method import Positive
 from gridrun.core.training import Training, between_classes, moments
 from gridrun.kernels.jit import kernel, summing_kernel
@@ -19,13 +20,14 @@ class GaussianNaiveBayes(PrefixClassifier):
     cost = 3.0
 
     var_smoothing: Positive = 1e-9  # the share of the widest gene's variance added to all
+    class_weight: ClassWeight = None
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
         means, squares, _ = moments(train)
         between = between_classes(train).squares
-        smoothing = float(self.var_smoothing)
+        smoothing, balanced = float(self.var_smoothing), bool(self.class_weight)
         return from_log_joint(
-            _log_joint(means, squares, between, train.counts, test, sizes, smoothing)
+            _log_joint(means, squares, between, train.counts, test, sizes, smoothing, balanced)
         )
 
 
@@ -38,6 +40,7 @@ def _log_joint(
     test: Matrix,
     sizes: Indices,
     smoothing: float,
+    balanced: bool,
 ) -> Matrix:
     n_train, n_classes = counts.sum(), len(counts)
     log_joint = np.empty((len(sizes), len(test), n_classes))
@@ -55,7 +58,8 @@ def _log_joint(
         for label in range(n_classes):
             for gene in range(size):
                 precisions[gene] = 1 / (squares[label, gene] / counts[label] + added)
-            constant = np.log(counts[label] / n_train) + _sum_of_logs(precisions[:size]) / 2
+            prior = 1 / n_classes if balanced else counts[label] / n_train
+            constant = np.log(prior) + _sum_of_logs(precisions[:size]) / 2
             for row in range(len(test)):
                 distance = _distance(test[row], means[label], precisions[:size])
                 log_joint[s, row, label] = constant - distance / 2

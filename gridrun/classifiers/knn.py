@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.method import Count
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel
@@ -25,6 +26,7 @@ class NearestNeighbours(PrefixClassifier):
     cost = 5.0
 
     n_neighbors: Count = 5
+    class_weight: ClassWeight = None
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
         n_train = len(train.y)
@@ -35,7 +37,10 @@ class NearestNeighbours(PrefixClassifier):
         for start in range(0, len(test), step):
             rows = np.ascontiguousarray(test[start : start + step].T)
             _vote(by_gene(train), train.y, rows, sizes, self.n_neighbors, votes, start)
-        return Prediction(votes.argmax(axis=-1), votes / self.n_neighbors)
+        if self.class_weight:
+            votes /= train.counts  # one division, so that equal votes stay exactly equal
+        total = votes.sum(axis=-1, keepdims=True) if self.class_weight else self.n_neighbors
+        return Prediction(votes.argmax(axis=-1), votes / total)
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene, from_log_joint
 from gridrun.classifiers.linear import Hyperplanes, Linear
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.training import Training, moments
 from gridrun.kernels.gram import prefix_gram
 from gridrun.kernels.jit import kernel
@@ -26,19 +27,23 @@ class LinearDiscriminant(PrefixClassifier, Linear):
 
     cost = 15.0
 
+    class_weight: ClassWeight = None
+
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        return from_log_joint(_solve(train, test, sizes)[0])
+        return from_log_joint(self._solve(train, test, sizes)[0])
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
         origin = np.zeros((1, train.n_genes))
-        at_origin, weights, scales = _solve(train, origin, np.array([train.n_genes]))
+        at_origin, weights, scales = self._solve(train, origin, np.array([train.n_genes]))
         return Hyperplanes(weights.T * scales, at_origin[0, 0], "softmax")
 
-
-def _solve(train: Training, test: Matrix, sizes: Indices) -> tuple[Matrix, Matrix, Vector]:
-    """Log-likelihoods by size, the last size's weights, and the factor that scaled each gene."""
-    means, squares, _ = moments(train)
-    return _log_joint(by_gene(train), train.y, train.counts, means, squares, test, sizes)
+    def _solve(
+        self, train: Training, test: Matrix, sizes: Indices
+    ) -> tuple[Matrix, Matrix, Vector]:
+        """Log-likelihoods by size, the last size's weights, and each gene's scaling factor."""
+        means, squares, _ = moments(train)
+        genes, balanced = by_gene(train), bool(self.class_weight)
+        return _log_joint(genes, train.y, train.counts, means, squares, test, sizes, balanced)
 
 
 @kernel
@@ -50,6 +55,7 @@ def _log_joint(
     squares: Matrix,
     test: Matrix,
     sizes: Indices,
+    balanced: bool,
 ) -> tuple[Matrix, Matrix, Vector]:
     n_train, n_classes = len(y), len(counts)
     deviations, centres, queries, scales = _standardise(train, y, counts, means, squares, test)
@@ -70,7 +76,7 @@ def _log_joint(
             weights = np.dot(Zt, dual)
         projected = np.dot(queries[:size].T, weights)
         for label in range(n_classes):
-            offset = np.log(counts[label] / n_train)
+            offset = np.log(1 / n_classes if balanced else counts[label] / n_train)
             for gene in range(size):
                 offset -= centres[gene, label] * weights[gene, label] / 2
             for row in range(len(test)):

@@ -10,6 +10,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes, RidgePenalised
+from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.jit import summing_kernel
@@ -28,23 +29,28 @@ class LinearSvc(RidgePenalised):
     cost = 40.0
 
     C: Positive = 1.0
+    class_weight: ClassWeight = None
 
     def solve(self, X: Matrix, train: Training) -> Hyperplanes:
         n_classes = len(train.counts)
         X = np.column_stack([X, np.ones(len(X))])  # the last weight is the intercept
         gram = X @ X.T if 2 * X.shape[1] > len(X) else None  # for every step to draw on
-        sides = [np.where(train.y == c, 1.0, -1.0) for c in range(n_classes == 2, n_classes)]
+        roots = np.sqrt(class_weights(train.counts, self.class_weight))[train.y]
+        rest = roots if n_classes == 2 else 1.0  # LIBLINEAR leaves a mixed rest unweighted
+        sides = [np.where(train.y == c, roots, -rest) for c in range(n_classes == 2, n_classes)]
         model = np.array([_fit(X, gram, signs, 0.5 / self.C) for signs in sides])
         return Hyperplanes(model[:, :-1], model[:, -1], "largest")
 
 
 def _fit(X: Matrix, gram: Matrix | None, signs: Vector, ridge: float) -> Vector:
-    """The w with the least ridge·|w|² + Σ max(0, 1 − sign·w·x)²."""
+    """The w with the least ridge·|w|² + Σ max(0, 1 ∓ w·x)² × sign², with − for a positive sign."""
+    roots = np.abs(signs)  # rows scaled by these make each step an unweighted regression
+    X, gram = X * roots[:, None], None if gram is None else gram * roots * roots[:, None]
     weights, outputs, inside = np.zeros(X.shape[1]), np.zeros(len(X)), np.arange(len(X))
     for _ in range(_MAX_STEPS):
         step = _regress(X, gram, inside, signs[inside], ridge) - weights
         _advance(weights, step, outputs, X @ step, signs, ridge)
-        inside, before = np.flatnonzero(signs * outputs < 1), inside
+        inside, before = np.flatnonzero(signs * outputs < signs**2), inside
         if np.array_equal(inside, before):
             break
     return weights
@@ -89,7 +95,7 @@ def _advance(
         slope, curvature = penalty_slope + length * penalty_curvature, penalty_curvature
         for row in range(len(signs)):
             output = outputs[row] + length * change[row]
-            moving = change[row] if signs[row] * output < 1 else 0.0
+            moving = change[row] if signs[row] * output < signs[row] ** 2 else 0.0
             slope += moving * (output - signs[row])
             curvature += moving * moving
         if not abs(slope) > 1e-14 * length * curvature:

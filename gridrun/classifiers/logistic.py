@@ -8,6 +8,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes, RidgePenalised, is_wide
+from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel, summing_kernel
@@ -29,11 +30,13 @@ class Logistic(RidgePenalised):
     centres = True  # the intercept is not penalised, so this only eases the solving
 
     C: Positive = 1.0
+    class_weight: ClassWeight = None
 
     def solve(self, X: Matrix, train: Training) -> Hyperplanes:
         centre = np.zeros(len(X)) if is_wide(train) else X.mean(axis=0)
-        n_classes = len(train.counts)
-        model = _fit(_design(X, centre), train.y, 1 if n_classes == 2 else n_classes, 1 / self.C)
+        n_logits = 1 if len(train.counts) == 2 else len(train.counts)
+        row_weights = class_weights(train.counts, self.class_weight)[train.y]
+        model = _fit(_design(X, centre), train.y, row_weights, n_logits, 1 / self.C)
         weights, intercepts = model[:, :-1], model[:, -1]
         return Hyperplanes(weights, intercepts - weights @ centre, "softmax")
 
@@ -46,27 +49,27 @@ def _design(X: Matrix, centre: Vector) -> Matrix:
     return design
 
 
-def _fit(X: Matrix, y: Indices, n_logits: int, penalty: float) -> Matrix:
+def _fit(X: Matrix, y: Indices, row_weights: Vector, n_logits: int, penalty: float) -> Matrix:
     """Logits × columns. With one logit, that of class 0 is fixed at zero."""
     penalties = np.append(np.full(X.shape[1] - 1, penalty), 0.0)
     model, logits = np.zeros((n_logits, X.shape[1])), np.zeros((len(X), n_logits))
     targets = y[:, None] == np.arange(n_logits) + (n_logits == 1)
 
     def evaluate(length: float) -> tuple[float, Matrix]:
-        loss, fitted = _loss(logits + length * change, y)
+        loss, fitted = _loss(logits + length * change, y, row_weights)
         return loss + ((model + length * step) ** 2 @ penalties).sum() / 2, fitted
 
     # Conjugate gradients are quick on scaled genes. They get as long as a direct solution takes.
     patience = 10 + model.size // 16 + model.size**2 // (48 * len(X))
     direct = False
-    objective, fitted = _loss(logits, y)
+    objective, fitted = _loss(logits, y, row_weights)
     for _ in range(_MAX_STEPS):
-        gradient = (fitted - targets).T @ X + penalties * model
+        gradient = ((fitted - targets) * row_weights[:, None]).T @ X + penalties * model
         if not direct:
-            step, solved = _conjugate_step(X, fitted, penalties, gradient, patience)
+            step, solved = _conjugate_step(X, row_weights, fitted, penalties, gradient, patience)
             direct = not solved and model.size <= _LARGEST_HESSIAN
         if direct:
-            step = _direct_step(X, fitted, penalties, gradient)
+            step = _direct_step(X, row_weights, fitted, penalties, gradient)
         change = X @ step.T
 
         length, (reached, fitted) = 1.0, evaluate(1.0)
@@ -82,7 +85,9 @@ def _fit(X: Matrix, y: Indices, n_logits: int, penalty: float) -> Matrix:
     return model
 
 
-def _direct_step(X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix) -> Matrix:
+def _direct_step(
+    X: Matrix, row_weights: Vector, fitted: Matrix, penalties: Vector, gradient: Matrix
+) -> Matrix:
     """−Hessian⁻¹ × gradient."""
     from scipy.linalg import cho_factor, cho_solve
 
@@ -94,7 +99,7 @@ def _direct_step(X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix)
     for i, j in combinations_with_replacement(range(size), 2):
         # The contrasts' covariance over the classes, which for a single logit is p·(1 − p).
         terms = deviations[i] * deviations[j] if len(basis) > 1 else deviations[i]
-        hessian[i, :, j] = (X.T * np.vecdot(fitted, terms)) @ X
+        hessian[i, :, j] = (X.T * (row_weights * np.vecdot(fitted, terms))) @ X
     upper = hessian.reshape(size * len(penalties), -1)
     ridge = np.maximum(
         np.tile(penalties, size), _LEAST_CURVATURE * (upper.diagonal() + penalties[0])
@@ -114,7 +119,12 @@ def _contrasts(n_logits: int) -> Matrix:
 
 
 def _conjugate_step(
-    X: Matrix, fitted: Matrix, penalties: Vector, gradient: Matrix, patience: int
+    X: Matrix,
+    row_weights: Vector,
+    fitted: Matrix,
+    penalties: Vector,
+    gradient: Matrix,
+    patience: int,
 ) -> tuple[Matrix, bool]:
     """Roughly −Hessian⁻¹ × gradient, and whether `patience` iterations were enough."""
     step, residual, direction = np.zeros(gradient.shape), -gradient, -gradient
@@ -123,7 +133,8 @@ def _conjugate_step(
     for _ in range(patience):
         if size <= enough:
             break
-        curved = _curvature(X, fitted, direction) + (penalties + _LEAST_CURVATURE) * direction
+        curved = _curvature(X, row_weights, fitted, direction)
+        curved += (penalties + _LEAST_CURVATURE) * direction
         length = size / np.vdot(direction, curved)
         step += length * direction
         residual -= length * curved
@@ -133,7 +144,7 @@ def _conjugate_step(
 
 
 @summing_kernel
-def _curvature(X: Matrix, fitted: Matrix, direction: Matrix) -> Matrix:
+def _curvature(X: Matrix, row_weights: Vector, fitted: Matrix, direction: Matrix) -> Matrix:
     """The loss's Hessian × `direction`, in one pass over the rows."""
     n_logits, n_columns = direction.shape
     curved, moved = np.zeros(direction.shape), np.empty(n_logits)
@@ -146,19 +157,19 @@ def _curvature(X: Matrix, fitted: Matrix, direction: Matrix) -> Matrix:
             moved[k] = total
             mean += fitted[row, k] * total
         for k in range(n_logits):
-            amount = fitted[row, k] * (moved[k] - mean)
+            amount = row_weights[row] * fitted[row, k] * (moved[k] - mean)
             for column in range(n_columns):
                 curved[k, column] += amount * X[row, column]
     return curved
 
 
 @kernel
-def _loss(logits: Matrix, y: Indices) -> tuple[float, Matrix]:
+def _loss(logits: Matrix, y: Indices, row_weights: Vector) -> tuple[float, Matrix]:
     """The negative log-likelihood, and the probability behind each logit."""
     n_samples, n_logits = logits.shape
     fitted = np.empty(logits.shape)
     fixed = 0.0 if n_logits == 1 else -np.inf
-    loss, product = 0.0, 1.0  # one logarithm serves many rows
+    loss, product = 0.0, 1.0  # one logarithm serves many unweighted rows
     for row in range(n_samples):
         top = fixed
         for k in range(n_logits):
@@ -170,7 +181,10 @@ def _loss(logits: Matrix, y: Indices) -> tuple[float, Matrix]:
         for k in range(n_logits):
             fitted[row, k] /= total
         own = logits[row, 0] * y[row] if n_logits == 1 else logits[row, y[row]]
-        loss, product = loss + (top - own), product * total
+        if row_weights[row] == 1:
+            loss, product = loss + (top - own), product * total
+        else:
+            loss += row_weights[row] * (top - own + np.log(total))
         if product > 1e200:
             loss, product = loss + np.log(product), 1.0
     return loss + np.log(product), fitted

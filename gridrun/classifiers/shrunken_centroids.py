@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.classifiers.linear import Hyperplanes, Linear
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.method import NonNegative
 from gridrun.core.training import Training, between_classes, moments
 from gridrun.kernels.scaled import NEGLIGIBLE
@@ -23,6 +24,7 @@ class ShrunkenCentroids(Linear):
     cost = 2.0
 
     threshold: NonNegative = 1.0
+    class_weight: ClassWeight = None
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
         counts, n_samples = train.counts, len(train.y)
@@ -33,5 +35,6 @@ class ShrunkenCentroids(Linear):
         shifts = means - centre
         shifts = np.copysign(np.maximum(np.abs(shifts) - self.threshold * errors, 0), shifts)
         weights = shifts / np.where(deviations > NEGLIGIBLE, deviations, 1) ** 2
-        offsets = np.log(counts / n_samples) - (weights * (centre + shifts / 2)).sum(axis=1)
+        priors = 1 / len(counts) if self.class_weight else counts / n_samples
+        offsets = np.log(priors) - (weights * (centre + shifts / 2)).sum(axis=1)
         return Hyperplanes(weights, offsets, "softmax")

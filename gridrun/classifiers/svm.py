@@ -7,6 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
 from gridrun.classifiers.linear import Hyperplanes, Linear, vote
+from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.gram import MAX_SAMPLES, prefix_gram
@@ -28,44 +29,45 @@ class LinearSvm(PrefixClassifier, Linear):
     cost = 15.0
 
     C: Positive = 1.0
+    class_weight: ClassWeight = None
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
-        n_classes, C = len(train.counts), float(self.C)
+        by_class, C = class_weights(train.counts, self.class_weight), float(self.C)
         labels = np.full((len(sizes), len(test)), _UNSOLVED)
-        scores = np.empty((*labels.shape, n_classes))
+        scores = np.empty((*labels.shape, len(by_class)))
         if len(train.y) <= MAX_SAMPLES:
-            _prefixes(
-                by_gene(train), train.y, np.ascontiguousarray(test.T), sizes, C, labels, scores
-            )
+            queries = np.ascontiguousarray(test.T)
+            _prefixes(by_gene(train), train.y, by_class, queries, sizes, C, labels, scores)
         for s, size in enumerate(sizes.tolist()):
             if labels[s, 0] == _UNSOLVED:
-                hyperplanes = _by_interior_point(train.X[:, :size], train.y, C)
+                hyperplanes = _by_interior_point(train.X[:, :size], train.y, by_class, C)
                 labels[s], scores[s] = hyperplanes.predict(test[:, :size])
         return Prediction(labels, scores)
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
         n_train, C = len(train.y), float(self.C)
+        by_class = class_weights(train.counts, self.class_weight)
         if n_train <= MAX_SAMPLES:
             genes = by_gene(train)
             gram = prefix_gram(genes, np.zeros((n_train, n_train)), 0, len(genes))
-            weights, intercepts = _by_smo(genes, gram, train.y, len(train.counts), C)
+            weights, intercepts = _by_smo(genes, gram, train.y, by_class, C)
             if not np.isnan(intercepts.sum()):
                 return Hyperplanes(weights, intercepts, "votes")
-        return _by_interior_point(train.X, train.y, C)
+        return _by_interior_point(train.X, train.y, by_class, C)
 
 
-def _by_interior_point(X: Matrix, y: Indices, C: float) -> Hyperplanes:
-    signs = one_versus_one(y)
+def _by_interior_point(X: Matrix, y: Indices, by_class: Vector, C: float) -> Hyperplanes:
+    signs = one_versus_one(y) * by_class[y]
     weights = fit_primal(X, signs, C)[0]
     return Hyperplanes(weights, best_intercepts(weights @ X.T, signs), "votes")
 
 
 @kernel
 def _by_smo(
-    train: Matrix, gram: Matrix, y: Indices, n_classes: int, C: float
+    train: Matrix, gram: Matrix, y: Indices, by_class: Vector, C: float
 ) -> tuple[Matrix, Vector]:
     """Weights and intercepts, from genes × samples. An intercept is NaN where SMO stalls."""
-    coefficients, intercepts = fit_pairs(gram, y, n_classes, C, _PATIENCE + 100 * len(y))
+    coefficients, intercepts = fit_pairs(gram, y, by_class, C, _PATIENCE + 100 * len(y))
     return np.dot(coefficients, train.T), intercepts
 
 
@@ -73,6 +75,7 @@ def _by_smo(
 def _prefixes(
     train: Matrix,
     y: Indices,
+    by_class: Vector,
     test: Matrix,
     sizes: Indices,
     C: float,
@@ -80,24 +83,25 @@ def _prefixes(
     scores: Matrix,
 ) -> None:
     """Fill in the sizes that SMO solves in good time. `train` and `test` are genes × samples."""
-    n_train, n_classes = len(y), scores.shape[2]
-    running, done = np.zeros((n_train, n_train)), 0
+    running, done = np.zeros((len(y), len(y))), 0
     for s, size in enumerate(sizes):
         gram = prefix_gram(train, running, done, size)
         done = size
-        weights, intercepts = _by_smo(train[:size], gram, y, n_classes, C)
+        weights, intercepts = _by_smo(train[:size], gram, y, by_class, C)
         if not np.isnan(intercepts.sum()):
             vote(np.dot(weights, test[:size]), intercepts, labels[s], scores[s])
 
 
 @kernel
 def fit_pairs(
-    gram: Matrix, y: Indices, n_classes: int, C: float, patience: int
+    gram: Matrix, y: Indices, by_class: Vector, C: float, patience: int
 ) -> tuple[Matrix, Matrix]:
     """Coefficients (pairs × rows) and intercepts of the machines for classes (0, 1), (0, 2), ...
 
-    A positive decision value favours the first class of the pair. `patience` is as for `solve`.
+    A positive decision value favours the first class of the pair. `patience` is as for `solve`,
+    and `by_class` as `class_weights` gives it.
     """
+    n_classes = len(by_class)
     n_pairs = n_classes * (n_classes - 1) // 2
     coefficients, intercepts = np.zeros((n_pairs, len(y))), np.empty(n_pairs)
     rows, signs = np.empty(len(y), np.int64), np.empty(len(y))
@@ -108,7 +112,7 @@ def fit_pairs(
             for label in (first, second):
                 for row in range(len(y)):
                     if y[row] == label:
-                        rows[n], signs[n] = row, 1.0 if label == first else -1.0
+                        rows[n], signs[n] = row, by_class[label] * (1 if label == first else -1)
                         n += 1
             block, solution = np.empty((n, n)), np.zeros(n)
             for i in range(n):

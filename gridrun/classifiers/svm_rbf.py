@@ -10,6 +10,7 @@ from gridrun.arrays import Matrix
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.linear import vote
 from gridrun.classifiers.svm import fit_pairs
+from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
 from gridrun.kernels.decomposition import expand, fit_pairs_in_blocks
@@ -28,6 +29,7 @@ class RbfSvm(Classifier):
 
     C: Positive = 1.0
     gamma: Positive | Literal["scale"] = "scale"
+    class_weight: ClassWeight = None
 
     def classify(self, train: Training, test: Matrix) -> Prediction:
         # Distances from inner products lose less to rounding about the mean.
@@ -39,10 +41,11 @@ class RbfSvm(Classifier):
             gamma = 1 / spread if spread > NEGLIGIBLE**2 else 1.0
         kernel = partial(_gaussian, gamma)
 
+        by_class, C = class_weights(train.counts, self.class_weight), float(self.C)
         if len(X) <= MAX_SAMPLES:
-            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, n_classes, float(self.C), 0)
+            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, by_class, C, 0)
         else:
-            coefficients, intercepts = fit_pairs_in_blocks(kernel, X, train.y, float(self.C))
+            coefficients, intercepts = fit_pairs_in_blocks(kernel, X, train.y, by_class, C)
         labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))
         vote(expand(kernel, coefficients, X, test - centre), intercepts, labels, scores)
         return Prediction(labels, scores)

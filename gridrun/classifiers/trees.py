@@ -45,6 +45,9 @@ class _Bag(NamedTuple):
     totals: Indices  # by class: its weight in the node at hand
     left: Indices  # by class: its weight to the left of the cut at hand
     inverse: Vector  # 1 / weight, which is quicker to look up than to work out
+    members: Indices  # all the rows, class by class
+    firsts: Indices  # where each class starts in `members`, and then the end
+    balanced: bool  # whether each class is as likely to be drawn, and not each row
 
 
 class _Sorter(NamedTuple):
@@ -55,7 +58,7 @@ class _Sorter(NamedTuple):
     ordered: Unsigned  # the result
 
 
-def grow(train: Training, n_trees: int, n_tried: int) -> Trees:
+def grow(train: Training, n_trees: int, n_tried: int, balanced: bool = False) -> Trees:
     """Trees grown until their leaves are pure, trying `n_tried` random genes at each split."""
     (n, n_genes), n_classes = train.X.shape, len(train.counts)
     capacity = 2 * n * n_trees  # the pages that no tree reaches are never touched
@@ -70,7 +73,8 @@ def grow(train: Training, n_trees: int, n_tried: int) -> Trees:
     rows, weights, row_at, ordered = np.empty((4, n), np.uint32)
     totals, left = np.empty((2, n_classes), np.int64)
     inverse = 1 / np.maximum(np.arange(n + 1), 1)
-    bag = _Bag(rows, weights, train.y.astype(np.uint32), totals, left, inverse)
+    strata = train.y.argsort(kind="stable"), np.append(0, train.counts.cumsum())
+    bag = _Bag(rows, weights, train.y.astype(np.uint32), totals, left, inverse, *strata, balanced)
     taken, busy = np.zeros(n // 64 + 1, np.uint64), np.zeros(n // 64**2 + 1, np.uint64)
     sorter = _Sorter(_places(train.X), taken, busy, row_at, ordered)
     deck = np.arange(n_genes, dtype=np.uint32)
@@ -175,8 +179,13 @@ def _resample(bag: _Bag, out_of_bag: Mask, state: np.uint64) -> tuple[np.uint64,
     for row in range(n):
         bag.weights[row] = 0
     for _ in range(n):
-        state, drawn = draw(state, n)
-        bag.weights[drawn] += 1
+        if bag.balanced:
+            state, label = draw(state, len(bag.totals))
+            state, drawn = draw(state, bag.firsts[label + 1] - bag.firsts[label])
+            bag.weights[bag.members[bag.firsts[label] + drawn]] += 1
+        else:
+            state, drawn = draw(state, n)
+            bag.weights[drawn] += 1
     for row in range(n):
         out_of_bag[row] = bag.weights[row] == 0
         bag.rows[n_distinct] = row
@@ -243,7 +252,7 @@ def _best_cut(
 
     Purity is Σ class weight² / weight, summed over the two sides: the weight less Gini's impurity.
     """
-    _, weights, labels, totals, left, inverse = bag
+    _, weights, labels, totals, left, inverse, _, _, _ = bag
     for label in range(len(left)):
         left[label] = 0
     cut, n_left, left_squares, right_squares = 0, 0, 0, squares

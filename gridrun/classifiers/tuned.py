@@ -11,6 +11,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.plugin import Estimator
 from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.errors import unknown
 from gridrun.core.folds import stratified_folds
 from gridrun.core.method import Folds, Rule
@@ -38,6 +39,7 @@ class Tuned(Classifier):
     estimator: Any = field(hash=False)
     grid: Annotated[Any, Rule("a list of values for each parameter", _is_grid)] = field(hash=False)
     folds: Folds = 5
+    class_weight: ClassWeight = None  # if set, it is given to the estimator
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,8 +75,9 @@ class Tuned(Classifier):
         return candidates[search.cv_results_["mean_test_score"].round(12).argmax()]
 
     def _candidates(self) -> list[Classifier]:
+        fixed = {"class_weight": self.class_weight} if self.class_weight else {}
         return [
-            _with(self.estimator, dict(zip(self.grid, values, strict=True)))
+            _with(self.estimator, fixed | dict(zip(self.grid, values, strict=True)))
             for values in product(*self.grid.values())
         ]
 

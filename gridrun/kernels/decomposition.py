@@ -17,13 +17,15 @@ Kernel = Callable[[Matrix, Matrix], Matrix]
 _BLOCK = 1024
 
 
-def fit_pairs_in_blocks(kernel: Kernel, X: Matrix, y: Indices, C: float) -> tuple[Matrix, Matrix]:
+def fit_pairs_in_blocks(
+    kernel: Kernel, X: Matrix, y: Indices, by_class: Vector, C: float
+) -> tuple[Matrix, Matrix]:
     """The machines of `svm.fit_pairs`."""
     pairs = list(combinations(range(y.max() + 1), 2))
     coefficients, intercepts = np.zeros((len(pairs), len(y))), np.empty(len(pairs))
     for pair, classes in enumerate(pairs):
         rows = np.flatnonzero(np.isin(y, classes))
-        signs = np.where(y[rows] == classes[0], 1.0, -1.0)
+        signs = np.where(y[rows] == classes[0], 1.0, -1.0) * by_class[y[rows]]
         coefficients[pair, rows], intercepts[pair] = solve_in_blocks(kernel, X[rows], signs, C)
     return coefficients, intercepts
 

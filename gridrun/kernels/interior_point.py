@@ -2,7 +2,8 @@
 
 Mehrotra's predictor-corrector method takes a few dozen steps however many rows there are and
 however the genes are scaled, which are the two things that slow SMO down. Each step solves one
-linear system in the genes, as in Ferris and Munson (2002).
+linear system in the genes, as in Ferris and Munson (2002). As in `smo`, the magnitude of a row's
+sign is its weight.
 """
 
 from itertools import combinations
@@ -40,9 +41,12 @@ def best_intercepts(margins: Matrix, signs: Matrix) -> Vector:
     """For each machine, the intercept that gives its `margins` on the rows the least hinge loss."""
     intercepts = np.empty(len(signs))
     for machine, sides in enumerate(signs):
-        # The loss falls until as many of these kinks are passed as there are positive rows.
-        kinks, n_positive = np.sort((sides - margins[machine])[sides != 0]), np.sum(sides > 0)
-        intercepts[machine] = (kinks[n_positive - 1] + kinks[n_positive]) / 2
+        # The loss falls until the kinks passed weigh as much as the positive rows, and is flat
+        # where they weigh the same but for rounding.
+        kinks = np.sign(sides) - margins[machine]
+        order = kinks.argsort()
+        passed = np.abs(sides[order]).cumsum() / sides[sides > 0].sum()
+        intercepts[machine] = kinks[order[passed.searchsorted([1 - 1e-10, 1 + 1e-10])]].mean()
     return intercepts
 
 
@@ -50,16 +54,17 @@ def solve_primal(X: Matrix, signs: Vector, C: float) -> tuple[Vector, Vector]:
     """The weights of the genes and the coefficients (sign × multiplier) of the rows."""
     from scipy.linalg.lapack import dgetrf, dgetrs  # lu_solve's checks outweigh a small system
 
+    row_weights, signs = np.abs(signs), np.sign(signs)
     # The intercept is the weight of a last column, and the only one that is not penalised.
     rows = signs[:, None] * np.column_stack([X - X.mean(axis=0), np.ones(len(X))])
     penalty = np.append(np.ones(X.shape[1]), 0.0)
     weights = np.zeros(len(penalty))
     # At the optimum, multiplier × surplus over the margin = (C − multiplier) × hinge loss = 0.
-    duals, slacks = np.full((2, len(X)), C / 2), np.ones((2, len(X)))
+    duals, slacks = np.full((2, len(X)), C * row_weights / 2), np.ones((2, len(X)))
 
     for _ in range(_MAX_STEPS):
         gap = np.vdot(duals, slacks)
-        if gap <= _TOLERANCE * (penalty @ weights**2 / 2 + C * slacks[1].sum()):
+        if gap <= _TOLERANCE * (penalty @ weights**2 / 2 + C * (row_weights * slacks[1]).sum()):
             break
         stiffness = 1 / (slacks / duals).sum(axis=0)
         scaled = rows * np.sqrt(stiffness)[:, None]

@@ -29,8 +29,9 @@ def solve(
     """Fit in place the `coefficients` (sign × multiplier) of the rows, and return the intercept.
 
     The decision value of x is `intercept + Σ coefficients[i] · K(row i, x)`, positive for the rows
-    whose sign is +1. Zeros are a cold start, and an earlier solution is a warm one. Given
-    `patience`, it gives up after about that many steps, and then returns NaN.
+    whose sign is positive. Zeros are a cold start, and an earlier solution is a warm one. Given
+    `patience`, it gives up after about that many steps, and then returns NaN. A sign's magnitude
+    is the row's weight, which multiplies its `C`.
     """
     n = len(signs)
     state = start(signs, C, coefficients)
@@ -67,7 +68,7 @@ def start(signs: Vector, C: float, coefficients: Vector) -> Matrix:
     """The state, but for its diagonal and the coefficients' effect on the residuals."""
     state = np.empty((5, len(signs)))
     for i in range(len(signs)):
-        state[COEFFICIENT, i], state[RESIDUAL, i] = coefficients[i], signs[i]
+        state[COEFFICIENT, i], state[RESIDUAL, i] = coefficients[i], 1.0 if signs[i] > 0 else -1.0
         state[LOW, i], state[HIGH, i] = min(0.0, C * signs[i]), max(0.0, C * signs[i])
     return state
 

@@ -48,6 +48,8 @@ def with_option_names(value: Any) -> Any:
         return value
     spec = {key: with_option_names(item) for key, item in value.items()}
     target = spec.get("_target_")
+    if str(target).startswith(("gridrun.classifiers.", "gridrun.selectors.search.")):
+        spec["class_weight"] = None  # these have since gained it, and ran unweighted
     if target == "gridrun.data.catalogue.load" or target in _options():
         return {"option": _options().get(spec.pop("_target_")) or spec["name"]} | spec
     return spec

@@ -95,6 +95,8 @@ def test_the_options_of_one_module_are_told_apart(folder, module):
     assert len(siblings) > 1
     for spec in siblings:
         stored = parameters_of(spec) | {"_target_": f"gridrun.selectors.{module}"}
+        if stored.pop("class_weight", None):  # format 1's searches minimised the plain error
+            spec["class_weight"] = None
         attrs["config"]["selector"]["anova"] = stored
         assert root_attrs(attrs)["config"]["selector"]["anova"] == plain("selector", spec)
 

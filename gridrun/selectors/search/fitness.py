@@ -182,7 +182,7 @@ def _nearest(gram: Matrix, folds: Indices, n_neighbors: int) -> Indices:
 
 @kernel
 def _mistakes(nearest: Indices, y: Indices, row_weights: Vector) -> float:
-    """The weight of the samples that their neighbours outvote. A tied vote goes to the first class."""
+    """The weight of the samples that are outvoted. A tied vote goes to the first class."""
     n_classes = 0
     for label in y:
         n_classes = max(n_classes, label + 1)
