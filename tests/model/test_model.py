@@ -26,7 +26,7 @@ from tests.helpers import planted, shared_file
 DATA = planted(100, 40, n_classes=3, shift=2.0)
 TABLE = pd.DataFrame(DATA.X).add_prefix("g")
 TRAIN, NEW, Y = TABLE[:60], TABLE[60:], DATA.y[:60]
-LINEAR = ["svm", "linear_svc", "logistic", "lda", "shrunken_centroids"]
+LINEAR = ["svm", "linear_svc", "logistic", "lda", "shrunken_centroids", "elastic_net"]
 
 
 @pytest.fixture
