@@ -92,8 +92,8 @@ def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
 
 def _working_set(genes: Indices, model: Matrix, pulls: Vector) -> Indices:
     """The `genes`, those in the model, and those that pull hardest."""
-    wanted = model[:, 1:].any(axis=0)
-    size = min(len(pulls), _SPARE_GENES + 3 * np.count_nonzero(wanted))
+    wanted = np.count_nonzero(model[:, 1:], axis=0) > 0
+    size = min(len(pulls), _SPARE_GENES + 3 * int(wanted.sum()))
     wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
     return np.flatnonzero(wanted)
 

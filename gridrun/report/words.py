@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.findings import Findings
+from gridrun.core.errors import some
 from gridrun.metrics.base import Metric
 
 
