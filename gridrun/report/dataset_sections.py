@@ -48,10 +48,11 @@ def sections(results: Results, found: Findings) -> list[Section]:
     if found["best_cell"] is None:
         return []
     view = _View(results, results.number(found["recommendation"] or found["best_cell"]))
+    selectors = "Do the selectors differ?" if len(results.arms) > 1 else "Do the folds agree?"
     parts = {
         "Which genes?": [*view.panel()],
         "How many genes, and which methods?": [*view.sizes(), *view.pairings(), *view.ties(found)],
-        "Do the selectors differ?": [*view.selectors(), *view.agreement()],
+        selectors: [*view.selectors(), *view.agreement()],
         "Where does it go wrong?": [*view.errors()],
     }
     return [Section(title, exhibits) for title, exhibits in parts.items() if exhibits]
@@ -178,7 +179,8 @@ class _View:
         at = np.flatnonzero(results.distinct)
         tied = results.merits[at] >= results.merits[results.best] - advice["standard_error"] - TIE
         tied &= ~results.is_control[at]
-        order = np.lexsort((-results.merits[at], np.where(tied, results.n_genes[at], np.inf)))
+        by_size = np.where(tied, results.n_genes[at], np.inf)
+        order = np.lexsort((-results.merits[at], by_size, at != self.number))
         at, tied = at[order], tied[order]
         arms, sizes, classifiers = np.unravel_index(at, results.shape)
         columns = [
@@ -193,8 +195,8 @@ class _View:
         yield Listing(
             "configurations",
             "The recommendation and what ties with it",
-            "A tie is within one standard error of the best score. Ties come first, the smallest "
-            "panel at the top. These scores are not corrected for the choice.",
+            "The recommendation comes first, and then its ties, which are within one standard "
+            "error of the best. These scores are not corrected for choosing among them.",
             headings | {"Score": results.metric.form, "Ties": ""},
             list(zip(*(column.tolist() for column in columns), strict=True)),
             max(8, min(len(self.arms), 28)),
@@ -213,7 +215,10 @@ class _View:
         errors = {name: results.standard_errors(numbers) for name, numbers in at.items()}
         draw = partial(figures.bars, list(shown["selector"]), scores, errors, **self.scale)
         where = f"At {self.at_size}, with {own}" if len(at) == 1 else f"At {self.at_size}"
-        yield Figure("bars", "Score by selector", f"{where}. Lines are one standard error.", draw)
+        if len(arms) * len(classifiers) > 1:
+            yield Figure(
+                "bars", "Score by selector", f"{where}. Lines are one standard error.", draw
+            )
         # A fold that lacks a class has no score to compare with the others'.
         tested = np.nonzero(results.test_fold >= 0)
         n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]

@@ -75,10 +75,8 @@ def _choosing(found: Findings, metric: Metric) -> Iterator[str]:
             f"{metric.show(best['value'])}. That is optimistic, since it was picked for its score."
         )
     elif len(found["sizes"]) > 1:
-        scores = (
-            f"{size['n_genes']:,.0f}: {metric.show(size['value'])}" for size in found["sizes"]
-        )
-        yield f"By number of genes, {some(scores, 12)}."
+        scores = (f"{metric.show(s['value'])} with {s['n_genes']:,.0f}" for s in found["sizes"])
+        yield f"By number of genes, it scored {some(scores, 12)}."
 
 
 def _controls(found: Findings, metric: Metric) -> Iterator[str]:
