@@ -22,6 +22,8 @@ _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
+# A user's defaults for these would hide jobs or partitions, or spare jobs.
+_IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_")
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 
 
@@ -67,7 +69,8 @@ def queue(name: str | None = None) -> dict[str, list[JobState]]:
     """The user's jobs by id, with each task of an array. Those that just ended are there too."""
     which = [f"--user={os.getuid()}", "--states=all", *([f"--name={name}"] if name else [])]
     jobs: dict[str, list[JobState]] = {}
-    for line in _call("squeue", "-h", "--array", "--format=%F|%T|%r|%k", *which).splitlines():
+    listing = _call("squeue", "-h", "--all", "--array", "--format=%F|%T|%r|%k", *which)
+    for line in listing.splitlines():
         if line.count("|") >= 3:  # other jobs' comments may span lines
             entry = JobState(*line.split("|", 3))
             jobs.setdefault(entry.job, []).append(entry)
@@ -105,7 +108,7 @@ def largest_array() -> float:
 def longest_time(partition: str | None) -> float:
     """The time limit, in seconds, of a partition or of the default one."""
     with suppress(ClusterError):
-        for line in _call("sinfo", "-h", "--format=%P %l").splitlines():
+        for line in _call("sinfo", "-h", "--all", "--format=%P %l").splitlines():
             name, limit = line.split()
             if name.rstrip("*") == partition if partition else name.endswith("*"):
                 return seconds(limit) or inf
@@ -133,8 +136,7 @@ def last_words(folder: Path) -> str:
 
 
 def _call(*command: str) -> str:
-    # A user's defaults for these would hide jobs, or spare them.
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("SQUEUE_", "SCANCEL_"))}
+    env = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED)}
     try:
         result = subprocess.run(
             command,
