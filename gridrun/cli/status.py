@@ -60,7 +60,7 @@ def describe_cells(cells: Counter[Status], reasons: Counter[str]) -> str:
 
 def _whereabouts(journal: Journal) -> list[str]:
     lines, live = [], False
-    if jobs := journal.jobs():
+    if jobs := journal.working_jobs():
         try:
             known = sbatch.queue()
         except ClusterError as error:

@@ -49,6 +49,7 @@ class Journal:
             "command": command,
             "host": socket.gethostname(),
             "pid": os.getpid(),
+            "job": os.environ.get("SLURM_JOB_ID"),
             "started": psutil.Process().create_time(),
             "cwd": str(Path.cwd()),
             "path": [str(Path(entry).absolute()) for entry in sys.path],
@@ -115,9 +116,15 @@ class Journal:
         _append(self.folder / "jobs.txt", job)
 
     def jobs(self) -> list[str]:
-        """The ids of the run's SLURM jobs."""
+        """The ids of the SLURM jobs that the run submitted."""
         listing = self.folder / "jobs.txt"
         return listing.read_text().split() if listing.exists() else []
+
+    def working_jobs(self) -> list[str]:
+        """Those jobs, and the driver's own if it is the only sign of a driver on another node."""
+        remote = self.unfinished and not self.detached and self.driver_alive() is None
+        own = remote and self.header().get("job")
+        return [own, *self.jobs()] if own else self.jobs()
 
     def note(self, failed: list[Failed], writer: str = "driver", task: int | None = None) -> None:
         """Record that a task is over, with its failures, which the cache does not keep."""

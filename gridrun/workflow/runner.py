@@ -1,7 +1,6 @@
 """Carrying out a request, from plan to cube. The command line and `gridrun.run` both end here."""
 
 import logging
-import os
 import shlex
 import sys
 import tempfile
@@ -77,8 +76,6 @@ def needs_submitting(plan: Plan, settings: Settings) -> bool:
 def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[Path]:
     """Compute what is pending and write the cube. No other grid may use the folder until exit."""
     with claim(plan, settings) as journal:
-        if job := os.environ.get("SLURM_JOB_ID"):
-            journal.add_job(job)
         supersede(journal)
         try:
             compute(plan, settings, progress, journal)
@@ -152,7 +149,7 @@ def _going(journal: Journal) -> bool:
     if (alive := journal.driver_alive()) or (alive is False and not journal.detached):
         return alive
     with suppress(ClusterError):
-        return bool(sbatch.live(journal.jobs()))
+        return bool(sbatch.live(journal.working_jobs()))
     return False
 
 
