@@ -42,3 +42,21 @@ def test_jobs_in_a_hidden_partition_are_seen(brief, ordinary_user, slurm, monkey
     if way == "slurm_array":
         assert submit(way, brief) == jobs
         assert len(list(Path().glob("out/runs/*/state/plan.pickle"))) == 1
+
+
+def asked(slurm, fields):
+    """The distinct rows of squeue's `fields`."""
+    return set(slurm("squeue", "-h", "--all", f"--format={fields}").splitlines())
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_options_beat_variables_which_fill_in_the_rest(slurm, monkeypatch, way):
+    variables = {"ACCOUNT": "other", "PARTITION": "closed", "TIMELIMIT": "3", "JOB_NAME": "x"}
+    variables |= {"MEM_PER_CPU": "5M", "ARRAY_INX": "0-1", "WAIT": "1", "WCKEY": "mine"}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SBATCH_{name}", value)
+    options = ["cluster.account=lab", "cluster.partition=debug"]
+    rows, jobs = submit(way, *options, look=lambda: (asked(slurm, "%a %P %l %m %w"), slurm.jobs()))
+    times = {"slurm": ["20:00"], "slurm_array": ["20:00", "1:00:00"]}[way]
+    assert rows == {f"lab debug {time} 2G mine" for time in times}
+    assert len(jobs) == len(times)

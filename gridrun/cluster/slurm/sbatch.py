@@ -13,6 +13,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from gridrun.cluster.base import ClusterError
+from gridrun.cluster.slurm import directives
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +23,8 @@ _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
-# A user's defaults for these would hide jobs or partitions, or spare jobs.
-_IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_")
+# A user's defaults for these would hide jobs or partitions, spare jobs, multiply them or wait.
+_IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_", "SBATCH_ARRAY_INX", "SBATCH_WAIT")
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 
 
@@ -57,7 +58,10 @@ def submit(script: Path, folder: Path, name: str, *flags: str) -> str:
     else:
         output = f"{text.replace('%', '%%')}/{name}.log"
     places = [f"--output={output}", "--open-mode=append", f"--comment={quote(os.fsencode(text))}"]
-    return _call("sbatch", "--parsable", *places, *flags, str(script)).split()[-1].split(";")[0]
+    # SBATCH_* variables beat a script's directives, but not the command line.
+    asked = directives.words(directives.header(script.read_text(errors="surrogateescape")))
+    command = ["sbatch", "--parsable", *asked, *places, *flags, str(script)]
+    return _call(*command).split()[-1].split(";")[0]
 
 
 def cancel(jobs: Sequence[str]) -> None:
