@@ -1,13 +1,17 @@
 """Submitting to stand-ins for SLURM's commands."""
 
+import logging
 import os
+import re
 import sys
 from pathlib import Path
 
 import pytest
+from distributed.worker_memory import parse_memory_limit
 
 from gridrun.cli import status
 from gridrun.cluster.journal import Journal
+from gridrun.cluster.slurm.driver import Slurm
 from tests.cluster.sites import WAYS, put_on_path, submit
 
 
@@ -42,3 +46,13 @@ def test_a_driver_on_another_node_is_followed_by_its_job(monkeypatch):
 
     monkeypatch.setenv("SLURM_JOB_ID", "777")
     assert submit("slurm", look=look) == ["777", "1"]
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [({"directives": "--mem-per-cpu=100M"}, 400 * 2**20), ({"memory": "site"}, None)],
+)
+def test_a_workers_limit_is_what_its_job_asks_for(options, limit):
+    script = Slurm(time=5, **options).worker_script("tls://127.0.0.1:1", "name", Path("keys"))
+    given = re.search(r"--memory-limit=(\S+)", script)[1]
+    assert parse_memory_limit(given, 4, logger=logging.getLogger()) == limit

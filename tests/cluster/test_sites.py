@@ -60,3 +60,21 @@ def test_options_beat_variables_which_fill_in_the_rest(slurm, monkeypatch, way):
     times = {"slurm": ["20:00"], "slurm_array": ["20:00", "1:00:00"]}[way]
     assert rows == {f"lab debug {time} 2G mine" for time in times}
     assert len(jobs) == len(times)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    ("option", "directives", "wanted"),
+    [
+        ("cluster.memory=null", ["--mem-per-cpu 300m"], {"MinMemoryCPU=300M"}),
+        ("cluster.memory=site", [], {"MinMemoryNode=0"}),
+    ],
+)
+def test_mem_can_be_left_out(slurm, way, option, directives, wanted):
+    def look():
+        return {
+            word for job in recorded() for word in slurm("scontrol", "show", "job", job).split()
+        }
+
+    shown = submit(way, option, directives=directives, look=look)
+    assert {word for word in shown if word.startswith("MinMemory")} == wanted

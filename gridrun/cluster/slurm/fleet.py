@@ -100,7 +100,7 @@ class Fleet:
                 fleet=self,
                 cores=self.options.cores,
                 processes=1,
-                memory=f"{self.options.megabytes}MiB",
+                memory="1GiB",  # required, but only for dask-jobqueue's own script
                 protocol="tls://" if self.tls else None,
                 scheduler_options={"dashboard_address": "127.0.0.1:0", **self.listening},
                 silence_logs=logging.CRITICAL,

@@ -12,7 +12,7 @@ from typing import Annotated, Self
 from gridrun.cluster.base import Cluster
 from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.local import Local
-from gridrun.cluster.slurm import sbatch
+from gridrun.cluster.slurm import directives, sbatch
 from gridrun.cluster.slurm.trial import calibrate
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, Rule
@@ -25,7 +25,9 @@ def _matching(wanted: str, pattern: str) -> Rule:
 
 
 Name = Annotated[str | int, _matching("a name without spaces or quotes", r"[\w.,@:+/-]+")]
-Memory = Annotated[str | int, _matching("a size such as 500M or 8G", r"[1-9]\d*([KMGT]B?)?")]
+Memory = Annotated[
+    str | int, _matching("a size such as 500M or 8G, or site", r"[1-9]\d*([KMGT]B?)?|site")
+]
 Time = Annotated[
     str | int, Rule("minutes, or a time such as 2:30:00", lambda t: sbatch.seconds(str(t)) > 0)
 ]
@@ -42,7 +44,7 @@ class SlurmJobs(Cluster):
     account: Name | None = None
     jobs: Count | None = None  # this and the next two, if unset, come from a trial
     time: Time | None = None
-    memory: Memory | None = None
+    memory: Memory | None = None  # "site" asks for none
     cores: Count = 4
     setup: str | list | None = None  # shell lines, such as "module load python"
     directives: str | list | None = None  # for sbatch, such as "--qos=long"
@@ -52,6 +54,18 @@ class SlurmJobs(Cluster):
         for line in _lines(self.directives):
             if not re.fullmatch(r"-[^\r\n]+", line):
                 raise InputError(f"A directive is one line such as --qos=long, not {line!r}.")
+        directives.read(_lines(self.directives))
+
+    @property
+    def _asked(self) -> dict[str, str]:
+        """The directives that replace what gridrun would ask for."""
+        return directives.read(_lines(self.directives))[0]
+
+    @property
+    def _memory(self) -> dict[str, object]:
+        """The request for memory, of which sbatch takes one kind at most."""
+        asked = {key: size for key, size in self._asked.items() if key.startswith("mem")}
+        return {**asked} or ({} if self.memory == "site" else {"mem": self.memory})
 
     @property
     def n_workers(self) -> int:
@@ -66,14 +80,16 @@ class SlurmJobs(Cluster):
 
     @property
     def megabytes(self) -> int:
-        size = str(self.memory).removesuffix("B")
-        return ceil(int(size.rstrip("KMGT")) * 1024 ** {"K": -1, "G": 1, "T": 2}.get(size[-1], 0))
+        """The memory of one job, or 0 if that is left to SLURM."""
+        if per_core := self._memory.get("mem-per-cpu"):
+            return self.cores * _megabytes(per_core)
+        return _megabytes(self._memory.get("mem", 0))
 
     def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Piece]]:
         """These options with `jobs`, `time` and `memory` all set, and the pending tasks."""
         tasks = make_pieces(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
         peak = 0.0
-        if not (self.jobs and self.time and self.memory):
+        if not (self.jobs and self.time and all(self._memory.values())):
             tasks, peak = calibrate(tasks)
         work = sum(task.seconds for task in tasks) / self.cores
         spell = min(_WORTH_A_JOB, self.seconds / _MARGIN) if self.time else _WORTH_A_JOB
@@ -101,15 +117,16 @@ class SlurmJobs(Cluster):
             "partition": self.partition,
             "account": self.account,
             "time": self.time,
-            "mem": self.memory,
+            **self._memory,
             "nodes": 1,
             "ntasks": 1,
             "cpus-per-task": self.cores,
         }
-        directives = [f"--{key}={value}" for key, value in wanted.items() if value is not None]
+        own = [f"--{key}={value}" for key, value in wanted.items() if value is not None]
+        _, others = directives.read(_lines(self.directives))
         lines = [
             "#!/bin/bash",
-            *(f"#SBATCH {line}" for line in (*directives, *flags, *_lines(self.directives))),
+            *(f"#SBATCH {line}" for line in (*own, *flags, *others)),
             "set -e",
             "trap '' USR1  # the wall-time signal, until Python is ready for it",
             f"cd {shlex.quote(str(Path.cwd()))}",
@@ -128,3 +145,9 @@ class SlurmJobs(Cluster):
 
 def _lines(value: str | list | None) -> list[str]:
     return [value] if isinstance(value, str) else list(map(str, value or ()))
+
+
+def _megabytes(size: object) -> int:
+    if not (match := re.fullmatch(r"(\d+)([KMGT]?)B?", str(size).upper())):
+        raise InputError(f"Memory is a size such as 500M or 8G, not {size!r}.")
+    return ceil(int(match[1]) * 1024 ** {"K": -1, "G": 1, "T": 2}.get(match[2], 0))
