@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple, cast
 
 from gridrun.cluster.base import ClusterError
@@ -45,7 +46,7 @@ def submit(plan: Plan, settings: Settings) -> Submission:
         def queue(name: str, text: str, log_name: str, *flags: str) -> None:
             script = journal.folder / f"{name}.sbatch"
             script.write_text(text, errors="surrogateescape")
-            jobs.append(sbatch.submit(script, journal.folder, log_name, *flags))
+            jobs.append(sbatch.submit(script, journal.folder, log_name, job_name(plan), *flags))
             journal.add_job(jobs[-1])
 
         try:
@@ -64,27 +65,27 @@ def submit(plan: Plan, settings: Settings) -> Submission:
             # Of two commands at the same moment, the one with the older job goes ahead.
             first = _under_way(plan)
         except BaseException:
-            _withdraw(journal, jobs, plan)
+            _withdraw(journal, jobs)
             raise
         if first and first.journal != journal:
-            _withdraw(journal, jobs, plan)
+            _withdraw(journal, jobs)
             return first
     supersede(journal)
     return Submission(journal, jobs, fresh=True)
 
 
 def _under_way(plan: Plan) -> Submission | None:
-    named = sbatch.queue(job_name(plan))
-    jobs = sorted((job for job in named if any(entry.live for entry in named[job])), key=int)
-    if not jobs:
+    tag, entries = job_name(plan), chain(*sbatch.queue().values())
+    folders = {entry.job: entry.folder for entry in entries if entry.live and entry.tag == tag}
+    if not (jobs := sorted(folders, key=int)):
         return None
-    folder = named[jobs[0]][0].folder
-    return Submission(Journal(folder), [j for j in jobs if named[j][0].folder == folder], False)
+    folder = folders[jobs[0]]
+    return Submission(Journal(folder), [job for job in jobs if folders[job] == folder], False)
 
 
-def _withdraw(journal: Journal, jobs: list[str], plan: Plan) -> None:
+def _withdraw(journal: Journal, jobs: list[str]) -> None:
     with suppress(ClusterError):  # after Ctrl-C, sbatch may have queued a job and not said so
-        named = sbatch.queue(job_name(plan))
+        named = sbatch.queue()
         jobs = [*jobs, *(job for job in named if named[job][0].folder == journal.folder)]
     sbatch.cancel(jobs)
     shutil.rmtree(journal.folder, ignore_errors=True)

@@ -16,8 +16,9 @@ with _keeping(signal.SIGINT):
     from gridrun.cluster.slurm import fleet
 
 WAYS = ["slurm", "slurm_array"]
+# Enough folds for four tasks.
 GRID = ["dataset=file", "dataset.path=small.csv", "selector=anova", "classifier=gnb", "k=3"]
-GRID += ["preprocess=zscore", "cv.repeats=4", "report=false", "output=out"]
+GRID += ["preprocess=zscore", "cv.repeats=60", "report=false", "output=out"]
 SIZE = ["cluster.cores=1", "cluster.jobs=1", "cluster.time=20", "cluster.memory=2G"]
 
 

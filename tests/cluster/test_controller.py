@@ -12,6 +12,7 @@ from distributed.worker_memory import parse_memory_limit
 from gridrun.cli import status
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm.driver import Slurm
+from gridrun.core.errors import InputError
 from tests.cluster.sites import WAYS, put_on_path, submit
 
 
@@ -56,3 +57,9 @@ def test_a_workers_limit_is_what_its_job_asks_for(options, limit):
     script = Slurm(time=5, **options).worker_script("tls://127.0.0.1:1", "name", Path("keys"))
     given = re.search(r"--memory-limit=(\S+)", script)[1]
     assert parse_memory_limit(given, 4, logger=logging.getLogger()) == limit
+
+
+@pytest.mark.parametrize("line", ["--array=1,5", "--array=%0", "--job-name", "--qos='long"])
+def test_a_directive_that_cannot_be_followed_is_refused(line):
+    with pytest.raises(InputError, match="directive"):
+        Slurm(directives=line)

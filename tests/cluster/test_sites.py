@@ -7,6 +7,7 @@ import pytest
 
 from gridrun.cluster.slurm import sbatch
 from tests.cluster.sites import WAYS, put_on_path, recorded, submit
+from tests.cluster.tools import until
 
 pytestmark = [pytest.mark.slurm, pytest.mark.usefixtures("small_csv")]
 
@@ -78,3 +79,29 @@ def test_mem_can_be_left_out(slurm, way, option, directives, wanted):
 
     shown = submit(way, option, directives=directives, look=look)
     assert {word for word in shown if word.startswith("MinMemory")} == wanted
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_jobs_take_the_users_name(slurm, capsys, way):
+    names = submit(way, directives=['-J "my study"'], look=lambda: asked(slurm, "%j"))
+    assert names == {"my study"}
+    if way == "slurm_array":
+        assert "Submitted job array" in capsys.readouterr().out
+        first = recorded()
+        assert submit(way, directives=["--job-name=another"]) == first
+
+
+@pytest.mark.parametrize(("jobs", "array"), [(1, "0-2%2"), (3, "%2")])
+def test_an_array_is_throttled_and_its_last_job_is_single(slurm, jobs, array):
+    shares, last = submit("slurm_array", f"cluster.jobs={jobs}", directives=[f"--array={array}"])
+    assert asked(slurm, "%i") == {f"{shares}_[0-2%2]", last}
+
+
+def test_a_throttle_limits_the_workers_which_are_no_arrays(slurm):
+    def drive(client, tend):
+        tend()
+        assert len(client.cluster.worker_spec) == 2
+        until(lambda: len(recorded()) == 2)
+
+    jobs = submit("slurm", directives=["--array=0-2%2"], look=slurm.jobs, drive=drive)
+    assert sorted(jobs) == sorted(recorded())

@@ -9,6 +9,8 @@ from gridrun.core.errors import InputError
 
 # The directives that gridrun has to know of, with their other spellings.
 _KNOWN: dict[str, list[str]] = {
+    "array": ["-a"],
+    "job-name": ["-J"],
     "mem": [],
     "mem-per-cpu": [],
     "mem-per-gpu": [],

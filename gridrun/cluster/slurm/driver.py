@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 from gridrun.cluster.base import Deliver
@@ -41,7 +42,7 @@ class Slurm(SlurmJobs):
         return {"host": self.host or socket.gethostname()}
 
     def preview(self, plan: Plan, sandbox: Sandbox) -> str:
-        sized, tasks = self.sized(plan, sandbox)
+        sized, tasks = self.sized(plan, sandbox, self._array[1] or inf)
         return sized.describe(tasks, sized.worker_script("<scheduler>", "<name>", Path("<keys>")))
 
     def worker_script(self, scheduler: str, name: str, keys: Path) -> str:
@@ -67,7 +68,7 @@ class Slurm(SlurmJobs):
         if threading.current_thread() is not threading.main_thread():
             raise InputError("cluster=slurm runs only in the main thread: use slurm_array.")
         sbatch.queue()  # fails now, and not after the trial, where there is no SLURM
-        sized, tasks = self.sized(plan, sandbox)
+        sized, tasks = self.sized(plan, sandbox, self._array[1] or inf)
         with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
             from gridrun.cluster.slurm.fleet import Fleet
         with _keeping(signal.SIGHUP):

@@ -121,7 +121,7 @@ class Fleet:
         job = ""
         try:
             if not self.closing:
-                job = sbatch.submit(script, self.journal.folder, "worker-%j")
+                job = sbatch.submit(script, self.journal.folder, "worker-%j", name)
                 self.submitted.append(job)
                 self.journal.add_job(job)
         except OSError as error:

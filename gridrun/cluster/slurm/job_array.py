@@ -34,7 +34,8 @@ class SlurmArray(SlurmJobs):
 
     def share_script(self, plan: Plan, folder: Path) -> str:
         notice = max(min(self.seconds // 10, 300), 1)
-        flags = f"--array=0-{(self.jobs or 1) - 1}", f"--signal=B:USR1@{notice}"
+        throttle = f"%{at_once}" if (at_once := self._array[1]) else ""
+        flags = f"--array=0-{(self.jobs or 1) - 1}{throttle}", f"--signal=B:USR1@{notice}"
         return self.script(job_name(plan), _ENTRY, ["share", folder], *flags)
 
     def assembly_script(self, plan: Plan, folder: Path) -> str:

@@ -36,6 +36,7 @@ _MOST_JOBS = 100  # unless the user asks for more
 _WORTH_A_JOB = 600  # seconds of work
 _START_UP = 600  # seconds allowed for set-up lines, imports and compiling
 _MARGIN = 3  # on the estimated time, as nodes differ and a trial is small
+_ARRAY = re.compile(r"(?:0-(\d+))?(?:%([1-9]\d*))?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +55,19 @@ class SlurmJobs(Cluster):
         for line in _lines(self.directives):
             if not re.fullmatch(r"-[^\r\n]+", line):
                 raise InputError(f"A directive is one line such as --qos=long, not {line!r}.")
-        directives.read(_lines(self.directives))
+        if not _ARRAY.fullmatch(array := self._asked.get("array", "")):
+            raise InputError(f"Give --array=%2 or --array=0-9%2 as a directive, not {array!r}.")
 
     @property
     def _asked(self) -> dict[str, str]:
         """The directives that replace what gridrun would ask for."""
         return directives.read(_lines(self.directives))[0]
+
+    @property
+    def _array(self) -> tuple[int | None, int | None]:
+        """The number of jobs that an --array directive asks for, and of those that run at once."""
+        last, at_once = _ARRAY.findall(self._asked.get("array", ""))[0]
+        return int(last) + 1 if last else None, int(at_once) if at_once else None
 
     @property
     def _memory(self) -> dict[str, object]:
@@ -87,6 +95,9 @@ class SlurmJobs(Cluster):
 
     def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Piece]]:
         """These options with `jobs`, `time` and `memory` all set, and the pending tasks."""
+        return replace(self, jobs=self._array[0] or self.jobs)._estimated(plan, sandbox, most)
+
+    def _estimated(self, plan: Plan, sandbox: Sandbox, most: float) -> tuple[Self, list[Piece]]:
         tasks = make_pieces(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
         peak = 0.0
         if not (self.jobs and self.time and all(self._memory.values())):
@@ -113,7 +124,7 @@ class SlurmJobs(Cluster):
     def script(self, name: str, module: str, arguments: Sequence[object], *flags: str) -> str:
         """A job script that runs a Python module. Only `setup` is read as shell code."""
         wanted = {
-            "job-name": name,
+            "job-name": shlex.quote(self._asked.get("job-name", name)),
             "partition": self.partition,
             "account": self.account,
             "time": self.time,

@@ -34,30 +34,38 @@ class JobState(NamedTuple):
     job: str
     state: str
     reason: str = "None"
-    comment: str = ""
+    comment: str = ""  # gridrun's jobs have a tag, a colon and the path of their log
 
     @property
     def live(self) -> bool:
         return self.state not in _ENDED
 
     @property
+    def tag(self) -> str:
+        return self.comment.partition(":")[0]
+
+    @property
     def folder(self) -> Path:
         """Where the job writes its log."""
-        return Path(unquote(self.comment, errors="surrogateescape"))
+        return Path(unquote(self.comment.partition(":")[2], errors="surrogateescape")).parent
 
     def __str__(self) -> str:
         waits = self.state == "PENDING" and self.reason != "None"
         return self.state.lower().replace("_", " ") + (f" ({self.reason})" if waits else "")
 
 
-def submit(script: Path, folder: Path, name: str, *flags: str) -> str:
-    """Queue a script, with its log in `folder` and named by a pattern, and return the job's id."""
+def submit(script: Path, folder: Path, name: str, tag: str, *flags: str) -> str:
+    """Queue a script, with its log in `folder` and named by a pattern, and return the job's id.
+
+    The `tag` tells the job from others in the queue, as its name is the user's to choose.
+    """
     text = str(folder)
     if "\\" in text:  # a backslash is itself an escape, and turns all patterns off
         output = text.replace("\\", "\\\\") + "/jobs.log"
     else:
         output = f"{text.replace('%', '%%')}/{name}.log"
-    places = [f"--output={output}", "--open-mode=append", f"--comment={quote(os.fsencode(text))}"]
+    comment = f"{tag}:{quote(os.fsencode(folder / name))}"
+    places = [f"--output={output}", "--open-mode=append", f"--comment={comment}"]
     # SBATCH_* variables beat a script's directives, but not the command line.
     asked = directives.words(directives.header(script.read_text(errors="surrogateescape")))
     command = ["sbatch", "--parsable", *asked, *places, *flags, str(script)]
@@ -69,9 +77,9 @@ def cancel(jobs: Sequence[str]) -> None:
         _call("scancel", "--quiet", *jobs)
 
 
-def queue(name: str | None = None) -> dict[str, list[JobState]]:
+def queue() -> dict[str, list[JobState]]:
     """The user's jobs by id, with each task of an array. Those that just ended are there too."""
-    which = [f"--user={os.getuid()}", "--states=all", *([f"--name={name}"] if name else [])]
+    which = [f"--user={os.getuid()}", "--states=all"]
     jobs: dict[str, list[JobState]] = {}
     listing = _call("squeue", "-h", "--all", "--array", "--format=%F|%T|%r|%k", *which)
     for line in listing.splitlines():
