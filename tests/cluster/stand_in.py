@@ -46,10 +46,11 @@ def scancel(options, clusters, fate):
 
 if __name__ == "__main__":
     command, options = Path(sys.argv[0]).name, dict(a.partition("=")[::2] for a in sys.argv[1:])
-    if "--test-only" not in options:
-        with Path(f"{command}.calls").open("a") as calls:
-            print(*sys.argv[1:], file=calls)
-        if (fate := next_fate(command)) == "lost":
-            sys.exit(TIMED_OUT)
-        if act := {"sbatch": sbatch, "squeue": squeue, "scancel": scancel}.get(command):
-            act(options, options.get("--clusters", "home").split(","), fate)
+    with Path(f"{command}.calls").open("a") as calls:
+        print(*sys.argv[1:], file=calls)
+    if (fate := next_fate(command)) == "lost":
+        sys.exit(TIMED_OUT)
+    if act := {"sbatch": sbatch, "squeue": squeue, "scancel": scancel}.get(command):
+        act(options, options.get("--clusters", "home").split(","), fate)
+    elif (answer := Path(f"{command}.says")).exists():
+        print(answer.read_text(), end="")

@@ -22,7 +22,7 @@ def stand_ins(small_csv, folder, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("SLURM_CONF", str(folder / "absent.conf"))
     program = f"#!{sys.executable} -IS\n{Path(__file__).with_name('stand_in.py').read_text()}"
-    commands = ["sbatch", "squeue", "scancel", "sinfo", "scontrol", "sacct"]
+    commands = ["sbatch", "squeue", "scancel", "sinfo", "scontrol", "sacct", "sacctmgr"]
     put_on_path(monkeypatch, **dict.fromkeys(commands, program))
     Path("queue").mkdir()
 
@@ -63,3 +63,13 @@ def test_a_workers_limit_is_what_its_job_asks_for(options, limit):
 def test_a_directive_that_cannot_be_followed_is_refused(line):
     with pytest.raises(InputError, match="directive"):
         Slurm(directives=line)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_time_above_the_limit_of_a_qos_is_refused_but_it_may_lift_the_partitions(way):
+    Path("sinfo.says").write_text("short*|5:00\n")
+    Path("sacctmgr.says").write_text("00:15:00|DenyOnLimit,PartitionTimeLimit\n")
+    with pytest.raises(InputError, match=r"cluster\.time=15 or less"):
+        submit(way, directives=["--qos=long"])
+    assert not Path("sbatch.calls").exists()
+    assert submit(way, "cluster.time=15", directives=["--qos=long"])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gridrun.cluster.slurm import sbatch
+from gridrun.core.errors import InputError
 from tests.cluster.sites import WAYS, put_on_path, recorded, submit
 from tests.cluster.tools import until
 
@@ -39,7 +40,7 @@ def test_jobs_in_a_hidden_partition_are_seen(brief, ordinary_user, slurm, monkey
     monkeypatch.setenv("SINFO_PARTITION", "debug")
     jobs = submit(way, brief, look=look)
     assert jobs == recorded()
-    assert sbatch.longest_time("brief") == 1800
+    assert sbatch.time_limits("brief", "") == [1800]
     if way == "slurm_array":
         assert submit(way, brief) == jobs
         assert len(list(Path().glob("out/runs/*/state/plan.pickle"))) == 1
@@ -105,3 +106,24 @@ def test_a_throttle_limits_the_workers_which_are_no_arrays(slurm):
 
     jobs = submit("slurm", directives=["--array=0-2%2"], look=slurm.jobs, drive=drive)
     assert sorted(jobs) == sorted(recorded())
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("by", ["option", "directive", "variable"])
+def test_a_time_above_the_limit_is_refused(brief, ordinary_user, slurm, monkeypatch, way, by):
+    options = {"option": [brief, "cluster.time=31"], "variable": ["cluster.time=31"]}.get(by, [])
+    if by == "variable":
+        monkeypatch.setenv("SBATCH_PARTITION", "brief")
+    with pytest.raises(InputError, match=r"cluster\.time=30 or less"):
+        submit(way, *options, directives=["-pbrief", "-t 31"] if by == "directive" else [])
+    assert sbatch.live(list(sbatch.queue())) == []
+
+
+def test_the_limit_itself_is_granted_and_bounds_the_last_job(brief, slurm):
+    submit("slurm_array", brief, "cluster.time=30")
+    assert asked(slurm, "%l") == {"30:00"}
+
+
+def test_the_limit_itself_may_be_that_of_any_partition_named(brief, slurm):
+    submit("slurm_array", "cluster.time=60", directives=["--partition=brief,debug"])
+    assert asked(slurm, "%l") == {"1:00:00", "30:00"}

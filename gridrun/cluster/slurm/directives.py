@@ -14,6 +14,9 @@ _KNOWN: dict[str, list[str]] = {
     "mem": [],
     "mem-per-cpu": [],
     "mem-per-gpu": [],
+    "partition": ["-p"],
+    "qos": ["-q"],
+    "time": ["-t"],
 }
 
 

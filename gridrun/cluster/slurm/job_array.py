@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -39,10 +40,8 @@ class SlurmArray(SlurmJobs):
         return self.script(job_name(plan), _ENTRY, ["share", folder], *flags)
 
     def assembly_script(self, plan: Plan, folder: Path) -> str:
-        time = self.report_time
-        if sbatch.seconds(str(time)) > (limit := sbatch.longest_time(self._partition)):
-            time = int(limit // 60)
-        return replace(self, time=time).script(job_name(plan), _ENTRY, ["assemble", folder])
+        minutes = ceil(min(sbatch.seconds(str(self.report_time)), *self._time_limits()) / 60)
+        return replace(self, time=minutes).script(job_name(plan), _ENTRY, ["assemble", folder])
 
 
 def job_name(plan: Plan) -> str:

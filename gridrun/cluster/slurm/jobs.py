@@ -1,5 +1,6 @@
 """What the two ways of using SLURM share: the options, the sizing of jobs, and the job script."""
 
+import os
 import re
 import shlex
 import sys
@@ -95,7 +96,16 @@ class SlurmJobs(Cluster):
 
     def sized(self, plan: Plan, sandbox: Sandbox, most: float = inf) -> tuple[Self, list[Piece]]:
         """These options with `jobs`, `time` and `memory` all set, and the pending tasks."""
-        return replace(self, jobs=self._array[0] or self.jobs)._estimated(plan, sandbox, most)
+        given = replace(
+            self, jobs=self._array[0] or self.jobs, time=self._asked.get("time", self.time)
+        )
+        # Most sites would accept such a job, even with --test-only, and never start it.
+        if given.time and given.seconds > (limit := max(self._time_limits())):
+            raise InputError(
+                f"The time {given.time} is above the limit of the partition or QOS, so no job "
+                f"would start. Give cluster.time={limit // 60:.0f} or less, or another partition."
+            )
+        return given._estimated(plan, sandbox, most)
 
     def _estimated(self, plan: Plan, sandbox: Sandbox, most: float) -> tuple[Self, list[Piece]]:
         tasks = make_pieces(plan, int(min(self.jobs or _MOST_JOBS, most)) * self.cores, sandbox)
@@ -111,22 +121,27 @@ class SlurmJobs(Cluster):
         if not time:
             longest = max((task.seconds for task in tasks), default=0)
             needed = _START_UP + _MARGIN * (work / jobs + longest)
-            minutes = ceil(min(needed, sbatch.longest_time(self._partition)) / 60)
+            minutes = ceil(min(needed, *self._time_limits()) / 60)
             time = f"{minutes // 60}:{minutes % 60:02}:00"
         needed = max(plan.memory(0) + self.cores * peak, plan.memory(self.cores))
         memory = self.memory or f"{ceil(1.5 * needed / 2**30)}G"
         return replace(self, jobs=jobs, time=time, memory=memory), tasks
 
     @property
-    def _partition(self) -> str | None:
-        return str(self.partition).partition(",")[0] if self.partition else None
+    def _partition(self) -> Name | None:
+        return self._asked.get("partition", self.partition) or os.environ.get("SBATCH_PARTITION")
+
+    def _time_limits(self) -> list[float]:
+        qos = self._asked.get("qos") or os.environ.get("SBATCH_QOS", "")
+        return sbatch.time_limits(str(self._partition or ""), qos)
 
     def script(self, name: str, module: str, arguments: Sequence[object], *flags: str) -> str:
         """A job script that runs a Python module. Only `setup` is read as shell code."""
         wanted = {
             "job-name": shlex.quote(self._asked.get("job-name", name)),
-            "partition": self.partition,
+            "partition": self._partition,
             "account": self.account,
+            "qos": self._asked.get("qos"),
             "time": self.time,
             **self._memory,
             "nodes": 1,

@@ -117,14 +117,21 @@ def largest_array() -> float:
     return inf
 
 
-def longest_time(partition: str | None) -> float:
-    """The time limit, in seconds, of a partition or of the default one."""
+def time_limits(partitions: str, qos: str) -> list[float]:
+    """The seconds that a job may take in each of these partitions, or in the default one."""
+    limits, wall, flags = [], "", ""
     with suppress(ClusterError):
-        for line in _call("sinfo", "-h", "--all", "--format=%P %l").splitlines():
-            name, limit = line.split()
-            if name.rstrip("*") == partition if partition else name.endswith("*"):
-                return seconds(limit) or inf
-    return inf
+        listing = _call("sinfo", "-h", "--all", "--format=%P|%l")
+        for name, default, limit in re.findall(r"(\S+?)(\*?)\|(\S+)", listing):
+            if name in partitions.split(",") if partitions else default:
+                limits.append(seconds(limit) or inf)
+    if qos:
+        with suppress(ClusterError):
+            row = _call("sacctmgr", "-nP", "show", "qos", f"name={qos}", "format=MaxWall,Flags")
+            wall, _, flags = row.partition("|")
+    if not limits or "PartitionTimeLimit" in flags:  # such a QOS lifts the partition's limit
+        limits = [inf]
+    return [min(limit, seconds(wall) or inf) for limit in limits]
 
 
 def seconds(time: str) -> int:
