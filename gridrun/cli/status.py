@@ -62,7 +62,7 @@ def _whereabouts(journal: Journal) -> list[str]:
     lines, live = [], False
     if jobs := journal.working_jobs():
         try:
-            known = sbatch.queue()
+            known = sbatch.queue_of(jobs)
         except ClusterError as error:
             return [f"The state of jobs {', '.join(jobs)} is unknown. {error}"]
         if earlier := [job for job in jobs[:-_MOST_JOBS] if job not in known]:

@@ -32,14 +32,15 @@ class Submission(NamedTuple):
 
 def submit(plan: Plan, settings: Settings) -> Submission:
     """Queue the pending cells and the assembly, unless this grid is in the queue already."""
-    if earlier := _under_way(plan):
+    options = cast(SlurmArray, settings.cluster)
+    if earlier := _under_way(plan, options.clusters):
         if settings.output and settings.output.resolve() != earlier.journal.output.resolve():
             raise InputError(
                 f"This grid is in the queue already, for {earlier.journal.output}. "
                 f"Once it has ended, the same command writes {settings.output} from the cache."
             )
         return earlier
-    cluster, tasks = cast(SlurmArray, settings.cluster).fitted(plan, new_sandbox(settings))
+    cluster, tasks = options.fitted(plan, new_sandbox(settings))
     with claim(plan, settings) as journal:
         jobs = list[str]()
 
@@ -60,32 +61,32 @@ def submit(plan: Plan, settings: Settings) -> Submission:
                 journal.store(f"share-{number}", places)
             if tasks:
                 queue("share", cluster.share_script(plan, journal.folder), "share-%a")
-            after = [f"--dependency=afterany:{job}" for job in jobs]
+            after = sbatch.after(jobs[0]) if jobs else []
             queue("assemble", cluster.assembly_script(plan, journal.folder), "assemble", *after)
             # Of two commands at the same moment, the one with the older job goes ahead.
-            first = _under_way(plan)
+            first = _under_way(plan, options.clusters)
         except BaseException:
-            _withdraw(journal, jobs)
+            _withdraw(journal, jobs, options.clusters)
             raise
         if first and first.journal != journal:
-            _withdraw(journal, jobs)
+            _withdraw(journal, jobs, options.clusters)
             return first
     supersede(journal)
     return Submission(journal, jobs, fresh=True)
 
 
-def _under_way(plan: Plan) -> Submission | None:
-    tag, entries = job_name(plan), chain(*sbatch.queue().values())
+def _under_way(plan: Plan, clusters: str) -> Submission | None:
+    tag, entries = job_name(plan), chain(*sbatch.queue(clusters).values())
     folders = {entry.job: entry.folder for entry in entries if entry.live and entry.tag == tag}
-    if not (jobs := sorted(folders, key=int)):
+    if not (jobs := sorted(folders, key=sbatch.number)):
         return None
     folder = folders[jobs[0]]
     return Submission(Journal(folder), [job for job in jobs if folders[job] == folder], False)
 
 
-def _withdraw(journal: Journal, jobs: list[str]) -> None:
+def _withdraw(journal: Journal, jobs: list[str], clusters: str) -> None:
     with suppress(ClusterError):  # after Ctrl-C, sbatch may have queued a job and not said so
-        named = sbatch.queue()
+        named = sbatch.queue(clusters)
         jobs = [*jobs, *(job for job in named if named[job][0].folder == journal.folder)]
     sbatch.cancel(jobs)
     shutil.rmtree(journal.folder, ignore_errors=True)

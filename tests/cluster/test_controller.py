@@ -11,6 +11,7 @@ from distributed.worker_memory import parse_memory_limit
 
 from gridrun.cli import status
 from gridrun.cluster.journal import Journal
+from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.driver import Slurm
 from gridrun.core.errors import InputError
 from tests.cluster.sites import WAYS, put_on_path, submit
@@ -73,3 +74,30 @@ def test_a_time_above_the_limit_of_a_qos_is_refused_but_it_may_lift_the_partitio
         submit(way, directives=["--qos=long"])
     assert not Path("sbatch.calls").exists()
     assert submit(way, "cluster.time=15", directives=["--qos=long"])
+
+
+def queued():
+    return sorted(path.name for path in Path("queue").iterdir())
+
+
+def calls(command):
+    return Path(f"{command}.calls").read_text().splitlines()
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("by", ["directive", "SBATCH_CLUSTERS", "SLURM_CLUSTERS"])
+def test_jobs_are_followed_to_another_cluster(monkeypatch, capsys, way, by):
+    def look():
+        status.main(["out"])
+        return capsys.readouterr().out
+
+    directives = ["-M near,far"] if by == "directive" else []
+    if not directives:
+        monkeypatch.setenv(by, "near,far")
+    Path("queue/1.home").touch()  # another job of the same number
+    assert "Job 1@far: pending" in submit(way, directives=directives, look=look)
+    if way == "slurm_array":
+        assert "--dependency=afterany:1 --clusters=far " in calls("sbatch")[1]
+        assert submit(way, directives=directives) == ["1@far", "2@far"]
+        sbatch.cancel(["1@far", "2@far"])
+    assert queued() == ["1.home"]

@@ -10,6 +10,7 @@ from gridrun.core.errors import InputError
 # The directives that gridrun has to know of, with their other spellings.
 _KNOWN: dict[str, list[str]] = {
     "array": ["-a"],
+    "clusters": ["-M", "--cluster"],
     "job-name": ["-J"],
     "mem": [],
     "mem-per-cpu": [],

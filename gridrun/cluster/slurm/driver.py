@@ -67,7 +67,7 @@ class Slurm(SlurmJobs):
         assert journal
         if threading.current_thread() is not threading.main_thread():
             raise InputError("cluster=slurm runs only in the main thread: use slurm_array.")
-        sbatch.queue()  # fails now, and not after the trial, where there is no SLURM
+        sbatch.queue(self.clusters)  # fails now, and not after the trial, where there is no SLURM
         sized, tasks = self.sized(plan, sandbox, self._array[1] or inf)
         with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
             from gridrun.cluster.slurm.fleet import Fleet

@@ -4,10 +4,11 @@ Dask's own adaptive scaling never looks at the queue, so it would wait for ever 
 before its worker connected. This looks, and tells dask-jobqueue which jobs to add and drop.
 """
 
+import asyncio
 import logging
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
@@ -50,7 +51,8 @@ class _WorkerJob(SLURMJob):
 
     async def close(self) -> None:
         if not self.fleet.closing:  # by then, one call has cancelled them all
-            await super().close()
+            with suppress(ClusterError):  # that call will try again
+                await asyncio.to_thread(sbatch.cancel, [self.job_id] if self.job_id else [])
         await ProcessInterface.close(self)
 
 

@@ -25,7 +25,7 @@ class SlurmArray(SlurmJobs):
     report_time: Time = 60  # of the job that assembles the cube and writes the report
 
     def fitted(self, plan: Plan, sandbox: Sandbox) -> tuple[Self, list[Piece]]:
-        if (most := sbatch.largest_array()) < 1:
+        if (most := sbatch.largest_array(self.clusters)) < 1:
             raise ClusterError("This cluster allows no job arrays: use cluster=slurm.")
         return self.sized(plan, sandbox, most)
 

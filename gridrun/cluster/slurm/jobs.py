@@ -131,14 +131,21 @@ class SlurmJobs(Cluster):
     def _partition(self) -> Name | None:
         return self._asked.get("partition", self.partition) or os.environ.get("SBATCH_PARTITION")
 
+    @property
+    def clusters(self) -> str:
+        """The clusters that jobs may go to, with commas between. Empty for this one."""
+        default = os.environ.get("SLURM_CLUSTERS") or os.environ.get("SBATCH_CLUSTERS", "")
+        return self._asked.get("clusters", default)
+
     def _time_limits(self) -> list[float]:
         qos = self._asked.get("qos") or os.environ.get("SBATCH_QOS", "")
-        return sbatch.time_limits(str(self._partition or ""), qos)
+        return sbatch.time_limits(str(self._partition or ""), qos, self.clusters)
 
     def script(self, name: str, module: str, arguments: Sequence[object], *flags: str) -> str:
         """A job script that runs a Python module. Only `setup` is read as shell code."""
         wanted = {
             "job-name": shlex.quote(self._asked.get("job-name", name)),
+            "clusters": self.clusters or None,
             "partition": self._partition,
             "account": self.account,
             "qos": self._asked.get("qos"),

@@ -4,8 +4,10 @@ import logging
 import os
 import re
 import subprocess
+from collections import ChainMap
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from math import inf
 from pathlib import Path
 from time import sleep
@@ -24,14 +26,14 @@ _ENDED = {
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
 # A user's defaults for these would hide jobs or partitions, spare jobs, multiply them or wait.
-_IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_", "SBATCH_ARRAY_INX", "SBATCH_WAIT")
+_IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_", "SLURM_CLUSTERS", "SBATCH_ARRAY_INX", "SBATCH_WAIT")
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
 
 
 class JobState(NamedTuple):
     """A job, or one task of an array, as SLURM reports it."""
 
-    job: str
+    job: str  # its number, with "@" and its cluster if sbatch was told which to use
     state: str
     reason: str = "None"
     comment: str = ""  # gridrun's jobs have a tag, a colon and the path of their log
@@ -69,24 +71,40 @@ def submit(script: Path, folder: Path, name: str, tag: str, *flags: str) -> str:
     # SBATCH_* variables beat a script's directives, but not the command line.
     asked = directives.words(directives.header(script.read_text(errors="surrogateescape")))
     command = ["sbatch", "--parsable", *asked, *places, *flags, str(script)]
-    return _call(*command).split()[-1].split(";")[0]
+    return _call(*command).split()[-1].replace(";", "@")
+
+
+def number(job: str) -> int:
+    return int(job.partition("@")[0])
+
+
+def after(job: str) -> list[str]:
+    """The flags for a job that starts once `job` has ended, which needs the same cluster."""
+    return [f"--dependency=afterany:{number(job)}", *_on(_cluster(job))]
 
 
 def cancel(jobs: Sequence[str]) -> None:
-    if jobs:
-        _call("scancel", "--quiet", *jobs)
+    for cluster, group in groupby(jobs, _cluster):
+        _call("scancel", "--quiet", *_on(cluster), *(str(number(job)) for job in group))
 
 
-def queue() -> dict[str, list[JobState]]:
+def queue(clusters: str = "") -> dict[str, list[JobState]]:
     """The user's jobs by id, with each task of an array. Those that just ended are there too."""
-    which = [f"--user={os.getuid()}", "--states=all"]
+    which = ["--all", f"--user={os.getuid()}", "--states=all", *_on(clusters)]
     jobs: dict[str, list[JobState]] = {}
-    listing = _call("squeue", "-h", "--all", "--array", "--format=%F|%T|%r|%k", *which)
-    for line in listing.splitlines():
-        if line.count("|") >= 3:  # other jobs' comments may span lines
-            entry = JobState(*line.split("|", 3))
+    suffix = ""
+    for line in _call("squeue", "--array", "--format=%F|%T|%r|%k", *which).splitlines():
+        if clusters and line.startswith("CLUSTER: "):
+            suffix = f"@{line.split()[1]}"
+        elif row := re.fullmatch(r"(\d+)\|(.*?)\|(.*?)\|(.*)", line):  # comments may span lines
+            entry = JobState(row[1] + suffix, *row.groups()[1:])
             jobs.setdefault(entry.job, []).append(entry)
     return jobs
+
+
+def queue_of(jobs: Sequence[str]) -> dict[str, list[JobState]]:
+    """The queues of the clusters that these jobs went to."""
+    return dict(ChainMap(*map(queue, set(map(_cluster, jobs)))))
 
 
 def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
@@ -97,31 +115,34 @@ def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
         except ClusterError as error:
             log.warning("%s Trying again.", error)
             sleep(_RETRY_SECONDS)
-    known = queue() if jobs else {}
+    known = queue_of(jobs)
     return [entry for job in jobs for entry in known.get(job, []) if entry.live]
 
 
 def history(job: str) -> list[JobState]:
     """How a job that has left the queue ended, where the site keeps accounts."""
     with suppress(ClusterError):
-        rows = _call("sacct", "-nXP", "--format=State", f"--jobs={job}").splitlines()
+        which = [f"--jobs={number(job)}", *_on(_cluster(job))]
+        rows = _call("sacct", "-nXP", "--format=State", *which).splitlines()
         return [JobState(job, row.split()[0]) for row in rows if row]
     return []
 
 
-def largest_array() -> float:
+def largest_array(clusters: str) -> float:
     with suppress(ClusterError):
-        config = _call("scontrol", "show", "config")
+        config = "".join(
+            _call("scontrol", *_on(one), "show", "config") for one in clusters.split(",")
+        )
         sizes = re.findall(r"(?:MaxArraySize *= *|max_array_tasks=)(\d+)", config)
         return min(map(int, sizes), default=inf)
     return inf
 
 
-def time_limits(partitions: str, qos: str) -> list[float]:
+def time_limits(partitions: str, qos: str, clusters: str = "") -> list[float]:
     """The seconds that a job may take in each of these partitions, or in the default one."""
     limits, wall, flags = [], "", ""
     with suppress(ClusterError):
-        listing = _call("sinfo", "-h", "--all", "--format=%P|%l")
+        listing = _call("sinfo", "-h", "--all", "--format=%P|%l", *_on(clusters))
         for name, default, limit in re.findall(r"(\S+?)(\*?)\|(\S+)", listing):
             if name in partitions.split(",") if partitions else default:
                 limits.append(seconds(limit) or inf)
@@ -152,6 +173,14 @@ def last_words(folder: Path) -> str:
     newest = max(logs, key=lambda path: path.stat().st_mtime)
     lines = newest.read_text(errors="replace").strip().splitlines()
     return f"{newest} ends: {' | '.join(lines[-3:])[-500:]}"
+
+
+def _cluster(job: str) -> str:
+    return job.partition("@")[2]
+
+
+def _on(clusters: str) -> list[str]:
+    return [f"--clusters={clusters}"] if clusters else []
 
 
 def _call(*command: str) -> str:
