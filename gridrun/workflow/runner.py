@@ -148,9 +148,10 @@ def _others(journal: Journal) -> list[tuple[Journal, str | None]]:
 def _going(journal: Journal) -> bool:
     if (alive := journal.driver_alive()) or (alive is False and not journal.detached):
         return alive
-    with suppress(ClusterError):
+    try:
         return bool(sbatch.live(journal.working_jobs()))
-    return False
+    except ClusterError as error:  # jobs outlive a silent controller, and still need their state
+        return isinstance(error, sbatch.Unanswered)
 
 
 def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True) -> str:

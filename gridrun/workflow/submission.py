@@ -85,10 +85,7 @@ def _under_way(plan: Plan, clusters: str) -> Submission | None:
 
 
 def _withdraw(journal: Journal, jobs: list[str], clusters: str) -> None:
-    with suppress(ClusterError):  # after Ctrl-C, sbatch may have queued a job and not said so
-        named = sbatch.queue(clusters)
-        jobs = [*jobs, *(job for job in named if named[job][0].folder == journal.folder)]
-    sbatch.cancel(jobs)
+    sbatch.withdraw(jobs, journal.folder, clusters)
     shutil.rmtree(journal.folder, ignore_errors=True)
     with suppress(OSError):
         journal.folder.parent.rmdir()

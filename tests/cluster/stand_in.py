@@ -5,6 +5,7 @@ Each job is a file in `queue/`. The words in `sbatch.fates` say how sbatch's nex
 
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 TIMED_OUT = "error: Socket timed out on send/recv operation"
@@ -36,7 +37,8 @@ def squeue(options, clusters, fate):
         if "-h" not in options:
             print("ARRAY_JOB_ID|STATE|REASON|COMMENT")
         for job in Path("queue").glob(f"*.{cluster}") if fate != "behind" else ():
-            print(f"{job.stem}|PENDING|Priority|{job.read_text()}")
+            with suppress(FileNotFoundError):  # just cancelled
+                print(f"{job.stem}|PENDING|Priority|{job.read_text()}")
 
 
 def scancel(options, clusters, fate):

@@ -10,11 +10,14 @@ import pytest
 from distributed.worker_memory import parse_memory_limit
 
 from gridrun.cli import status
+from gridrun.cluster.base import ClusterError
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.driver import Slurm
 from gridrun.core.errors import InputError
-from tests.cluster.sites import WAYS, put_on_path, submit
+from gridrun.workflow.runner import supersede
+from tests.cluster.sites import WAYS, fleet, put_on_path, recorded, submit
+from tests.cluster.tools import until
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +29,7 @@ def stand_ins(small_csv, folder, monkeypatch):
     commands = ["sbatch", "squeue", "scancel", "sinfo", "scontrol", "sacct", "sacctmgr"]
     put_on_path(monkeypatch, **dict.fromkeys(commands, program))
     Path("queue").mkdir()
+    monkeypatch.setattr(sbatch, "_RETRY_SECONDS", 0)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -101,3 +105,74 @@ def test_jobs_are_followed_to_another_cluster(monkeypatch, capsys, way, by):
         assert submit(way, directives=directives) == ["1@far", "2@far"]
         sbatch.cancel(["1@far", "2@far"])
     assert queued() == ["1.home"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(("fate", "first"), [("lost", 2), ("unconfirmed", 1)])
+def test_a_time_out_neither_ends_the_run_nor_doubles_a_job(way, fate, first):
+    Path("sbatch.fates").write_text(fate)
+    Path("squeue.fates").write_text("lost")
+    jobs = submit(way, look=queued)
+    assert jobs == [f"{job}.home" for job in recorded()]
+    assert jobs == [f"{first + n}.home" for n in range({"slurm": 1, "slurm_array": 2}[way])]
+
+
+def test_a_job_that_arrives_after_its_replacement_is_cancelled():
+    Path("sbatch.fates").write_text("unconfirmed")
+    Path("squeue.fates").write_text("answer behind")
+    assert submit("slurm_array") == ["2", "3"]
+    assert queued() == ["2.home", "3.home"]
+
+
+def test_a_silent_controller_does_not_cost_queued_jobs_their_state():
+    submit("slurm_array")
+    (journal,) = Journal.all(Path("out"))
+    later = Journal(journal.folder.with_name("9"))
+    Path("squeue.fates").write_text("lost " * 3)
+    supersede(later)
+    assert journal.unfinished
+    sbatch.cancel(recorded())
+    supersede(later)
+    assert not journal.unfinished
+
+
+def test_the_scheduler_answers_while_sbatch_is_slow():
+    def drive(client, tend):
+        try:
+            tend()
+            until(Path("sbatch.calls").exists)
+            assert client.nthreads() == {}
+            assert queued() == []
+        finally:
+            Path("go").touch()
+
+    Path("sbatch.fates").write_text("slow")
+    assert submit("slurm", drive=drive) == ["1"]
+
+
+def test_a_limit_on_jobs_is_not_tried_at_every_poll(monkeypatch):
+    def drive(client, tend):
+        until(lambda: tend() or (len(recorded()) == len(client.cluster.worker_spec) == 2))
+        looks = len(calls("squeue"))
+        until(lambda: tend() or len(calls("squeue")) > looks + 5)
+        assert len(calls("sbatch")) == 3
+        Path("queue/1.home").unlink()
+        until(lambda: tend() or len(recorded()) == 3)  # an ended job is still replaced
+        assert len(calls("sbatch")) == 4
+        Path("limit").unlink()
+        monkeypatch.setattr(fleet, "_LIMIT_SECONDS", 0)
+        until(lambda: tend() or len(queued()) == 4)
+
+    monkeypatch.setattr(fleet, "_LIMIT_SECONDS", float("inf"))
+    Path("limit").touch()
+    submit("slurm", "cluster.jobs=4", drive=drive)
+    assert queued() == []
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_full_quota_is_explained(way):
+    for name in ("limit", "queue/8.home", "queue/9.home"):
+        Path(name).touch()
+    with pytest.raises(ClusterError, match=r"Lower cluster\.jobs"):
+        submit(way, "cluster.jobs=3")
+    assert len(calls("sbatch")) == 1

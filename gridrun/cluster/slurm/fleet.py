@@ -8,10 +8,12 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
+from threading import Event
 from time import monotonic
 from typing import Any
 from uuid import uuid4
@@ -32,6 +34,7 @@ from gridrun.grid.plan import Piece
 log = logging.getLogger(__name__)
 
 _REMIND_SECONDS = 300
+_LIMIT_SECONDS = 300  # for which a limit on the number of jobs is taken to hold
 
 
 class _WorkerJob(SLURMJob):
@@ -46,11 +49,12 @@ class _WorkerJob(SLURMJob):
 
     async def start(self) -> None:
         with self.job_file() as script:
-            self.job_id = self.fleet.submit(self.name, Path(script))
+            submitting = self.fleet.clerk.submit(self.fleet.submit, self.name, Path(script))
+            self.job_id = await asyncio.wrap_future(submitting)
         await ProcessInterface.start(self)
 
     async def close(self) -> None:
-        if not self.fleet.closing:  # by then, one call has cancelled them all
+        if not self.fleet.closing.is_set():  # by then, one call has cancelled them all
             with suppress(ClusterError):  # that call will try again
                 await asyncio.to_thread(sbatch.cancel, [self.job_id] if self.job_id else [])
         await ProcessInterface.close(self)
@@ -78,12 +82,14 @@ class Fleet:
         self.jobs: dict[str, str | None] = {}  # by worker name; None if it was refused
         self.submitted: list[str] = []
         self.refusal: OSError | None = None
-        self.closing = False
-        self.looked = self.reminded = -inf
+        self.clerk = ThreadPoolExecutor(1)  # runs sbatch, which would hold up Dask's event loop
+        self.closing = Event()
+        self.allowed = 0  # jobs at once, as of the last refusal
+        self.looked = self.reminded = self.refused = -inf
         self.events = self.fruitless = 0
 
     def compute(self, tasks: Sequence[Piece], deliver: Deliver) -> None:
-        with ExitStack() as stack:
+        with self.clerk, ExitStack() as stack:
             stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
             # `compute_on` gives a task further chances, so Dask need not spend many workers on it.
             stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 1}))
@@ -119,11 +125,12 @@ class Fleet:
         return tls_settings(self.keys)
 
     def submit(self, name: str, script: Path) -> str:
-        """Called in Dask's event loop, so a refusal is left for `_tend` to raise."""
+        """Called in the clerk's thread, so a refusal is left for `_tend` to raise."""
         job = ""
         try:
-            if not self.closing:
-                job = sbatch.submit(script, self.journal.folder, "worker-%j", name)
+            if not (self.closing.is_set() or self.refusal):
+                folder = self.journal.folder
+                job = sbatch.submit(script, folder, "worker-%j", name, stop=self.closing)
                 self.submitted.append(job)
                 self.journal.add_job(job)
         except OSError as error:
@@ -132,9 +139,10 @@ class Fleet:
         return job
 
     def _cancel(self) -> None:
-        self.closing = True
+        self.closing.set()
+        run = self.submitted, self.journal.folder, self.options.clusters
         try:
-            sbatch.cancel(self.submitted)
+            self.clerk.submit(sbatch.withdraw, *run).result()  # after any sbatch under way
         except ClusterError as error:
             log.warning("%s Cancel jobs %s yourself.", error, " ".join(self.submitted))
 
@@ -144,13 +152,16 @@ class Fleet:
         all_refused = self.refusal is not None and not self.submitted
         if monotonic() < self.looked + self.poll_seconds and not all_refused:
             return
-        self.looked, jobs = monotonic(), dict(self.jobs)
+        self.looked, refusal, jobs = monotonic(), self.refusal, dict(self.jobs)
         live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
 
         ended = [name for name, job in jobs.items() if job not in live]
-        if self.refusal and not live:
-            raise self.refusal
-        self.refusal = None  # with other jobs alive, it is a limit on their number
+        if refusal:
+            if not any(jobs.values()):
+                raise refusal
+            # With other jobs accepted, it is a limit on their number.
+            self.allowed, self.refused, self.refusal = max(len(live), 1), monotonic(), None
+            log.info("Going on with %d of the jobs. %s", self.allowed, refusal)
         for name in ended:
             if job := self.jobs.pop(name):
                 self.fruitless += 1
@@ -165,6 +176,8 @@ class Fleet:
             self.reminded = monotonic()
             log.info("Waiting for SLURM: %s.", ", ".join(sorted(set(map(str, live.values())))))
         wanted = min(self.options.jobs or 1, ceil(n_left / self.options.cores))
+        if monotonic() < self.refused + _LIMIT_SECONDS:
+            wanted = min(wanted, self.allowed)
         self.cluster.sync(self._resize, ended, wanted)
 
     async def _resize(self, ended: list[str], wanted: int) -> None:

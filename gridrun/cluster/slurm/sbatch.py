@@ -5,13 +5,13 @@ import os
 import re
 import subprocess
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from math import inf
 from pathlib import Path
-from time import sleep
-from typing import NamedTuple
+from threading import Event
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote, unquote
 
 from gridrun.cluster.base import ClusterError
@@ -19,7 +19,7 @@ from gridrun.cluster.slurm import directives
 
 log = logging.getLogger(__name__)
 
-_RETRIES, _RETRY_SECONDS = 30, 10
+_MANY_TRIES, _FEW_TRIES, _RETRY_SECONDS = 30, 3, 10
 _PATIENCE = 120  # seconds for the controller to answer
 _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
@@ -28,6 +28,13 @@ _ENDED = {
 # A user's defaults for these would hide jobs or partitions, spare jobs, multiply them or wait.
 _IGNORED = ("SQUEUE_", "SINFO_", "SCANCEL_", "SLURM_CLUSTERS", "SBATCH_ARRAY_INX", "SBATCH_WAIT")
 _TIME = re.compile(r"(?:(\d+)-)?(\d+)(?::(\d+))?(?::(\d+))?")
+_BUSY = re.compile(r"timed out|unable to contact|zero bytes|temporarily|standby mode", re.I)
+
+Answer = TypeVar("Answer")
+
+
+class Unanswered(ClusterError):
+    """The controller is busy or away. It may have acted on the command all the same."""
 
 
 class JobState(NamedTuple):
@@ -56,10 +63,13 @@ class JobState(NamedTuple):
         return self.state.lower().replace("_", " ") + (f" ({self.reason})" if waits else "")
 
 
-def submit(script: Path, folder: Path, name: str, tag: str, *flags: str) -> str:
+def submit(
+    script: Path, folder: Path, name: str, tag: str, *flags: str, stop: Event | None = None
+) -> str:
     """Queue a script, with its log in `folder` and named by a pattern, and return the job's id.
 
     The `tag` tells the job from others in the queue, as its name is the user's to choose.
+    A busy controller is asked again for some minutes, or until `stop` is set.
     """
     text = str(folder)
     if "\\" in text:  # a backslash is itself an escape, and turns all patterns off
@@ -69,9 +79,32 @@ def submit(script: Path, folder: Path, name: str, tag: str, *flags: str) -> str:
     comment = f"{tag}:{quote(os.fsencode(folder / name))}"
     places = [f"--output={output}", "--open-mode=append", f"--comment={comment}"]
     # SBATCH_* variables beat a script's directives, but not the command line.
-    asked = directives.words(directives.header(script.read_text(errors="surrogateescape")))
-    command = ["sbatch", "--parsable", *asked, *places, *flags, str(script)]
-    return _call(*command).split()[-1].replace(";", "@")
+    header = directives.header(script.read_text(errors="surrogateescape"))
+    command = ["sbatch", "--parsable", *directives.words(header), *places, *flags, str(script)]
+    clusters, sent = directives.read(header)[0].get("clusters", ""), 0
+
+    def arrived() -> list[str]:
+        return [job for job, (entry, *_) in queue(clusters).items() if entry.comment == comment]
+
+    def send() -> str:
+        nonlocal sent
+        if sent and (jobs := arrived()):
+            return jobs[0]
+        sent += 1
+        return _call_once(*command).split()[-1].replace(";", "@")
+
+    job = _retrying(send, _MANY_TRIES, stop=stop)
+    if sent > 1:  # an earlier request may have got through since
+        cancel([twin for twin in arrived() if twin != job])
+    return job
+
+
+def withdraw(jobs: Sequence[str], folder: Path, clusters: str) -> None:
+    """Cancel a run's jobs, with any that sbatch queued without saying so, as after Ctrl-C."""
+    with suppress(ClusterError):
+        found = [job for job, (entry, *_) in queue(clusters).items() if entry.folder == folder]
+        jobs = [*jobs, *found]
+    cancel(sorted(set(jobs), key=number, reverse=True))  # the last job first, or it would start
 
 
 def number(job: str) -> int:
@@ -109,13 +142,7 @@ def queue_of(jobs: Sequence[str]) -> dict[str, list[JobState]]:
 
 def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
     """The jobs that are queued or running. `patiently` retries while the controller restarts."""
-    for _ in range(_RETRIES if patiently else 0):
-        try:
-            return live(jobs)
-        except ClusterError as error:
-            log.warning("%s Trying again.", error)
-            sleep(_RETRY_SECONDS)
-    known = queue_of(jobs)
+    known = _retrying(lambda: queue_of(jobs), _MANY_TRIES if patiently else 1, ClusterError)
     return [entry for job in jobs for entry in known.get(job, []) if entry.live]
 
 
@@ -183,7 +210,28 @@ def _on(clusters: str) -> list[str]:
     return [f"--clusters={clusters}"] if clusters else []
 
 
+def _retrying(
+    ask: Callable[[], Answer],
+    tries: int,
+    passing: type[ClusterError] = Unanswered,
+    stop: Event | None = None,
+) -> Answer:
+    for _ in range(tries - 1):
+        try:
+            return ask()
+        except passing as error:
+            log.warning("%s Trying again.", error)
+            if (stop or Event()).wait(_RETRY_SECONDS):
+                raise
+    return ask()
+
+
 def _call(*command: str) -> str:
+    """Run a command that is safe to repeat."""
+    return _retrying(lambda: _call_once(*command), _FEW_TRIES)
+
+
+def _call_once(*command: str) -> str:
     env = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED)}
     try:
         result = subprocess.run(
@@ -199,7 +247,11 @@ def _call(*command: str) -> str:
             f"There is no {command[0]} here. Run this on a SLURM login node, or use cluster=local."
         ) from error
     except subprocess.TimeoutExpired as error:
-        raise ClusterError(f"{command[0]} gave no answer in {_PATIENCE} seconds.") from error
+        raise Unanswered(f"{command[0]} gave no answer in {_PATIENCE} seconds.") from error
     if result.returncode:
-        raise ClusterError(f"{command[0]} refused: {' '.join(result.stderr.split())}")
+        why = " ".join(result.stderr.split())
+        if _BUSY.search(why):
+            raise Unanswered(f"{command[0]} got no answer: {why}.")
+        advice = ". Lower cluster.jobs, or wait for your other jobs." * ("MaxSubmit" in why)
+        raise ClusterError(f"{command[0]} refused: {why}{advice}")
     return result.stdout
