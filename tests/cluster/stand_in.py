@@ -19,7 +19,8 @@ def next_fate(command):
 
 
 def sbatch(options, clusters, fate):
-    while fate == "slow" and not Path("go").exists():
+    deadline = time.monotonic() + 300  # so that a caller that is stuck fails in the end
+    while fate == "slow" and not Path("go").exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     if Path("limit").exists() and len(list(Path("queue").iterdir())) >= 2:
         sys.exit("error: AssocMaxSubmitJobLimit")

@@ -152,7 +152,9 @@ class Fleet:
         all_refused = self.refusal is not None and not self.submitted
         if monotonic() < self.looked + self.poll_seconds and not all_refused:
             return
-        self.looked, refusal, jobs = monotonic(), self.refusal, dict(self.jobs)
+        if refusal := self.refusal:
+            self.cluster.sync(self._settle)
+        self.looked, jobs = monotonic(), dict(self.jobs)
         live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
 
         ended = [name for name, job in jobs.items() if job not in live]
@@ -179,6 +181,10 @@ class Fleet:
         if monotonic() < self.refused + _LIMIT_SECONDS:
             wanted = min(wanted, self.allowed)
         self.cluster.sync(self._resize, ended, wanted)
+
+    async def _settle(self) -> None:
+        """Wait until each job that was asked for has been submitted or given up."""
+        await self.cluster
 
     async def _resize(self, ended: list[str], wanted: int) -> None:
         specs = self.cluster.worker_spec
