@@ -1,4 +1,4 @@
-"""The ways in which sites differ, on a real SLURM. The jobs are held, so none of them runs."""
+"""The ways in which sites differ, on a real SLURM. Most jobs are held, and never run."""
 
 import shutil
 from pathlib import Path
@@ -7,8 +7,9 @@ import pytest
 
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError
-from tests.cluster.sites import WAYS, put_on_path, recorded, submit
+from tests.cluster.sites import GRID, SIZE, WAYS, put_on_path, recorded, submit
 from tests.cluster.tools import until
+from tests.cubes import DONE, opened
 
 pytestmark = [pytest.mark.slurm, pytest.mark.usefixtures("small_csv")]
 
@@ -127,3 +128,16 @@ def test_the_limit_itself_is_granted_and_bounds_the_last_job(brief, slurm):
 def test_the_limit_itself_may_be_that_of_any_partition_named(brief, slurm):
     submit("slurm_array", "cluster.time=60", directives=["--partition=brief,debug"])
     assert asked(slurm, "%l") == {"1:00:00", "30:00"}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_jobs_run_under_a_sites_rules(slurm, command, way):
+    Path("site/cluster").mkdir(parents=True)
+    Path("site/cluster/site.yaml").write_text(f"""
+        defaults: [{way}, _self_]
+        directives: [-J my-study, --array=%1, --wckey="a|b c"]
+    """)
+    stay = {"slurm": "cluster.host=127.0.0.1", "slurm_array": "cluster.wait=true"}[way]
+    options = ["--config-dir", "site", "cluster=site", *SIZE, "cluster.memory=site", stay]
+    command(*GRID, *options, env={"SBATCH_PARTITION": "debug", "SBATCH_TIMELIMIT": "999"})
+    assert (opened("out").status == DONE).all()
