@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -24,7 +25,7 @@ class SlurmArray(SlurmJobs):
     report_time: Time = 60  # of the job that assembles the cube and writes the report
 
     def fitted(self, plan: Plan, sandbox: Sandbox) -> tuple[Self, list[Piece]]:
-        if (most := sbatch.largest_array()) < 1:
+        if (most := sbatch.largest_array(self.clusters)) < 1:
             raise ClusterError("This cluster allows no job arrays: use cluster=slurm.")
         return self.sized(plan, sandbox, most)
 
@@ -34,14 +35,13 @@ class SlurmArray(SlurmJobs):
 
     def share_script(self, plan: Plan, folder: Path) -> str:
         notice = max(min(self.seconds // 10, 300), 1)
-        flags = f"--array=0-{(self.jobs or 1) - 1}", f"--signal=B:USR1@{notice}"
+        throttle = f"%{at_once}" if (at_once := self._array[1]) else ""
+        flags = f"--array=0-{(self.jobs or 1) - 1}{throttle}", f"--signal=B:USR1@{notice}"
         return self.script(job_name(plan), _ENTRY, ["share", folder], *flags)
 
     def assembly_script(self, plan: Plan, folder: Path) -> str:
-        time = self.report_time
-        if sbatch.seconds(str(time)) > (limit := sbatch.longest_time(self._partition)):
-            time = int(limit // 60)
-        return replace(self, time=time).script(job_name(plan), _ENTRY, ["assemble", folder])
+        minutes = ceil(min(sbatch.seconds(str(self.report_time)), *self._time_limits()) / 60)
+        return replace(self, time=minutes).script(job_name(plan), _ENTRY, ["assemble", folder])
 
 
 def job_name(plan: Plan) -> str:
