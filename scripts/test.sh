@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Set everything up, then run the tests on up to four cores. Arguments go to pytest.
 # `-m slurm` runs instead the tests that start a real SLURM, which need its programs and root.
-# A file's tests share a process, so only one SLURM is started.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh test

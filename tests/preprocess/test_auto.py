@@ -137,14 +137,15 @@ def n_claims(run, X, times, convert=lambda X: X, **grid):
     for seed in range(10):
         y = np.random.default_rng(seed).permutation(len(X)) % 2
         studies[str(seed)] = (convert(thinned(X, y, times, seed)), y)
-    cube = run(studies, **grid)
+    cube = run(studies, **{"classifier": None} | grid)  # with no method named
     return sum(estimate(cube, name).low > 0.5 for name in studies)
 
 
 def test_depth_is_no_biomarker(run):
     X = counts(60, 3000, level=1)
     assert n_claims(run, X, 4) <= 1
-    assert n_claims(run, X, 4, preprocess="log_cpm+minmax") >= 8
+    assert n_claims(run, X, 4, classifier=["svm", "gnb", "lda", "knn"]) <= 1
+    assert n_claims(run, X, 4, preprocess="log_cpm+minmax", classifier="gnb") >= 8
 
 
 def real(name, label):
@@ -174,7 +175,7 @@ def test_depth_is_no_biomarker_in_real_counts(run, times, unit):
     ],
 )
 def test_real_signals_are_still_found(run, name, label, least):
-    assert estimate(run(real(name, label))).low > least
+    assert estimate(run(real(name, label), classifier=None)).low > least
 
 
 def test_the_steps_can_be_typed_and_reach_the_model(command, folder):
