@@ -32,6 +32,7 @@ from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
 
 GRID = {"selector": ["anova", "chi2", "relieff"], "k": [5, 10, 20, 50, 100]}  # × 4 classifiers
+GRID["preprocess"] = "minmax"  # as `on_fresh` fits it
 N_FRESH = 2000
 BATCH = 25  # data sets to a grid
 MOST_BIAS, LEAST_COVERAGE = 0.02, 0.9

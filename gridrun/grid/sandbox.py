@@ -147,7 +147,7 @@ class _Child:
     def end(self) -> int:
         if not self.lifeline.closed:  # once only, as the id may be used again
             self.kill()
-        with suppress(OSError), self.lifeline, self.process:  # closes the pipes
+        with suppress(OSError), closing(self.lifeline), self.process:  # closes the pipes
             pass
         return self.process.wait()
 

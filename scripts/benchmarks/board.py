@@ -162,7 +162,7 @@ def rest(shapes, _):
                 yield f"one configuration, against {name}", entry(one, whole, theirs)
 
             default = ["k=[10,20,30,40,50]", "classifier=svm,gnb,lda,knn", "cv.folds=5"]
-            grid = {"k": [10, 20, 30, 40, 50]}
+            grid = {"selector": "anova", "k": [10, 20, 30, 40, 50]}
             whole = command(shape, *default, folder=folder)
             yield (
                 "twenty configurations",

@@ -21,7 +21,7 @@ from gridrun.grid.sandbox import Sandbox
 from gridrun.store.cache import Cache
 from scripts.benchmarks.process import describe_machine, header, row
 
-GRID = ["selector=anova,chi2,relieff", "cv.repeats=200"]
+GRID = ["selector=anova,chi2,relieff", "preprocess=minmax", "cv.repeats=200"]
 N_TASKS, N_PARTS = 1000, 200
 
 

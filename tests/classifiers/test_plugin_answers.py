@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,4 +49,4 @@ def test_a_masked_prediction_fails_its_cell(run):
 
     cube = run(classifier=[Unsure(), "gnb"], k=3, folds=2)
     assert (cube.status.sel(classifier="Unsure") == FAILED).all()
-    assert "did not predict" in cube.failures[0]["reason"]
+    assert "did not predict" in json.loads(cube.attrs["failures"])[0]["reason"]

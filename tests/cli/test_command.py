@@ -4,10 +4,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from gridrun.analysis.results import Cube
 from gridrun.cli import list as listing
 from gridrun.cli import run
 from gridrun.core.errors import InputError
 from gridrun.core.options import option_names
+from tests.cluster.tools import until
 from tests.cubes import COUNTING_SELECTOR, DONE, n_calls, opened
 
 
@@ -18,7 +20,7 @@ def test_the_readmes_command(command):
     assert cube.accuracy.shape == (1, 3, 5, 4, 5)
     assert (cube.status == DONE).all()
     assert cube.n_genes[0, 0, :, 0, 0].values.tolist() == [23, 46, 69, 92, 115]
-    assert f"{cube.accuracy[0, 0, 0, 0].mean():.3f}" in result.stdout
+    assert f"{Cube(output).results().scores[0]:.3f}" in result.stdout
     assert str(output / "cube.zarr") in result.stdout
     assert "left" in result.stderr
 
@@ -35,7 +37,7 @@ def test_only_the_first_run_compiles_and_only_what_it_needs(command, small_csv, 
 
 @pytest.mark.parametrize("axis", ["preprocess", "selector", "classifier"])
 def test_every_kernel_runs_from_disk_in_a_process_that_compiles_none(command, small_csv, axis):
-    grid = [*small_csv, f"{axis}=glob(*)", "k=5", "cv.folds=2", "report=false"]
+    grid = [*small_csv, "selector=anova", f"{axis}=glob(*)", "k=5", "cv.folds=2", "report=false"]
     command(*grid)
     assert "Compiling" not in command(*grid, "cache=other").stderr
 
@@ -43,8 +45,7 @@ def test_every_kernel_runs_from_disk_in_a_process_that_compiles_none(command, sm
 def test_a_local_run_listens_on_no_port(command, small_csv, plugin):
     selector = plugin("selector", "slow", COUNTING_SELECTOR, "score", pause=0.5)
     process = command.start(*small_csv, *selector, "report=false")
-    while n_calls() == 0:
-        assert process.poll() is None
+    until(n_calls, process)
     driver = psutil.Process(process.pid)
     assert [c for p in [driver, *driver.children(True)] for c in p.net_connections()] == []
     process.communicate()
@@ -155,7 +156,7 @@ def test_a_mistake_is_one_line(command):
 def test_a_dry_run_prints_the_plan_and_writes_nothing(folder, capsys):
     assert run.main(["dry_run=true"]) == 0
     plan = capsys.readouterr().out
-    assert "100 cells: 0 cached, 100 to compute" in plan
+    assert "150 cells: 0 cached, 150 to compute" in plan
     assert "MB" in plan
     assert list(folder.iterdir()) == []
 

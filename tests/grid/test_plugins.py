@@ -160,7 +160,8 @@ def test_a_timeout_also_ends_what_the_plugin_started(run):
         os.fork()
         time.sleep(3600)
 
-    assert "within timeout" in run(selector=forks, k=5, folds=2, timeout=0.5).failures[0]["reason"]
+    cube = run(selector=forks, k=5, folds=2, timeout=0.5)
+    assert "within timeout" in json.loads(cube.attrs["failures"])[0]["reason"]
 
 
 def test_a_run_that_fails_does_not_replace_one_that_worked(run):

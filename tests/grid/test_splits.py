@@ -68,7 +68,7 @@ def test_groups_stay_whole_and_folds_stratified(scheme):
     ("scheme", "y", "groups", "message"),
     [
         (Stratified(), [0] * 10, None, "only one class"),
-        (Stratified(), [0] * 9 + [1], None, "class '1' has only one sample"),
+        (Stratified(), [0] * 9 + [1], None, "only one sample of class '1'"),
         (Stratified(), [0, 0, 1, 1], None, "4 samples, too few"),
         (Stratified(), [0, 1] * 6, np.arange(12) // 4, "3 groups, too few"),
         (KFold(folds=2, repeats=20), [0] * 10 + [1] * 2, None, "no training sample of class '1'"),
@@ -83,7 +83,7 @@ def test_impossible_splits_are_refused(scheme, y, groups, message):
 def test_a_class_smaller_than_the_folds_works_and_is_explained(run, caplog):
     y = np.r_[np.zeros(27, int), 1, 1, 1]
     cube = run(np.random.default_rng(0).random((30, 20)), y, k=3, classifier="gnb").squeeze()
-    assert "fewer samples than there are folds" in caplog.text
+    assert "more folds than samples of class '1'" in caplog.text
     assert cube.accuracy.notnull().all()
     assert int(cube.auc.isnull().sum()) == 2
 

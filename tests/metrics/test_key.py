@@ -46,7 +46,7 @@ def test_auc_drives_the_headline_the_controls_and_the_page(run):
     cube = run(data.X, data.y, **grid, metric="auc", report=True)
     output = cube.encoding["output"]
     answer, stored = found(output), opened(cube, "data")
-    assert cube.attrs["config"]["metric"] == answer["estimate"]["metric"] == "auc"
+    assert json.loads(cube.attrs["config"])["metric"] == answer["estimate"]["metric"] == "auc"
     best = stored.score.sel(selector="anova", k=answer["best_cell"]["k"], classifier="gnb")
     folds = [stored.test_fold.values[0] == fold for fold in range(5)]
     areas = [roc_auc_score(data.y[at], best.values[0, at, 1]) for at in folds]

@@ -283,7 +283,7 @@ def test_golubs_training_file_predicts_the_independent_one(command):
     train, new = (folder / f"data_set_ALL_AML_{name}.csv" for name in ("train", "independent"))
     sheet = f"samples={folder / 'actual.csv'}"
     grid = ["dataset=file", f"dataset.path={train}", f"dataset.{sheet}", "k=50", "classifier=gnb"]
-    command(*grid, "output=out")
+    command(*grid, "preprocess=minmax", "output=out")
     assert "not this exact list" in " ".join(command("panel", "out").stdout.split())
     (model,) = Path("out/panels").glob("*.model.npz")
     assert len(pd.read_csv(next(Path("out/panels").glob("*.genes.csv")))) == 50
