@@ -91,7 +91,7 @@ def test_paths_and_column_names_stay_as_typed(config):
 def test_the_command_line_overrides_an_experiment(config):
     grid = config("+experiment=abduallah2023", "k=5", "classifier=svm", "dataset=colon")
     assert (grid["k"], list(grid["classifier"]), grid["seed"]) == ([5], ["svm"], 42)
-    assert grid["cv"]["_target_"].endswith("KFold")
+    assert grid["cv"]["option"] == "kfold"
 
 
 def test_a_users_options_and_experiments(config, folder):
@@ -110,7 +110,8 @@ def test_a_users_options_and_experiments(config, folder):
         [4],
         3,
     )
-    assert config("--config-dir", "mine")["classifier"]["svm"] == {"_target_": "sklearn.svm.SVC"}
+    classifiers = config("--config-dir", "mine", "selector=anova")["classifier"]
+    assert classifiers["svm"] == {"_target_": "sklearn.svm.SVC"}
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def test_a_mistyped_key_in_a_named_config(config):
 def test_a_users_config_yaml_is_used_only_when_named(config):
     write("selector/anova.yaml", "_target_: sklearn.feature_selection.f_classif")
     mine = write("config.yaml", "seed: 9")
-    grid = config(*mine)
+    grid = config(*mine, "classifier=gnb")
     assert (grid["seed"], grid["selector"]["anova"]["_target_"][:7]) == (0, "sklearn")
     assert config(*mine, "--config-name", "config")["seed"] == 9
 

@@ -75,7 +75,7 @@ def test_the_recommendation_is_the_default_and_a_choice_overrides_it(run):
 @pytest.mark.parametrize("choice", [{"k": 20}, {"selector": "none"}, {"selector": "none", "k": 6}])
 def test_a_choice_leaves_what_a_slice_of_the_cube_holds(run, choice):
     cube = run(TRAIN, Y, k=[2, 6, 20], selector=["anova", "none"], preprocess=["minmax", "rank"])
-    results = results_of(cube)
+    results = results_of(cube, None, None)
     estimate(results)
     for answer in (recommend, estimate):
         assert answer(results.among(choice)) == answer(cube.sel(choice))
