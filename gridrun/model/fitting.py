@@ -8,8 +8,10 @@ import numpy as np
 import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
+from gridrun.analysis.expression import standardised
 from gridrun.analysis.findings import reported_metric, shown_number
 from gridrun.analysis.results import Cube
+from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
@@ -52,12 +54,10 @@ def fit_panel(
     chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
     configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
-    specs = {
-        axis: results.spec(axis, configuration) for axis in ("preprocess", "selector", "classifier")
-    }
-    selector = as_selector(trusted("selector", specs["selector"]))
-    pipeline = as_pipeline(trusted("preprocess", specs["preprocess"])).filling_gaps()
-    classifier = as_classifier(trusted("classifier", specs["classifier"]))
+    methods = ("preprocess", "selector", "classifier")
+    specs = {axis: trusted(axis, results.spec(axis, configuration)) for axis in methods}
+    selector, classifier = as_selector(specs["selector"]), as_classifier(specs["classifier"])
+    pipeline = as_pipeline(specs["preprocess"]).filling_gaps()
     for module, digest in plugin_sources(pipeline, selector, classifier).items():
         if results.attrs["plugin_sources"].get(module, digest) != digest:
             raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
@@ -69,7 +69,8 @@ def fit_panel(
     X, states = call_once(seed, _fit, pipeline, raw)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    panel = call_once(seed, select, selector, Training(X, results.samples.take(rows), seed), size)
+    train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
+    panel = call_once(seed, select, selector, train, size)
     if len(panel) == 0:
         raise InputError(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
@@ -77,20 +78,20 @@ def fit_panel(
 
     number = results.number(configuration)
     if number != shown_number(results):
-        # A choice made after seeing the scores earns no more than the whole grid, or than it shows.
-        headline = min(
-            headline, estimate(chosen), key=lambda claim: results.metric.sign * claim.value
-        )
+        # A choice made by hand gets the worse of its own estimate and the whole grid's.
+        headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     prepared = X.take(panel, axis=1)
+    tests = reliability(results, standardised(results, number)[0]).iloc[panel]
     model = Model(
         about={
             "dataset": results.name,
             "configuration": configuration,
             "estimate": headline._asdict(),
             "cautions": doubts,
+            "gene_tests": tests.to_dict("list"),
             "gridrun": gridrun.__version__,
         },
         genes=results.data["gene"].values.tolist(),

@@ -1,13 +1,13 @@
 """Reading what format 1 stored as if format 2 had. The user's files are never rewritten."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from gridrun.core.options import as_spec, by_option
-from gridrun.store.attributes import spec_id
+from gridrun.core.options import as_spec, by_option, spec_id
+
+_OPTIONS = yaml.safe_load(Path(__file__).with_name("format_1.yaml").read_bytes())  # by `_target_`
 
 
 def root_attrs(old: dict[str, Any]) -> dict[str, Any]:
@@ -48,11 +48,8 @@ def with_option_names(value: Any) -> Any:
         return value
     spec = {key: with_option_names(item) for key, item in value.items()}
     target = spec.get("_target_")
-    if target == "gridrun.data.catalogue.load" or target in _options():
-        return {"option": _options().get(spec.pop("_target_")) or spec["name"]} | spec
+    if str(target).startswith(("gridrun.classifiers.", "gridrun.selectors.search.")):
+        spec["class_weight"] = None  # these have since gained it, and ran unweighted
+    if target == "gridrun.data.catalogue.load" or target in _OPTIONS:
+        return {"option": _OPTIONS.get(spec.pop("_target_")) or spec["name"]} | spec
     return spec
-
-
-@cache
-def _options() -> dict[str, str]:
-    return yaml.safe_load(Path(__file__).with_name("format_1.yaml").read_bytes())
