@@ -24,19 +24,6 @@ from tests.helpers import planted
 NAMES = ["<b>x</b>", "a_b%$", "=1+1"]
 
 
-class Scoreless(ClassifierMixin, BaseEstimator):
-    def fit(self, X, y):
-        self.classes_ = np.unique(y)
-        return self
-
-    def predict(self, X):
-        return np.zeros(len(X), int)
-
-
-def broken(X, y):
-    raise RuntimeError("<b>x</b> went wrong")
-
-
 def read(cube):
     """The summary and the page, once sure that every file is well formed."""
     output = cube.encoding["output"]
@@ -157,6 +144,17 @@ def test_redrawn_data(run, repeats):
 
 
 def test_failures_and_a_classifier_without_scores(run):
+    class Scoreless(ClassifierMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.classes_ = np.unique(y)
+            return self
+
+        def predict(self, X):
+            return np.zeros(len(X), int)
+
+    def broken(X, y):
+        raise RuntimeError("<b>x</b> went wrong")
+
     cube = run(selector=["anova", broken], classifier=Scoreless(), k=3, report=True)
     datasets, page = read(cube)
     assert datasets["data"]["estimate"]["value"] == pytest.approx(1 / 3)
