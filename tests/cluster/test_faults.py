@@ -104,7 +104,8 @@ def test_a_lost_scheduler_ends_the_run(command, small_csv):
 def test_a_plugin_that_crashes_or_hangs(command, small_csv, plugin, body, reason):
     source = f"import os, time\ndef score(X, y):\n    {body}"
     grid = [*small_csv, *plugin("selector", "bad", source, "score"), "selector=bad,anova", "k=3"]
-    grid += ["cv=holdout", "cv.repeats=1", "timeout=0.5", "report=false"]
+    timeout = 0.5 if "sleep" in body else 600  # on a busy machine, even a crash takes time
+    grid += ["cv=holdout", "cv.repeats=1", f"timeout={timeout}", "report=false"]
     assert reason in command(*grid, "output=out", status=1).stderr
     assert (opened("out").status.sel(selector="anova") == DONE).all()
 

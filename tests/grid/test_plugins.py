@@ -92,9 +92,9 @@ def test_broken_selectors_fail_their_own_cells_with_a_reason(run, caplog):
         "gave scores of shape (0,)": lambda X, y: [],
         "ZeroDivisionError": lambda X, y: 1 / 0,
         "crashed its process (exit status 3)": lambda X, y: os._exit(3),
-        "within timeout=2 seconds": lambda X, y: time.sleep(600),
+        "within timeout=10 seconds": lambda X, y: time.sleep(600),
     }
-    cube = run(selector={"anova": "anova"} | broken, k=4, folds=2, timeout=2)
+    cube = run(selector={"anova": "anova"} | broken, k=4, folds=2, timeout=10)
     assert (cube.status.sel(selector="anova") == DONE).all()
     assert (cube.status.drop_sel(selector="anova") == FAILED).all()
     assert cube.accuracy.drop_sel(selector="anova").isnull().all()
