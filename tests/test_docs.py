@@ -14,10 +14,11 @@ def blocks(page, language):
 
 
 def test_adding_a_method(command):
-    function, metric, transformer = blocks("docs/extending.md", "python")
-    option, *others = blocks("docs/extending.md", "yaml")
+    """The page's preprocessing step is run by `tests/model/test_new_methods.py`."""
+    function, _, metric, transformer = blocks("docs/extending.md", "python")
+    option, rfe, _, *others = blocks("docs/extending.md", "yaml")
     files = {"mine/fold_change.py": function, "mine/selector/fold_change.yaml": option}
-    for name, text in (files | {text.split()[1]: text for text in [metric, *others]}).items():
+    for name, text in (files | {text.split()[1]: text for text in [metric, rfe, *others]}).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text)
 

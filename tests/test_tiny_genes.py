@@ -20,8 +20,9 @@ def prepared(steps, unit):
     X = data.X.copy()
     X[:, 0] = unit * np.random.default_rng(1).random(len(X))
     X[-4:, 0] = 1
-    source, test = as_pipeline(steps).split(X, np.arange(len(X)), N_TRAIN, np.empty(X.shape))
-    return Training.of(source, data.y[:N_TRAIN]), test
+    rows, out = np.arange(len(X)), np.empty(X.shape)
+    source, test, factors = as_pipeline(steps).split(X, rows, N_TRAIN, out)
+    return Training(source, data.samples.take(rows[:N_TRAIN]), 0, factors), test
 
 
 def cases():
