@@ -75,7 +75,7 @@ def test_the_recommendation_is_the_default_and_a_choice_overrides_it(run):
 @pytest.mark.parametrize("choice", [{"k": 20}, {"selector": "none"}, {"selector": "none", "k": 6}])
 def test_a_choice_leaves_what_a_slice_of_the_cube_holds(run, choice):
     cube = run(TRAIN, Y, k=[2, 6, 20], selector=["anova", "none"], preprocess=["minmax", "rank"])
-    results = results_of(cube)
+    results = results_of(cube, None, None)
     estimate(results)
     for answer in (recommend, estimate):
         assert answer(results.among(choice)) == answer(cube.sel(choice))
@@ -283,7 +283,7 @@ def test_golubs_training_file_predicts_the_independent_one(command):
     train, new = (folder / f"data_set_ALL_AML_{name}.csv" for name in ("train", "independent"))
     sheet = f"samples={folder / 'actual.csv'}"
     grid = ["dataset=file", f"dataset.path={train}", f"dataset.{sheet}", "k=50", "classifier=gnb"]
-    command(*grid, "output=out")
+    command(*grid, "preprocess=minmax", "output=out")
     assert "not this exact list" in " ".join(command("panel", "out").stdout.split())
     (model,) = Path("out/panels").glob("*.model.npz")
     assert len(pd.read_csv(next(Path("out/panels").glob("*.genes.csv")))) == 50
