@@ -152,8 +152,10 @@ def divide(cohort, seed):
 
 
 def shuffled(study, seed):
-    """Each patient takes the label of another's first sample."""
+    """Labels move between whole patients, or between samples where a patient has several."""
     _, first, patient = np.unique(study.groups, return_index=True, return_inverse=True)
+    if (study.labels != study.labels[first][patient]).any():
+        first = patient = np.arange(len(patient))
     labels = np.random.default_rng(seed).permutation(study.labels[first])
     return replace(study, labels=labels[patient])
 

@@ -49,11 +49,13 @@ def bias_corrected(
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
     ends = [low - unseen, value, high]
     if np.isfinite(span := best - worst):
-        # Resampling 83 right of 83 gives 100% to 100%, so the exact interval is included.
+        # Resampling 83 right of 83 gives 100% to 100%, so a binomial interval is included. Shared
+        # luck makes the trials agree, so they count as fewer; the half is fitted on noise.
+        n = trials.n_effective / (1 + shared_luck(trials) / 2)
         # The final model trains on more samples than any fold, so it may reach its own score.
         own = scores[choose(scores[None], n_genes, slack)[0]]
-        exact = [exact_interval((v - worst) / span, trials.n_effective) for v in (value, own)]
-        ends += [worst + span * share for share in (*exact[0], exact[1][1])]
+        limits = [jeffreys_interval((v - worst) / span, n) for v in (value, own)]
+        ends += [worst + span * share for share in (*limits[0], limits[1][1])]
     value, *ends = (
         np.clip(metric.sign * np.array([value, *ends]), *metric.limits).round(12).tolist()
     )
@@ -82,13 +84,11 @@ def _first_within(scores: Matrix, slack: float) -> Indices:
     return (scores >= scores.max(axis=1, keepdims=True) - slack - TIE).argmax(axis=1)
 
 
-def exact_interval(share: float, n: float) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval."""
+def jeffreys_interval(share: float, n: float) -> tuple[float, float]:
+    """Jeffreys' 95% interval for a share of `n` trials."""
     right, wrong = share * n, (1 - share) * n
-    return (
-        float(betaincinv(right, wrong + 1, _TAIL)) if right > TIE else 0.0,
-        float(betaincinv(right + 1, wrong, 1 - _TAIL)) if wrong > TIE else 1.0,
-    )
+    low, high = betaincinv(right + 0.5, wrong + 0.5, [_TAIL, 1 - _TAIL]).tolist()
+    return low if right > TIE else 0.0, high if wrong > TIE else 1.0
 
 
 def _choose_and_test(

@@ -155,7 +155,7 @@ def methods(attrs: Mapping[str, Any], by_dataset: Mapping[str, Findings], metric
         "bootstrap bias-corrected cross-validation (Tsamardinos, Greasidou and Borboudakis, 2018), "
         f"with {N_DRAWS:,} resamples of {'groups' if grouped else 'samples'} within classes, "
         "enlarged by a factor calibrated on simulated noise where folds share training samples. "
-        "The 95% interval spans both the bootstrap percentile and the Clopper–Pearson intervals "
+        "The 95% interval spans both the bootstrap percentile and Jeffreys’ binomial intervals "
         "of the corrected and the uncorrected score.",
         "The recommended configuration is the one with the fewest genes within one standard error "
         "of the best.",

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
-from gridrun.analysis.bootstrap import bias_corrected, choose, exact_interval, shared_luck
+from gridrun.analysis.bootstrap import bias_corrected, choose, jeffreys_interval, shared_luck
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.metrics.labels import DEFAULT
@@ -34,14 +35,21 @@ def test_it_matches_a_plain_loop():
     _, value, *ends = bias_corrected(trials, hits)
     assert value == pytest.approx(np.mean(left_out), abs=0.008)
     low, high = np.quantile(left_out, [0.025, 0.975])
-    high = max(high, exact_interval(trials.score(hits).max(), 4 / (1 / 30 + 1 / 50))[1])
+    high = max(high, jeffreys_interval(trials.score(hits).max(), 4 / (1 / 30 + 1 / 50))[1])
     assert ends == pytest.approx([low, high], abs=0.03)
     assert value < trials.score(hits).max() - 0.04
 
 
 def test_a_perfect_score_does_not_prove_perfection():
     estimate = bias_corrected(one_split(np.arange(82) % 2), np.ones((3, 82)))
-    assert estimate[1:] == pytest.approx((1, 0.025 ** (1 / 82), 1))
+    assert estimate[1:] == pytest.approx((1, stats.beta(82.5, 0.5).ppf(0.025), 1))
+
+
+def test_samples_that_train_each_others_models_count_as_fewer():
+    y, perfect = np.arange(70) % 2, np.ones((1, 70))
+    leave_one_out = trials_of(y, None, np.arange(70)[None], False)
+    low = bias_corrected(leave_one_out, perfect).low
+    assert low == pytest.approx(bias_corrected(one_split(y[:40]), perfect[:, :40]).low)
 
 
 def test_copies_of_a_patient_and_of_a_repeat_add_no_certainty():
@@ -84,10 +92,9 @@ def test_the_choice_is_the_best_of_the_smallest_within_reach():
     assert [choose(scores, n_genes, slack)[0] for slack in (0, 0.05, 0.3)] == [3, 2, 0]
 
 
-def test_under_leave_one_out_the_headline_needs_the_correction_for_shared_luck(monkeypatch):
-    methods = {"selector": ["anova", "chi2"], "classifier": ["gnb", "knn"]}
-    monkeypatch.setattr(calibrate, "GRID", calibrate.GRID | methods)
-    design = calibrate.Design("leave one out of 30", {"n_samples": 30}, {"cv": "loo"})
+def test_under_leave_one_out_the_headline_needs_the_correction_for_shared_luck():
+    grid = calibrate.GRID | {"selector": ["anova", "chi2"], "classifier": ["gnb", "knn"]}
+    design = calibrate.Design("leave one out of 30", {"n_samples": 30}, {"cv": "loo"}, grid=grid)
     (_, _, headline, _), _ = calibrate.noise_row(design, range(40))
     assert float(headline.split()[0]) == pytest.approx(0.5, abs=0.05)
 

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn import metrics
 
 from gridrun.analysis import corrected_t_test, friedman, nogueira, rank_scores, win_tie_loss
-from gridrun.analysis.bootstrap import exact_interval
+from gridrun.analysis.bootstrap import jeffreys_interval
 from gridrun.analysis.statistics import holm, jaccard, roc_curve
 from gridrun.core.errors import InputError
 
@@ -93,6 +93,7 @@ def test_roc_matches_scikit_learn(random):
 
 
 @pytest.mark.parametrize("right", [0, 40, 83])
-def test_the_exact_interval_matches_scipy(right):
-    expected = stats.binomtest(right, 83).proportion_ci()
-    assert exact_interval(right / 83, 83) == pytest.approx(tuple(expected))
+def test_jeffreys_interval_matches_scipy(right):
+    low, high = stats.beta(right + 0.5, 83 - right + 0.5).interval(0.95)
+    expected = (0 if right == 0 else low, 1 if right == 83 else high)
+    assert jeffreys_interval(right / 83, 83) == pytest.approx(expected)
