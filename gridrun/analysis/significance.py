@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.stats import chi2, false_discovery_control
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.samples import Samples
@@ -50,6 +49,8 @@ def q_values(Z: Matrix, samples: Samples) -> Vector:
         as_high += len(null) - np.searchsorted(null, observed * (1 - _ROUNDING))
     # Shuffling allows for skew and zeros, but evens out the variances. Theory does the reverse.
     by_shuffling = as_high / (1 + n_batches * len(null))
+    from scipy.stats import chi2, false_discovery_control  # slow to import
+
     by_theory = len(shares) * chi2.sf(observed, 1)
     q[tested] = false_discovery_control(np.clip(by_theory, by_shuffling, 1))
     return q

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtr
-from scipy.stats import studentized_range
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError
@@ -79,6 +78,8 @@ def friedman(scores: ArrayLike, tolerance: float = 1e-9) -> Friedman:
     centred = ranks - (k + 1) / 2
     spread = (centred**2).sum()
     statistic = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / spread) if spread else 0.0
+    from scipy.stats import studentized_range  # slow to import
+
     critical = studentized_range.ppf(0.95, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     return Friedman(ranks.mean(axis=0), statistic, float(chdtrc(k - 1, statistic)), float(critical))
 

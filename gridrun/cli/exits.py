@@ -1,5 +1,6 @@
 """How a command ends: its exit status, and one line for each error that a user can mend."""
 
+import gc
 import logging
 import os
 import signal
@@ -16,6 +17,7 @@ EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 
 def guarded(command: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
+    gc.set_threshold(200_000)  # imports make many lasting objects, and collecting frees none
     log = logging.getLogger("gridrun")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -32,6 +34,7 @@ def guarded(command: Callable[[], int]) -> NoReturn:
         _stop(f"gridrun: {error}", EXIT_FAILED)
     except KeyboardInterrupt:
         _stop("Interrupted. Finished cells are kept: the same command resumes.", EXIT_INTERRUPTED)
+    gc.freeze()  # spares the exit a last collection
     sys.exit(status)
 
 

@@ -20,7 +20,7 @@ from gridrun.core.method import Count
 from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
 from gridrun.grid.sealed import Sealed
-from gridrun.grid.task import Data, Task, TaskResult
+from gridrun.grid.task import Data, Task, TaskResult, run_with_kept_data
 
 LONG_RUN_SECONDS = 4.0  # for each worker
 _MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway
@@ -66,17 +66,6 @@ def _in_child(piece: Piece, data: Data) -> TaskResult:
     sandbox, name = piece.task.sandbox._replace(timeout=None), piece.block.study.label
     with suppress(SandboxError):  # without a child, the thread does the work after all
         for sent in (None, data):
-            if result := sandbox.call(0, _run_with_kept_data, Sealed.of(piece.task), name, sent):
+            if result := sandbox.call(0, run_with_kept_data, Sealed.of(piece.task), name, sent):
                 return result
     return piece.task(data)
-
-
-_kept: dict[str, Data] = {}
-
-
-def _run_with_kept_data(task: Task, name: str, data: Data | None) -> TaskResult | None:
-    """In the child, which keeps the last data set that it was sent. None asks for another."""
-    if data is not None:
-        _kept.clear()
-        _kept[name] = data
-    return task(_kept[name]) if name in _kept else None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
+from scipy.special import chdtrc
 
 from gridrun.arrays import Indices, Strings, Vector, row_blocks
 from gridrun.data.dataset import Dataset
@@ -41,7 +41,7 @@ def find_confounders(dataset: Dataset, groups: Indices | None) -> list[Confounde
         # A patient's samples of one level and class are one piece of evidence.
         _, level, label = np.unique(np.array([units, levels, y])[:, levels != UNKNOWN], axis=1)
         table = pd.crosstab(level, label).to_numpy()
-        if min(table.shape) < 2 or chi2_contingency(table, correction=False).pvalue > alpha:
+        if min(table.shape) < 2 or _p_value(table) > alpha:
             continue
         accuracy, chance = _accuracy(table), 1 / table.shape[1]
         bar = found[field].accuracy if field in found else chance + _LEAST_GAIN * (1 - chance)
@@ -101,6 +101,13 @@ def _ranges(numbers: Vector, y: Indices) -> Indices:
     levels = np.full(len(known), UNKNOWN)
     levels[known] = np.searchsorted(cuts, numbers)
     return levels
+
+
+def _p_value(table: Indices) -> float:
+    """Of Pearson's chi-squared. scipy.stats has it, but would add half a second to every run."""
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    return float(chdtrc(freedom, ((table - expected) ** 2 / expected).sum()))
 
 
 def _accuracy(table: Indices) -> float:

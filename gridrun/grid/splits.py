@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedShuffleSplit
 
 from gridrun.arrays import Indices
 from gridrun.core.errors import InputError
@@ -78,6 +77,8 @@ class Holdout(Scheme):
             parts = np.array([deal_groups(y, groups, shares, random) for _ in range(self.repeats)])
             return np.where(parts == 1, 0, NEVER_TESTED)
 
+        from sklearn.model_selection import StratifiedShuffleSplit  # slow to import
+
         splitter = StratifiedShuffleSplit(self.repeats, test_size=self.test_size, random_state=seed)
         assigned = np.full((self.repeats, len(y)), NEVER_TESTED)
         try:
@@ -126,12 +127,15 @@ def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[F
     except InputError as error:  # its message lacks the data set's name
         raise InputError(f"{name} {error}") from error
     folds: list[Fold] = []
+    sizes = np.bincount(strata := samples.outcome.strata)
     for repeat, numbers in enumerate(assigned):
         for number in range(max(numbers.max(), 0) + 1):
-            test, trained = np.flatnonzero(numbers == number), samples.take(numbers != number)
+            test = np.flatnonzero(numbers == number)
             if len(test) == 0:
                 raise InputError(f"{name} has too few groups to leave any for testing.")
-            if lost := trained.outcome.lacking(trained.units, 1):
+            if (np.bincount(strata[test], minlength=len(sizes)) == sizes).any():
+                trained = samples.take(numbers != number)
+                lost = trained.outcome.lacking(trained.units, 1)
                 raise InputError(
                     f"Fold {len(folds)} of {name} has no training sample of {lost}. Use "
                     "cv=stratified with more cv.folds, or leave the class out with dataset.classes."

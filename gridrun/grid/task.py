@@ -232,3 +232,14 @@ def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indi
         shape = (len(sizes), len(test))
         return Prediction(labels.reshape(shape), scores.reshape(*shape, n_classes))
     return Prediction(labels, scores)
+
+
+_kept: dict[str, Data] = {}
+
+
+def run_with_kept_data(task: Task, name: str, data: Data | None) -> TaskResult | None:
+    """Run in a child, which keeps the last data set that it was sent. None asks for another."""
+    if data is not None:
+        _kept.clear()
+        _kept[name] = data
+    return task(_kept[name]) if name in _kept else None

@@ -1,6 +1,5 @@
 """Digests of source code, so that neither cached results nor compiled kernels outlive it."""
 
-import ast
 import hashlib
 import os
 import re
@@ -27,6 +26,8 @@ _IMPORT = re.compile(
     r"(?:from +(\.*)([\w.]*) +import|import(?:_module|__)?)(?: +|(?=\())"
     r"(\([^)]*\)|(?:.*\\\r?\n)*.*)"
 )
+_STRING = r"""(("{3}|'{3}|"|')(?:\\[\s\S]|[^\\])*?\2)"""
+_DOCSTRING = re.compile(r'(\A|: *\n)\s*r?"""[\s\S]*?"""')
 
 
 def source_digest(module_name: str) -> str:
@@ -83,14 +84,9 @@ def numerical_versions() -> dict[str, str]:
 
 @cache
 def _own_code(file: Path) -> bytes:
-    """One of gridrun's own files, less its comments, docstrings and layout."""
-    tree = ast.parse(file.read_bytes())
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
-            del node.body[0]
-    return ast.unparse(tree).encode()
+    """One of gridrun's own files, less its comments, docstrings and blank lines."""
+    code = re.sub(rf"{_STRING}|#.*", r"\1", file.read_text(encoding="utf-8"))
+    return re.sub(rf"{_STRING}|\s+(?=\n)", r"\1", _DOCSTRING.sub(r"\1", code)).strip().encode()
 
 
 @cache
