@@ -1,6 +1,9 @@
 """The linear support vector machine, and one-versus-one fitting for any kernel."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import combinations, pairwise
+from math import comb
 
 import numpy as np
 
@@ -17,13 +20,15 @@ from gridrun.kernels.smo import TOLERANCE, solve
 
 _PATIENCE = 200_000  # steps of SMO, which can need billions on a few unscaled genes
 _UNSOLVED = -1
+_MARGINS_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinearSvm(PrefixClassifier, Linear):
     """scikit-learn's `SVC(kernel="linear")`. The scores are its decision values.
 
-    Tall data, and fits on which SMO stalls, go to an interior-point solver.
+    Tall data is fitted one pair of classes at a time. A tall pair, and fits on which SMO stalls,
+    go to an interior-point solver.
     """
 
     cost = 15.0
@@ -33,11 +38,13 @@ class LinearSvm(PrefixClassifier, Linear):
 
     def classify_prefixes(self, train: Training, test: Matrix, sizes: Indices) -> Prediction:
         by_class, C = class_weights(train.counts, self.class_weight), float(self.C)
+        if len(train.y) > MAX_SAMPLES:
+            answers = [_predict(fit, test) for fit in _by_pairs(train, by_class, C, sizes)]
+            return Prediction(*map(np.array, zip(*answers, strict=True)))
         labels = np.full((len(sizes), len(test)), _UNSOLVED)
         scores = np.empty((*labels.shape, len(by_class)))
-        if len(train.y) <= MAX_SAMPLES:
-            queries = np.ascontiguousarray(test.T)
-            _prefixes(by_gene(train), train.y, by_class, queries, sizes, C, labels, scores)
+        queries = np.ascontiguousarray(test.T)
+        _prefixes(by_gene(train), train.y, by_class, queries, sizes, C, labels, scores)
         for s, size in enumerate(sizes.tolist()):
             if labels[s, 0] == _UNSOLVED:
                 hyperplanes = _by_interior_point(train.X[:, :size], train.y, by_class, C)
@@ -45,15 +52,66 @@ class LinearSvm(PrefixClassifier, Linear):
         return Prediction(labels, scores)
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
-        n_train, C = len(train.y), float(self.C)
-        by_class = class_weights(train.counts, self.class_weight)
-        if n_train <= MAX_SAMPLES:
-            genes = by_gene(train)
-            gram = prefix_gram(genes, np.zeros((n_train, n_train)), 0, len(genes))
-            weights, intercepts = _by_smo(genes, gram, train.y, by_class, C)
-            if not np.isnan(intercepts.sum()):
-                return Hyperplanes(weights, intercepts, "votes")
-        return _by_interior_point(train.X, train.y, by_class, C)
+        by_class, C = class_weights(train.counts, self.class_weight), float(self.C)
+        sizes = np.array([train.n_genes])
+        if len(train.y) > MAX_SAMPLES:
+            return _by_pairs(train, by_class, C, sizes)[0]
+        return next(_at_sizes(train.X, train.y, by_class, C, sizes))
+
+
+def pairs_of_classes(y: Indices) -> Iterator[tuple[list[int], Indices, Indices]]:
+    """For (0, 1), (0, 2), ...: the two classes, their rows, and those rows' labels as 0 and 1."""
+    members = [np.flatnonzero(y == label) for label in range(y.max() + 1)]
+    for first, second in combinations(range(len(members)), 2):
+        rows = np.concatenate([members[first], members[second]])
+        yield [first, second], rows, (y[rows] == second).astype(np.int64)
+
+
+def vote_in_blocks(
+    margins: Callable[[Matrix], Matrix], intercepts: Vector, test: Matrix, n_classes: int
+) -> Prediction:
+    """`vote` with `margins`, which gives pairs × rows, called on a bounded number of rows."""
+    labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))
+    step = max(_MARGINS_AT_ONCE // len(intercepts), 1)
+    for start in range(0, len(test), step):
+        rows = slice(start, start + step)
+        vote(margins(test[rows]), intercepts, labels[rows], scores[rows])
+    return Prediction(labels, scores)
+
+
+def _predict(fit: Hyperplanes, test: Matrix) -> Prediction:
+    panel = test[:, : fit.weights.shape[1]]
+    return vote_in_blocks(lambda rows: fit.weights @ rows.T, fit.intercepts, panel, fit.n_classes)
+
+
+def _by_pairs(train: Training, by_class: Vector, C: float, sizes: Indices) -> list[Hyperplanes]:
+    """The fit at each size, with each pair of classes as a problem of its own."""
+    n_pairs = comb(len(by_class), 2)
+    fits = [Hyperplanes(np.empty((n_pairs, size)), np.empty(n_pairs), "votes") for size in sizes]
+    for pair, (classes, rows, y) in enumerate(pairs_of_classes(train.y)):
+        X, weights = train.X[rows], by_class[classes]
+        # SMO's time grows with the square of the rows, and the other solver's with the genes'.
+        tall = len(rows) > np.minimum(500 + 10 * sizes, MAX_SAMPLES)
+        machines = [_by_interior_point(X[:, :size], y, weights, C) for size in sizes[tall]]
+        if not tall.all():
+            machines += _at_sizes(X, y, weights, C, sizes[~tall])
+        for fit, machine in zip(fits, machines, strict=True):
+            fit.weights[pair], fit.intercepts[pair] = machine.weights[0], machine.intercepts[0]
+    return fits
+
+
+def _at_sizes(
+    X: Matrix, y: Indices, by_class: Vector, C: float, sizes: Indices
+) -> Iterator[Hyperplanes]:
+    """The fit at each size, by SMO unless it stalls."""
+    genes, running = np.ascontiguousarray(X.T), np.zeros((len(y), len(y)))
+    for done, size in pairwise([0, *sizes.tolist()]):
+        gram = prefix_gram(genes, running, done, size)
+        weights, intercepts = _by_smo(genes[:size], gram, y, by_class, C)
+        if np.isnan(intercepts.sum()):
+            yield _by_interior_point(X[:, :size], y, by_class, C)
+        else:
+            yield Hyperplanes(weights, intercepts, "votes")
 
 
 def _by_interior_point(X: Matrix, y: Indices, by_class: Vector, C: float) -> Hyperplanes:

@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.linear import vote
-from gridrun.classifiers.svm import fit_pairs
+from gridrun.classifiers.svm import fit_pairs, pairs_of_classes, vote_in_blocks
 from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
-from gridrun.kernels.decomposition import expand, fit_pairs_in_blocks
+from gridrun.kernels.decomposition import Kernel, expand, solve_in_blocks
 from gridrun.kernels.gram import MAX_SAMPLES
 from gridrun.kernels.scaled import NEGLIGIBLE
 
@@ -42,13 +42,36 @@ class RbfSvm(Classifier):
         kernel = partial(_gaussian, gamma)
 
         by_class, C = class_weights(train.counts, self.class_weight), float(self.C)
-        if len(X) <= MAX_SAMPLES:
-            coefficients, intercepts = fit_pairs(kernel(X, X), train.y, by_class, C, 0)
-        else:
-            coefficients, intercepts = fit_pairs_in_blocks(kernel, X, train.y, by_class, C)
+        if len(X) > MAX_SAMPLES:
+            return _by_pairs(kernel, X, train.y, by_class, C, test - centre)
+        coefficients, intercepts = fit_pairs(kernel(X, X), train.y, by_class, C, 0)
         labels, scores = np.empty(len(test), np.int64), np.empty((len(test), n_classes))
         vote(expand(kernel, coefficients, X, test - centre), intercepts, labels, scores)
         return Prediction(labels, scores)
+
+
+def _by_pairs(
+    kernel: Kernel, X: Matrix, y: Indices, by_class: Vector, C: float, test: Matrix
+) -> Prediction:
+    """With each pair of classes as a problem of its own, solved in blocks if it is tall."""
+    n_classes = len(by_class)
+    against, intercepts = np.zeros((n_classes, len(y))), []  # a row's coefficient against a class
+    for classes, rows, sides in pairs_of_classes(y):
+        part, weights = X[rows], by_class[classes]
+        if len(rows) > MAX_SAMPLES:
+            solution, intercept = solve_in_blocks(kernel, part, (weights * [1, -1])[sides], C)
+        else:
+            (solution,), (intercept,) = fit_pairs(kernel(part, part), sides, weights, C, 0)
+        against[np.take(classes, 1 - sides), rows] = solution
+        intercepts.append(intercept)
+
+    def margins(points: Matrix) -> Matrix:
+        members = (y == label for label in range(n_classes))
+        halves = np.array([expand(kernel, against[:, own], X[own], points) for own in members])
+        first, second = np.triu_indices(n_classes, 1)
+        return halves[first, second] + halves[second, first]
+
+    return vote_in_blocks(margins, np.array(intercepts), test, n_classes)
 
 
 def _gaussian(gamma: float, first: Matrix, second: Matrix) -> Matrix:

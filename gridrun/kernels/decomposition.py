@@ -5,29 +5,15 @@ carry the block's changes to all the others (Joachims 1999).
 """
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Matrix, Vector
 from gridrun.kernels import smo
 
 Kernel = Callable[[Matrix, Matrix], Matrix]
 
 _BLOCK = 1024
-
-
-def fit_pairs_in_blocks(
-    kernel: Kernel, X: Matrix, y: Indices, by_class: Vector, C: float
-) -> tuple[Matrix, Matrix]:
-    """The machines of `svm.fit_pairs`."""
-    pairs = list(combinations(range(y.max() + 1), 2))
-    coefficients, intercepts = np.zeros((len(pairs), len(y))), np.empty(len(pairs))
-    for pair, classes in enumerate(pairs):
-        rows = np.flatnonzero(np.isin(y, classes))
-        signs = np.where(y[rows] == classes[0], 1.0, -1.0) * by_class[y[rows]]
-        coefficients[pair, rows], intercepts[pair] = solve_in_blocks(kernel, X[rows], signs, C)
-    return coefficients, intercepts
 
 
 def solve_in_blocks(kernel: Kernel, X: Matrix, signs: Vector, C: float) -> tuple[Vector, float]:
