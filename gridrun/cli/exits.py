@@ -26,6 +26,9 @@ def guarded(command: Callable[[], int]) -> NoReturn:
         sys.stdout.flush()
     except InputError as error:
         _stop(f"gridrun: {' '.join(str(error).splitlines())}", EXIT_BAD_INPUT)
+    except MemoryError as error:
+        advice = "Keep fewer samples or genes, set cluster.workers=1, or run with more memory."
+        _stop(f"gridrun: Out of memory{f' ({error})' * bool(str(error))}. {advice}", EXIT_FAILED)
     except BrokenPipeError:  # as after `| head`
         os._exit(EXIT_FAILED)
     except OSError as error:

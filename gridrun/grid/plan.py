@@ -9,11 +9,11 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 
 from gridrun.classifiers.base import PrefixClassifier
 from gridrun.core.errors import InputError
 from gridrun.core.method import Method
+from gridrun.data.tables.limits import check_memory
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sandbox import reason
@@ -82,11 +82,7 @@ class Plan:
         self.skips = list({why: None for block in self.blocks for why in block.skips})
         if not any(block.selections and block.usable_classifiers.any() for block in self.blocks):
             raise InputError(f"No cell of this grid applies: {self.skips[0]}")
-        if (needed := self.memory(workers=0)) > (total := psutil.virtual_memory().total):
-            raise InputError(
-                f"This grid's results need {needed / 1e9:.0f} GB of memory and the machine has "
-                f"{total / 1e9:.0f} GB. Run it in parts, or with fewer cv.repeats."
-            )
+        check_memory(self.memory(workers=0), "This grid", "Use fewer data sets or cv.repeats")
         self.restore()
 
     def restore(self) -> None:
