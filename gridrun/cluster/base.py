@@ -1,12 +1,13 @@
 """The contract for a place to run, and the one graph that runs there."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 from uuid import uuid4
 
 import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limited
 from dask.task_spec import DataNode, Task, TaskRef
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.journal import Journal
@@ -63,6 +64,31 @@ def make_graph(
     return graph, keys
 
 
-def one_blas_thread() -> threadpool_limits:
-    """Workers are the only parallelism, and a BLAS's rounding depends on its thread count."""
-    return threadpool_limits(1)
+class _OneBlasThread:
+    """Workers are the only parallelism, and a BLAS's rounding depends on its thread count.
+
+    The count belongs to the whole process, so the first to enter sets it and the last restores it.
+    threadpoolctl ignores other threads until the one that set it has ended a `with` block.
+    """
+
+    def __init__(self) -> None:
+        self.blas = ThreadpoolController().select(user_api="blas")
+        self.lock, self.n_inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.n_inside:
+                self.limit = self.blas.limit(limits=1)
+                with self.blas.limit():  # changes nothing
+                    pass
+            self.n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.n_inside -= 1
+            if not self.n_inside:
+                with self.limit:  # restores the count as it ends
+                    pass
+
+
+one_blas_thread = _OneBlasThread()

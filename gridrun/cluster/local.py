@@ -49,7 +49,7 @@ class Local(Cluster):
         graph, keys = make_graph(pieces, lambda piece: partial(run, piece))
         pool = ThreadPoolExecutor(self.n_workers)
         try:
-            with one_blas_thread():
+            with one_blas_thread:
                 dask.threaded.get(graph, keys, pool=pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

@@ -200,12 +200,9 @@ def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Ta
             f"A worker has another version of gridrun or of one of {some(NUMERICAL)}: "
             "install the same, and restart it."
         )
-    _limit_threads()
     sys.path += [entry for entry in path if entry not in sys.path]
-    return pickle.loads(task)(data)
-
-
-_limit_threads = cache(one_blas_thread)
+    with one_blas_thread:
+        return pickle.loads(task)(data)
 
 
 @cache
