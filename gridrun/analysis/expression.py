@@ -9,6 +9,8 @@ from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Matrix
 from gridrun.preprocess.pipeline import as_pipeline
 
+_BLOCK = 2**22  # values
+
 
 def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     """Values and labels after a configuration's preprocessing, with each gene as z-scores.
@@ -27,6 +29,11 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     varies = np.ptp(X, axis=0) > 0
     X /= np.where(varies, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), np.inf)
     return X, results.y[results.training_rows]
+
+
+def gene_blocks(Z: Matrix, columns: Indices) -> list[Indices]:
+    """`columns` in parts that are small enough to copy, however large `Z` is."""
+    return np.array_split(columns, 1 + len(Z) * len(columns) // _BLOCK)
 
 
 def _is_own(spec: Any) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gridrun.analysis.choice import chosen_number
-from gridrun.analysis.expression import standardised
+from gridrun.analysis.expression import gene_blocks, standardised
 from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.analysis.significance import FALSE_DISCOVERY_RATE, q_values
 from gridrun.analysis.statistics import jaccard, nogueira
@@ -52,7 +52,8 @@ def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataF
     order = np.lexsort((np.where(counts, mean_rank, tests["q_value"]), -counts))
     columns = order[(tests["reliable"].to_numpy() | (counts > 0))[order]]
 
-    standing_out, effect = _effects(X[:, columns], y)
+    effects = (_effects(X[:, block], y) for block in gene_blocks(X, columns))
+    standing_out, effect = map(np.concatenate, zip(*effects, strict=True))
     in_panel = (np.arange(len(columns)) < round(results.n_genes[number])) & (counts[columns] > 0)
     stand_ins = _stand_ins(X, columns[in_panel], results.gene_names)
     table = {

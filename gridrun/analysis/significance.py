@@ -1,11 +1,14 @@
 """Which genes differ between the classes, at a stated false-discovery rate."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import chi2, false_discovery_control
 
+from gridrun.analysis.expression import gene_blocks
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.samples import Samples
 
@@ -33,20 +36,28 @@ def q_values(Z: Matrix, samples: Samples) -> Vector:
     score as high with the classes shuffled, or its theoretical one if that is larger. Benjamini and
     Hochberg's method adjusts it. A constant gene is not tested, and gets 1.
     """
-    q, tested = np.ones(Z.shape[1]), Z.any(axis=0)
-    values, shares, blocks = _independent_rows(Z.astype(np.float32).compress(tested, 1), samples)
+    q, tested = np.ones(Z.shape[1]), np.flatnonzero(Z.any(axis=0))
+    parts = gene_blocks(Z, tested)
+
+    @lru_cache(1)  # a small table is prepared once, and a large one is never copied whole
+    def rows(part: int) -> _Rows:
+        return _independent_rows(Z.take(parts[part], axis=1).astype(np.float32), samples)
+
+    def scores(shares: np.ndarray) -> Matrix:
+        return _scores(shares, (rows(part).values for part in range(len(parts))))
+
+    _, shares, blocks = rows(0)
     shares = shares[:, 1:] if shares.shape[1] == 2 else shares  # the other is its mirror image
     shares = shares[:, shares.any(axis=0)].T.astype(np.float32)
-    if not shares.size or not values.size:
+    if not shares.size or not tested.size:
         return q
 
-    squares, random = values**2, np.random.default_rng(0)
-    observed = _scores(shares[None], values, squares)[0]
-    n_batches = int(np.clip(_WORK / len(shares) / values.size, _FEWEST_BATCHES, _MOST_BATCHES))
+    observed, random = scores(shares[None])[0], np.random.default_rng(0)
+    n_batches = int(np.clip(_WORK / shares.size / len(tested), _FEWEST_BATCHES, _MOST_BATCHES))
     as_high = np.ones(len(observed))
     for _ in range(n_batches):
         orders = np.argsort(blocks + random.random((_BATCH, len(blocks))))
-        null = np.sort(_scores(shares[:, orders].swapaxes(0, 1), values, squares), axis=None)
+        null = np.sort(scores(shares[:, orders].swapaxes(0, 1)), axis=None)
         as_high += len(null) - np.searchsorted(null, observed * (1 - _ROUNDING))
     # Shuffling allows for skew and zeros, but evens out the variances. Theory does the reverse.
     by_shuffling = as_high / (1 + n_batches * len(null))
@@ -98,19 +109,27 @@ def _centred(values: Matrix, shares: Matrix, blocks: Indices) -> _Rows:
     return _Rows(values, (shares - _means(shares, blocks)[blocks]).round(9), blocks)
 
 
-def _scores(shares: np.ndarray, values: Matrix, squares: Matrix) -> Matrix:
+def _scores(shares: np.ndarray, parts: Iterable[Matrix]) -> Matrix:
     """Shuffles × genes: the largest t of a class against the rest, as a squared normal deviate.
 
-    `shares` is shuffles × classes × rows. Student's variance is too low where a small class varies
-    more than the rest, and Welch's is too noisy. So their ratio is shrunk towards its mean over
-    the genes, as far as its spread is due to chance.
+    `shares` is shuffles × classes × rows, and `parts` are the values, some genes at a time.
+    Student's variance is too low where a small class varies more than the rest, and Welch's is too
+    noisy. So their ratio is shrunk towards its mean over the genes, as far as its spread is due to
+    chance.
     """
-    n_rows = len(values)
+    n_rows = shares.shape[-1]
     x = shares.reshape(-1, n_rows)
     x = x / np.linalg.norm(x, axis=1, keepdims=True)
-    slope, leverage = x @ values, (x**4).sum(axis=1, keepdims=True)
-    student = np.maximum((squares.sum(axis=0) - slope**2) / n_rows, _ROUNDING)
-    welch = x**2 @ squares - 2 * slope * (x**2 * x @ values) + slope**2 * leverage
+    x2, x3, leverage = x**2, x**2 * x, (x**4).sum(axis=1, keepdims=True)
+    sums = []
+    for values in parts:
+        slope, squares = x @ values, values**2
+        student = np.maximum((squares.sum(axis=0) - slope**2) / n_rows, _ROUNDING)
+        sums.append(
+            (slope, student, x2 @ squares - 2 * slope * (x3 @ values) + slope**2 * leverage)
+        )
+    slope, student, welch = map(np.hstack, zip(*sums, strict=True))
+    del sums
 
     degrees = np.maximum(1 / leverage - 1, 1)
     ratio = welch / student * (1 + 1 / degrees)

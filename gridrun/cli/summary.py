@@ -22,13 +22,14 @@ def describe_plan(plan: Plan, settings: Settings, in_full: bool) -> str:
     if not in_full:
         return line
     grid, workers = plan.grid, settings.cluster.n_workers
+    megabytes = plan.memory(workers, settings.report) / 1e6
     rows = [["dataset", _describe_study(study)] for study in plan.studies]
     rows += [
         ["preprocess", ", ".join(grid.preprocess)],
         ["selector", ", ".join(grid.selectors)],
         [grid.sizes.axis, ", ".join(map(str, grid.sizes.values))],
         ["classifier", ", ".join(grid.classifiers)],
-        ["memory", f"about {plan.memory(workers) / 1e6:,.0f} MB with {workers} workers"],
+        ["memory", f"about {megabytes:,.0f} MB with {workers} workers"],
     ]
     return f"{table(rows, left=2)}\n{line}"
 

@@ -16,6 +16,7 @@ from gridrun.core.method import Method
 from gridrun.data.tables.limits import check_memory
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
+from gridrun.grid.memory import fold_bytes, report_bytes
 from gridrun.grid.sandbox import reason
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid, Request
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 MAX_CELLS = 100_000_000
 _RECORDING = threading.Lock()
 _INTERPRETER_BYTES = 250e6
-_COPIES_PER_WORKER = 3  # of the largest matrix: a fold's rows, and room for the methods
 
 
 class Piece(NamedTuple):
@@ -112,12 +112,14 @@ class Plan:
     def count(self, status: Status) -> int:
         return sum(block.count(status) for block in self.blocks)
 
-    def memory(self, workers: int) -> float:
-        """Roughly the most bytes that the driver and this many local workers hold."""
-        matrices = [study.data.expression.nbytes for study in self.studies]
+    def memory(self, workers: int, report: bool = True) -> float:
+        """Roughly the most bytes that a local run holds. With no workers, what it always holds."""
+        matrices = sum(study.data.expression.nbytes for study in self.studies)
         results = sum(block.result_bytes() for block in self.blocks)
-        scratch = workers * _COPIES_PER_WORKER * max(matrices)
-        return _INTERPRETER_BYTES + sum(matrices) + results + scratch
+        scratch = workers * max(fold_bytes(block, self.grid) for block in self.blocks)
+        if workers and report:
+            scratch = max(scratch, *map(report_bytes, self.studies))
+        return _INTERPRETER_BYTES + matrices + results + scratch
 
     def record(self, piece: Piece, result: TaskResult) -> int:
         """Keep a task's finished cells, log its failures, and return how many cells it settled."""

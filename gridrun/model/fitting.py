@@ -64,9 +64,10 @@ def fit_panel(
 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
-    raw, y = results.training_expression(), results.y[rows]
+    X, y = results.training_expression(), results.y[rows]
+    first_rows = X[:5].copy()
     groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
-    X, states = call_once(seed, _fit, pipeline, raw)
+    X, states = call_once(seed, _fit, pipeline, X)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
     train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
@@ -84,6 +85,8 @@ def fit_panel(
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     prepared = X.take(panel, axis=1)
+    del X, train  # the table is read again below, so that it is never held twice
+    raw = results.training_expression().take(panel, axis=1)
     tests = reliability(results, standardised(results, number)[0]).iloc[panel]
     model = Model(
         about={
@@ -100,10 +103,10 @@ def fit_panel(
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
         seed=seed,
-        scale_free=_is_scale_free(pipeline, states, raw[:5]),
+        scale_free=_is_scale_free(pipeline, states, first_rows),
         states=states,
         panel=panel,
-        profile=Profile.of(raw.take(panel, axis=1), prepared, y),
+        profile=Profile.of(raw, prepared, y),
         refit=Refit(prepared, y, groups, answers=np.empty(0)),
     ).fitted()
     if not model.is_sound():
@@ -111,8 +114,7 @@ def fit_panel(
     return model
 
 
-def _fit(pipeline: Pipeline, raw: Matrix) -> tuple[Matrix, list[State]]:
-    X = raw.copy()
+def _fit(pipeline: Pipeline, X: Matrix) -> tuple[Matrix, list[State]]:
     return X, pipeline.fit_apply(X, len(X))
 
 

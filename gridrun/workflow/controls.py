@@ -36,7 +36,7 @@ _MOST_FOLDS = 25  # of the baselines and the outer loop, though a repeat is neve
 _INNER_FOLDS = 5
 _BATCH_CELLS, _BATCH_BYTES = 500_000, 500e6
 _MOST_TRIES = 100
-_SLOW_VALUES = 5_000_000  # from here a classifier on all genes deserves a progress bar
+_LARGE = 5_000_000  # values, from which a control deserves a progress bar
 
 
 class Controls:
@@ -52,12 +52,22 @@ class Controls:
         grid, chosen = self.grid, recommend(self.results)
         steps = chosen.configuration.get("preprocess", next(iter(grid.preprocess)))
         classifier, n_genes = chosen.configuration["classifier"], max(1, round(chosen.n_genes))
-        if n_genes == len(self.study.dataset.genes):
+        table = self.study.dataset.expression
+        if n_genes == table.shape[1]:
             return {}
         selectors = {"all_genes": AllGenes(), "random_genes": RandomGenes()}
-        return self._rivals(
+        # A classifier copies its genes several times, and its time can grow with their square.
+        if costly := table.size > _LARGE and table.shape[1] not in self.results.n_genes:
+            del selectors["all_genes"]
+        found = self._rivals(
             grid.preprocess[steps], selectors, n_genes, grid.classifiers[classifier]
         )
+        if costly:
+            found["problems"].append(
+                "The control with all genes was left out: on a table this large, it can take far "
+                "more time and memory than the grid. To run it, add none to the selectors."
+            )
+        return found
 
     def recommended_procedure(self) -> dict[str, Any]:
         """What naming no method would have given, unless that is the recommendation already."""
@@ -84,7 +94,7 @@ class Controls:
             classifiers={"of the control": classifier},
             cv=replace(grid.cv, **repeats),
         )
-        plan = self.run_grid(further, self.study.dataset.expression.size > _SLOW_VALUES)
+        plan = self.run_grid(further, self.study.dataset.expression.size > _LARGE)
         (block,) = plan.blocks
 
         own = results.predictions(chosen_number(results, None))[None, : self.n_repeats]

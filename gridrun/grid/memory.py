@@ -1,0 +1,38 @@
+"""Roughly how many bytes a fold and a report take, beside the tables and the results."""
+
+from gridrun.classifiers.svm import LinearSvm
+from gridrun.classifiers.svm_rbf import RbfSvm
+from gridrun.grid.block import Block, Study
+from gridrun.grid.spec import Grid
+from gridrun.kernels.gram import MAX_SAMPLES
+from gridrun.preprocess.scaling import MinMax
+
+_QUICK = 5  # the `cost` up to which most selectors read the rows without copying them
+_COPIES_OF_PANEL = 4
+_DRAWING_BYTES = 150e6
+_SHUFFLING_BYTES = 800  # for each class and gene, in the q-values
+
+
+def fold_bytes(block: Block, grid: Grid) -> float:
+    """One worker's: the fold's rows, the panel, and what the methods make of them."""
+    table = block.study.data.expression
+    n_test = min(len(fold.test) for fold in block.study.folds)
+    if any(part.cost > _QUICK for one in grid.selectors.values() for part in one.components()):
+        rows = 2.5 * len(table)
+    else:  # under `minmax` alone, only the test rows are written out
+        rows = n_test if list(map(type, block.pipeline.steps)) == [MinMax] else len(table)
+    widest = max((selection.size or table.shape[1] for selection in block.selections), default=0)
+    values = rows * table.shape[1] + _COPIES_OF_PANEL * len(table) * widest
+
+    parts = (part for one in grid.classifiers.values() for part in one.components())
+    if any(isinstance(part, LinearSvm | RbfSvm) for part in parts):
+        n_train, n_classes = len(table) - n_test, block.study.data.samples.outcome.n_scores
+        at_once = n_train if n_train <= MAX_SAMPLES else min(2 * n_train / n_classes, MAX_SAMPLES)
+        values += 3 * at_once**2
+    return table.itemsize * values
+
+
+def report_bytes(study: Study) -> float:
+    """A standardised copy of the table, and room to work on it."""
+    table, n_classes = study.data.expression, study.data.samples.outcome.n_scores
+    return _DRAWING_BYTES + 1.2 * table.nbytes + _SHUFFLING_BYTES * n_classes * table.shape[1]
