@@ -1,6 +1,7 @@
 """The k nearest neighbours."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from gridrun.kernels.nearest import offer
 
 _GENE_BLOCK = 32
 _DISTANCES_AT_ONCE = 2**16
+_TALL = 4000  # training rows, above which their distances no longer stay in the CPU's cache
+_TILE = 256  # rows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,14 +36,65 @@ class NearestNeighbours(PrefixClassifier):
         if self.n_neighbors > n_train:
             raise ValueError(f"n_neighbors={self.n_neighbors} exceeds the {n_train} training rows")
         votes = np.zeros((len(sizes), len(test), len(train.counts)))
-        step = max(32, _DISTANCES_AT_ONCE // n_train)
+        step = _TILE if n_train > _TALL else max(32, _DISTANCES_AT_ONCE // n_train)
         for start in range(0, len(test), step):
-            rows = np.ascontiguousarray(test[start : start + step].T)
-            _vote(by_gene(train), train.y, rows, sizes, self.n_neighbors, votes, start)
+            rows = test[start : start + step]
+            if n_train > _TALL:
+                labels = train.y[_nearest_by_tiles(train.X, rows, sizes, self.n_neighbors)]
+                votes[:, start : start + step] = np.eye(len(train.counts))[labels].sum(axis=2)
+            else:
+                rows = np.ascontiguousarray(rows.T)
+                _vote(by_gene(train), train.y, rows, sizes, self.n_neighbors, votes, start)
         if self.class_weight:
             votes /= train.counts  # one division, so that equal votes stay exactly equal
         total = votes.sum(axis=-1, keepdims=True) if self.class_weight else self.n_neighbors
         return Prediction(votes.argmax(axis=-1), votes / total)
+
+
+def _nearest_by_tiles(X: Matrix, test: Matrix, sizes: Indices, k: int) -> Indices:
+    """Sizes × test rows × k. Products rule out most rows, and differences decide the rest."""
+    distances = np.full((len(sizes), len(test), k), np.inf)
+    nearest = np.zeros(distances.shape, np.int64)
+    spans = [slice(*ends) for ends in pairwise([0, *sizes.tolist()])]
+    shrink = 1 - 1e-14 * sizes[-1]  # by more than rounding can add to a distance
+    own = [shrink * np.vecdot(test[:, span], test[:, span]) for span in spans]
+    for first in range(0, len(X), _TILE):
+        tile = X[first : first + _TILE]
+        bounds = np.zeros((len(test), len(tile)))
+        for s, span in enumerate(spans):
+            part = tile[:, span]
+            terms = own[s], shrink * np.vecdot(part, part), test[:, span] @ part.T
+            _offer_tile(tile, first, test, span.stop, *terms, bounds, distances[s], nearest[s])
+    return nearest
+
+
+@kernel
+def _offer_tile(
+    tile: Matrix,
+    first: int,
+    test: Matrix,
+    size: int,
+    own: Vector,
+    lengths: Vector,
+    products: Matrix,
+    bounds: Matrix,
+    distances: Matrix,
+    nearest: Indices,
+) -> None:
+    """Add some genes' terms to the distances' lower `bounds`, and offer the rows still near."""
+    for row in range(len(test)):
+        farthest, length, n_near = distances[row, -1], own[row], 0
+        for other in range(len(tile)):
+            bound = bounds[row, other] + length + lengths[other] - 2 * products[row, other]
+            bounds[row, other] = bound
+            n_near += bound < farthest
+        for other in range(len(tile) if n_near else 0):
+            if bounds[row, other] < distances[row, -1]:
+                distance = 0.0
+                for gene in range(size):
+                    distance += (tile[other, gene] - test[row, gene]) ** 2
+                if distance < distances[row, -1]:
+                    offer(distances[row], nearest[row], distance, first + other)
 
 
 @kernel
