@@ -13,6 +13,7 @@ from tests.helpers import ROOT, planted
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # as nohup does with this one
 
 
 @pytest.fixture
