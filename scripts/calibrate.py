@@ -173,8 +173,9 @@ def on_fresh(configuration, study: Dataset, fresh: Dataset, metric) -> float:
     """The score of a configuration that is fitted on all of `study`."""
     n = len(study.labels)
     X = np.vstack([study.expression, fresh.expression])
-    as_pipeline(steps_for(study.expression)).fit_apply(X, n)
-    train = Training.of(X[:n], study.y)
+    pipeline = as_pipeline(steps_for(study.expression))
+    factors = pipeline.factors(pipeline.fit_apply(X, n))
+    train = Training(X[:n], Samples(study.outcome), factors=factors)
     genes = select(as_selector(configuration["selector"]), train, configuration["k"])
     classifier = as_classifier(configuration["classifier"])
     labels, scores = classifier.classify(train.genes(genes), X[n:].take(genes, axis=1))

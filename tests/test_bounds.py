@@ -50,7 +50,7 @@ def test_no_method_leaves_its_arrays(run, axis, shape):
 
 def test_nor_do_the_solvers_for_too_many_samples_for_a_gram_matrix(run):
     data = planted(6001, 3, n_informative=2)
-    cube = run(data.X, data.y, k=3, classifier=["svm", "svm_rbf"], cv="holdout", workers=1)
+    cube = run(data.X, data.y, k=3, classifier=["svm", "svm_rbf", "knn"], cv="holdout", workers=1)
     assert (cube.status == DONE).all()
 
 

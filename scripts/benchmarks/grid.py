@@ -25,10 +25,7 @@ GRID = ["-m", "selector=anova,chi2,relieff", "preprocess=minmax", "report=false"
 def compare(names, repeats, times):
     """Time both with an empty result cache, and count the cells on which they agree."""
     files = [baseline.SHIPPED if name == "khan" else DATA / f"{name}.csv.xz" for name in names]
-    data = [f"dataset={','.join(names)}"]
-    if names in (["khan"], ["srbct"]):  # the loop lets their near-copies fall into different folds
-        data = ["dataset=file", f"dataset.path={files[0]}", "dataset.group=none"]
-    grid = [*GRID, *data, f"cv.repeats={repeats}"]
+    grid = [*GRID, f"dataset={','.join(names)}", f"cv.repeats={repeats}"]
     with tempfile.TemporaryDirectory() as folder:
         gridrun(*grid, "output=out", folder=folder)  # also puts the kernels on disk
         theirs = measure(baseline.__file__, *files, "--repeats", repeats, folder=folder)
