@@ -5,7 +5,9 @@ The CSV readers of Arrow and pandas take far longer over tens of thousands of co
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -39,15 +41,13 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> RawTable:
     numbers, kinds, places = bytearray(), bytearray(), bytearray()  # these grow without a copy
     words: list[str] = []
     lines: list[int] = []
-    rows = _rows(text, width, dialect)
-    while block := dict(islice(rows, 1 + _AT_ONCE // width)):
-        new_numbers, new_kinds, new_places, new_words = _parse(block.values(), width, dialect)
+    for block, parsing in _blocks(text, width, dialect):
+        new_numbers, new_kinds, new_places, new_words = parsing.result()
         places += (new_places + len(kinds)).data
         numbers += new_numbers.data
         kinds += new_kinds.data
         words += new_words
         lines += block
-        check_size(text.projected(len(kinds)))
         check_size(text.projected(len(words)), MAX_WORDS, "cells of text")
     return RawTable(
         strings(header),
@@ -57,6 +57,20 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> RawTable:
         *np.divmod(np.frombuffer(places, np.int64), width),
         np.array(lines, np.int64),
     )
+
+
+def _blocks(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[Iterable[int], Future]]:
+    """Each block's line numbers and its `_parse`. Two threads parse while the next is read."""
+    rows, n_cells = _rows(text, width, dialect), 0
+    waiting = deque[tuple[Iterable[int], Future]]()
+    with ThreadPoolExecutor(2) as pool:
+        while block := dict(islice(rows, 1 + _AT_ONCE // width)):
+            n_cells += len(block) * width
+            check_size(text.projected(n_cells))
+            waiting.append((block, pool.submit(_parse, block.values(), width, dialect)))
+            if len(waiting) > 2:
+                yield waiting.popleft()
+        yield from waiting
 
 
 def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes]]:
