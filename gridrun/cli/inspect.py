@@ -17,7 +17,7 @@ from gridrun.data.groups import inseparable
 from gridrun.data.sources import catalogue
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.tables.labels import NoLabel, labelled, unlabelled
-from gridrun.data.tables.table import text_list
+from gridrun.data.tables.roles import Roles
 from gridrun.preprocess.auto import apparent_scale, as_typed, steps_for
 
 _OPTIONS = list(inspect.signature(read_file).parameters)
@@ -33,16 +33,16 @@ def main(argv: list[str]) -> int:
         print(_USAGE)
         return 0
     options = parse_reading(argv)
-    path, classes = options.pop("path"), text_list(options.pop("classes", None))
-    if path in catalogue.entries() and not Path(path).is_file() and not options:
-        _show(catalogue.load(path, classes))
+    path, only_classes = options.pop("path"), set(options) <= {"classes"}
+    roles = Roles.taken_from(options)
+    if path in catalogue.entries() and not Path(path).is_file() and only_classes:
+        _show(catalogue.load(path, roles.classes))
         return 0
 
-    table = read_table(path, **options)
-    name, label, group = stem(Path(path)), options.get("label"), options.get("group")
+    table, name = read_table(path, roles=roles, **options), stem(Path(path))
     with blaming(Path(path)):
         try:
-            _show(labelled(table, name, label, group, classes), table.orientation)
+            _show(labelled(table, name, roles), table.orientation)
         except NoLabel as question:  # the rest is still worth seeing, and helps to answer it
             _show(unlabelled(table, name), table.orientation, str(question))
     return 0

@@ -23,8 +23,6 @@ def main(argv: list[str]) -> int:
     flags = parser.parse_with_plugins(argv)
 
     reading = parse_reading([f"path={flags.file}", *flags.reading])
-    if "classes" in reading:
-        raise InputError("Every sample is classified, so predict takes no classes.")
     model_name = flags.model.name.removesuffix(".model.npz")
     target = flags.to or Path(f"{stem(Path(flags.file))[:40]}.{model_name}.predictions.csv")
     _check_replaceable(target)

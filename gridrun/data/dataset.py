@@ -1,15 +1,17 @@
 """A labelled expression table, as every source hands it to the grid."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.core.outcome import Classes, Outcome
 from gridrun.data.copies import identical_rows, near_copies
+
+_BY_SAMPLE = ("expression", "samples", "labels", "groups", "external")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +31,15 @@ class Dataset:
     informative: Indices | None = None  # the genes that carry the signal, where that is known
     # Simulated data: the expression for each repeat, drawn afresh for the same labels.
     redraw: Callable[[int], Matrix] | None = None
+
+    def take(self, rows: Mask) -> Self:
+        """Only these samples. A simulated data set is no longer redrawn."""
+        if rows.all():
+            return self
+        own = {name: getattr(self, name) for name in _BY_SAMPLE}
+        taken = {name: values[rows] for name, values in own.items() if values is not None}
+        sheet = {name: values[rows] for name, values in self.sheet.items()}
+        return replace(self, sheet=sheet, redraw=None, **taken)
 
     @cached_property
     def classes(self) -> Strings:

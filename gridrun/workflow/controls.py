@@ -170,15 +170,9 @@ class Controls:
 
 def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
     expression = dataset.expression if dataset.redraw is None else dataset.redraw(repeat)
-    return Dataset(
-        name=f"the training part of {dataset.name}",
-        expression=np.delete(expression, test, axis=0),
-        samples=np.delete(dataset.samples, test),
-        genes=dataset.genes,
-        labels=np.delete(dataset.labels, test),
-        groups=None if dataset.groups is None else np.delete(dataset.groups, test),
-        grouping=dataset.grouping,
-    )
+    kept = np.isin(np.arange(len(expression)), test, invert=True)
+    name = f"the training part of {dataset.name}"
+    return replace(dataset, name=name, expression=expression, sheet={}, external=None).take(kept)
 
 
 def _scores(plan: Plan, study: Study) -> Vector:

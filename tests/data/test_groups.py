@@ -14,6 +14,7 @@ from gridrun.data.groups import inseparable
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.sources.memory import as_dataset
 from gridrun.data.tables.labels import labelled
+from gridrun.data.tables.roles import Roles
 from tests.helpers import shared_file
 
 PATIENTS = np.arange(36) // 3
@@ -200,7 +201,7 @@ def test_the_shared_cohorts_are_grouped_as_an_expert_would():
         if len(set(table.sheet[label])) > 10:  # a time or a number
             values = pd.to_numeric(table.sheet[label])
             table.sheet[label] = np.where(values > np.median(values), "high", "low").astype(object)
-        dataset = labelled(table, name, label)
+        dataset = labelled(table, name, Roles(label=label))
         assert len(dataset.genes) == len(table.genes), name
         if name == "riboflavin":
             assert same_sets(dataset.groups, [re.search(r"Fbat\d+", s)[0] for s in dataset.samples])
@@ -210,7 +211,7 @@ def test_the_shared_cohorts_are_grouped_as_an_expert_would():
             assert len(set(dataset.groups)) == PATIENTS_IN[name]
             patients = table.sheet.pop("patient")
             assert name == "tb_progression" or same_sets(
-                labelled(table, name, label).groups, patients
+                labelled(table, name, Roles(label=label)).groups, patients
             )
 
 
@@ -233,8 +234,9 @@ def test_the_shared_benchmarks_and_formats_keep_their_genes_and_have_no_groups()
     }
     with_copies = set()
     for path, options in jobs.items():
-        table = read_table(path, **options)
-        dataset = labelled(table, path.name, options.get("label"))
+        roles = Roles.taken_from(options := dict(options))
+        table = read_table(path, roles=roles, **options)
+        dataset = labelled(table, path.name, roles)
         assert dataset.groups is None, path
         assert dataset.expression.shape == table.expression.shape, path
         if dataset.near_copies and path.parent.name == "benchmarks":

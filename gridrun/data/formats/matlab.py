@@ -40,8 +40,8 @@ def read(path: Path, reading: Reading) -> Table:
         for name, value in variables.items()
         if isinstance(value, np.ndarray) and value.size > 1 and value.size in value.shape
     }
-    if not vectors and reading.label in ("first", "last"):
-        return _with_label_column(as_matrix(matrix), reading.label)
+    if not vectors and reading.roles.label in ("first", "last"):
+        return _with_label_column(as_matrix(matrix), reading.roles.label)
     orientation = reading.orientation or _orientation(matrix.shape, vectors, reading)
     expression = as_matrix(matrix if orientation == "samples_in_rows" else matrix.T)
     n_samples, n_genes = expression.shape
@@ -76,9 +76,9 @@ def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], reading: Readi
             "It holds a matrix and no labels. If they are the matrix's first or last column, "
             "set dataset.label to first or last."
         )
-    if reading.label and reading.label not in vectors and not reading.sheet_ids:
-        raise unknown("vector", reading.label, vectors)
-    labels = [name for name in vectors if name == reading.label or vocabulary.is_label(name)]
+    if reading.roles.label and reading.roles.label not in vectors and not reading.sheet_ids:
+        raise unknown("vector", reading.roles.label, vectors)
+    labels = [name for name in vectors if name == reading.roles.label or vocabulary.is_label(name)]
     labels = labels or [name for name in vectors if is_categorical(vectors[name])]
     lengths = {len(vectors[name]) for name in labels}
     if (shape[0] in lengths) == (shape[1] in lengths):

@@ -27,7 +27,11 @@ def read(text: Text, reading: Reading) -> Table:
     declared |= np.array([bool(role) for role in roles])
     cells = read_cells(text, names, Dialect("\t"))
     classes = [name for name, role in zip(cells.header, roles, strict=True) if "c" in role]
-    label = reading.label or next(iter(classes), None)
-    table = arrange(cells, replace(reading, orientation="samples_in_rows", label=label), declared)
+    label = reading.roles.label or next(iter(classes), None)
+    table = arrange(
+        cells,
+        replace(reading, orientation="samples_in_rows", roles=replace(reading.roles, label=label)),
+        declared,
+    )
     table.label = classes[0] if len(classes) == 1 else None
     return table

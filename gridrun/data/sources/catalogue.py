@@ -16,7 +16,8 @@ from gridrun.data.formats.streams import blaming
 from gridrun.data.sources.downloads import Download, cache_folder, fetch, verify
 from gridrun.data.sources.file import read_table
 from gridrun.data.tables.labels import choose_label, labelled
-from gridrun.data.tables.table import Table, text_list
+from gridrun.data.tables.roles import Roles, text_list
+from gridrun.data.tables.table import Table
 
 _SHIPPED = Path(__file__).with_name("shipped")
 
@@ -65,7 +66,7 @@ def load(name: str, classes: Any = None) -> Dataset:
 
 def _as_published(table: Table, name: str, classes: tuple[str, ...]) -> Dataset:
     """With every gene, and the samples taken to be independent as the papers take them."""
-    return labelled(replace(table, keep=None), name, group="none", classes=classes)
+    return labelled(replace(table, keep=None), name, Roles(group="none", classes=classes))
 
 
 def at_hand(name: str) -> bool:

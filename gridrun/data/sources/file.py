@@ -12,8 +12,9 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
 from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
+from gridrun.data.tables.roles import Roles, optional_text, text_list
 from gridrun.data.tables.sheets import join_samples, join_symbols, readings
-from gridrun.data.tables.table import Reading, Table, optional_text, text_list
+from gridrun.data.tables.table import Reading, Table
 from gridrun.data.tables.vocabulary import loose_id
 
 Location = str | Path | None
@@ -34,23 +35,25 @@ def read_file(
     keep: Any = None,
 ) -> Dataset:
     """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
-    label, group = optional_text(label), optional_text(group)
-    table = read_table(**{name: value for name, value in locals().items() if name != "classes"})
+    options = dict(locals())
+    roles = Roles.taken_from(options)
+    table = read_table(roles=roles, **options)
     file = existing(path)
     with blaming(file):
-        return labelled(table, stem(file), label, group, text_list(classes))
+        return labelled(table, stem(file), roles)
 
 
-def read_new_samples(
-    path: Location, genes: Iterable[str] = (), label: Any = None, **options: Any
-) -> Dataset:
+def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) -> Dataset:
     """Read every sample of a table that need have no labels. Those without get an empty one.
 
     `genes` are names that the table should have, which show whether they are its rows or columns.
     The options are those of `read_file`, but for `classes`.
     """
-    label = optional_text(label)
-    table = read_table(path, label=label, known_genes=frozenset(genes), **options)
+    roles = Roles.taken_from(options)
+    if roles.classes:
+        raise InputError("Every sample is classified, so predict takes no classes.")
+    label = roles.label
+    table = read_table(path, roles=roles, known_genes=frozenset(genes), **options)
     file = existing(path)
     with blaming(file):
         with suppress(NoLabel):

@@ -11,7 +11,8 @@ from gridrun.core.errors import InputError, some
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables.frames import frame_table, has_names, texts_of
 from gridrun.data.tables.labels import labelled
-from gridrun.data.tables.table import Reading, Table, add_field, as_matrix, optional_text, text_list
+from gridrun.data.tables.roles import Roles, optional_text, text_list
+from gridrun.data.tables.table import Reading, Table, add_field, as_matrix
 
 
 def as_dataset(
@@ -47,8 +48,7 @@ def as_dataset(
     elif isinstance(data, pd.DataFrame):
         plain = y is not None or names["label"] in texts_of(data.columns.to_flat_index())
         reading = Reading(
-            label=names["label"],
-            group=names["group"],
+            roles=Roles.taken_from(dict(names)),
             keep=text_list(keep),
             orientation="samples_in_rows" if plain else None,
         )
@@ -65,7 +65,7 @@ def as_dataset(
             values = _aligned(values, data, table, "y" if role == "label" else role)
             _drop_copy(table, given[role])
             names[role] = add_field(table.sheet, role, values)
-    return labelled(table, name or "data", names["label"], names["group"], text_list(classes))
+    return labelled(table, name or "data", Roles.taken_from(names | {"classes": classes}))
 
 
 def _xarray_table(data: xr.Dataset) -> Table:

@@ -8,7 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from gridrun.data.sources.file import Location, read_file
-from gridrun.data.tables.table import Orientation, text_list
+from gridrun.data.tables.roles import text_list
+from gridrun.data.tables.table import Orientation
 
 _RESERVED = ("expression", "sample", "gene", "symbol", "label", "group")
 

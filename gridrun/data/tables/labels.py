@@ -16,6 +16,7 @@ from gridrun.data.tables import vocabulary
 from gridrun.data.tables.impostors import without_impostors
 from gridrun.data.tables.limits import MAX_MAGNITUDE
 from gridrun.data.tables.raw import as_text
+from gridrun.data.tables.roles import Roles
 from gridrun.data.tables.table import Table, is_categorical
 
 
@@ -118,17 +119,9 @@ def _names(given: Strings | None, kind: str, count: int) -> Strings:
     return names
 
 
-def labelled(
-    table: Table,
-    name: str,
-    label: str | None = None,
-    group: str | None = None,
-    classes: tuple[str, ...] = (),
-) -> Dataset:
-    """The samples of a table that have a label, among `classes` if any are given.
-
-    `group` is a field, part of a field (`sample:1`), `none`, or None to look for patients.
-    """
+def labelled(table: Table, name: str, roles: Roles) -> Dataset:
+    """The samples of a table that have a label, with their groups."""
+    label, group, classes = roles.label, roles.group, roles.classes
     independent = group is not None and group.lower() == "none"
     group, values = (None, None) if independent or not group else _named_groups(table, group)
     label = choose_label(table, label, group)
@@ -141,12 +134,8 @@ def labelled(
     if not classes:
         _check_spelling(labels)
     dataset = replace(
-        whole,
-        expression=whole.expression if keep.all() else whole.expression[keep],
-        samples=whole.samples[keep],
-        labels=labels,
+        whole.take(keep),
         grouping="none" if independent else "named" if group else "found",
-        sheet={field: values[keep] for field, values in whole.sheet.items()},
         notes=(*whole.notes, *notes),
     )
     if table.keep is not None:

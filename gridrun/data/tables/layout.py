@@ -123,7 +123,7 @@ def _set_aside(kind: str, names: Strings, reading: Reading) -> list[str]:
     worth_saying = [
         name
         for name in dict.fromkeys(names)
-        if name not in (reading.label, reading.group) and not any(test(name) for test in tests)
+        if name not in reading.roles.fields and not any(test(name) for test in tests)
     ]
     note = f"These {kind} are not read as expression: {some(worth_saying, 30)}."
     return [note] if worth_saying else []

@@ -66,7 +66,7 @@ def about_samples(names: Strings, numbers: Matrix, reading: Reading) -> Mask:
         elif len(genes) and genes[0] < index < genes[-1] and not vocabulary.is_measurement(name):
             about[index] = not (values % 1 > 0).any()
     about[about] = [name not in reading.keep for name in names[about]]
-    asked = {reading.label, reading.group, *reading.ignore, *vocabulary.NEVER_GENES}
+    asked = {*reading.roles.fields, *reading.ignore, *vocabulary.NEVER_GENES}
     return about | np.fromiter(map(asked.__contains__, names), bool, len(names))
 
 
@@ -127,7 +127,7 @@ def sample_ids(sheet: Fields, reading: Reading) -> Strings | None:
     """The field that best names the samples, if any does."""
 
     def could_be(name: str) -> bool:
-        if name == reading.label or vocabulary.is_phenotype(name):
+        if name == reading.roles.label or vocabulary.is_phenotype(name):
             return False
         if vocabulary.is_sample_id(name) or vocabulary.is_index(name):
             return True

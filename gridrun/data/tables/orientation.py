@@ -47,8 +47,8 @@ def _evidence(
         in_rows = max(_overlap(names, ids) for names in margins[:6])
         yield in_rows, _overlap(header[~text_columns], ids)
     yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
-    if reading.label:
-        yield reading.label in header, reading.label in first
+    if reading.roles.label:
+        yield reading.roles.label in header, reading.roles.label in first
 
     yield False, _has_label(first)
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])

@@ -10,7 +10,7 @@ from gridrun.arrays import Matrix, Strings
 from gridrun.core.errors import InputError
 from gridrun.core.method import check
 from gridrun.data.tables.limits import check_size
-from gridrun.data.tables.raw import as_text
+from gridrun.data.tables.roles import Roles
 
 Orientation = Literal["samples_in_rows", "genes_in_rows"]
 Fields = dict[str, Strings]  # facts by name, with one value for each sample or each gene
@@ -20,8 +20,7 @@ Fields = dict[str, Strings]  # facts by name, with one value for each sample or 
 class Reading:
     """The options that bear on how a file is read, and hints from other files."""
 
-    label: str | None = None
-    group: str | None = None
+    roles: Roles = field(default_factory=Roles)
     orientation: Orientation | None = None
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
@@ -51,18 +50,6 @@ class Table:
     keep: tuple[str, ...] | None = ()  # names that are genes, however they look; None for all
     orientation: Orientation = "samples_in_rows"
     notes: list[str] = field(default_factory=list)
-
-
-def optional_text(value: Any) -> str | None:
-    """An option that names something, which the command line may have taken for a number."""
-    return None if value is None else as_text(value)
-
-
-def text_list(values: Any) -> tuple[str, ...]:
-    """An option that takes one name or several."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        values = [] if values is None else [values]
-    return tuple(map(as_text, values))
 
 
 def add_field(fields: Fields, name: str, values: Strings) -> str:
