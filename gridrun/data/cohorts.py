@@ -1,36 +1,25 @@
 """Joining a second cohort to a data set, as external test samples."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Strings
+from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.copies import ALIKE, likeness, profiles
 from gridrun.data.dataset import Dataset
+from gridrun.data.genes import match_genes
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered, stems
 from gridrun.preprocess.auto import apparent_scale
 
 
-def match_genes(wanted: Iterable[str], available: Iterable[str]) -> Indices:
-    """Where each wanted gene is among the available ones, or -1.
-
-    The second gene of a name is matched to the second of that name, and so on.
-    """
-    places: defaultdict[str, deque[int]] = defaultdict(deque)
-    for place, name in enumerate(available):
-        places[name].append(place)
-    return np.array([places[name].popleft() if places[name] else -1 for name in wanted], np.int64)
-
-
 def with_cohort(train: Dataset, other: Dataset) -> Dataset:
     """Both cohorts on the genes that they share, with the second marked as `external`."""
     notes = [*train.notes, *(f"In {other.name}: {note}" for note in other.notes)]
-    places = match_genes(train.genes, other.genes)
+    places, respelt = match_genes(train.genes, other.genes)
+    notes += respelt
     shared = places >= 0
     if not shared.any():
         raise InputError(

@@ -10,8 +10,8 @@ import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.core.errors import InputError, some
-from gridrun.data.cohorts import match_genes
 from gridrun.data.dataset import Dataset
+from gridrun.data.genes import match_genes
 from gridrun.data.sources.file import read_new_samples
 from gridrun.grid.metrics import measure
 from gridrun.model.model import Model
@@ -92,7 +92,8 @@ def _in_memory(data: Any, model: Model) -> Dataset:
         table, labels = data["expression"].to_pandas(), data.get("label")
     if not hasattr(table, "columns"):
         raise InputError("Genes are matched by name, so give a file or a DataFrame, not an array.")
-    table = table.loc[:, table.columns.astype(str).isin([model.genes[i] for i in model.inputs])]
+    places, _ = match_genes(model.genes, table.columns.astype(str), _needed(model))
+    table = table.iloc[:, np.unique(places[places >= 0])]
     try:
         expression = np.ascontiguousarray(table.to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError) as error:
@@ -120,18 +121,21 @@ def _with_labels(dataset: Dataset, model: Model) -> Dataset:
     return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))
 
 
+def _needed(model: Model) -> Mask:
+    """The genes that a prediction reads, and those of the same names, as they match in order."""
+    genes = pd.Index(model.genes, dtype=object)
+    return genes.isin(genes[model.inputs])
+
+
 def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:
     """Each training gene's column in the new data, or −1 where it is absent or not needed."""
-    genes = pd.Index(model.genes, dtype=object)
-    needed = genes.isin(genes[model.inputs])  # with genes of the same name, as those match in order
-    places = np.full(len(genes), -1)
-    places[needed] = match_genes(genes[needed].tolist(), dataset.genes)
+    genes, needed = pd.Index(model.genes, dtype=object), _needed(model)
+    places, notes = match_genes(model.genes, dataset.genes, needed)
     if len(lacking := genes[model.panel][places[model.panel] < 0]):
         raise InputError(
             f"{dataset.name} lacks {len(lacking)} of the panel's {len(model.panel)} genes: "
-            f"{some(lacking)}. Genes are matched by name."
+            f"{some(lacking)}. Genes are matched by name. {' '.join(notes)}".strip()
         )
-    notes = []
     absent = places < 0
     if absent.any() and any(step.across_genes for step in model.pipeline.steps):
         if absent.mean() > _MOST_ABSENT:

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from gridrun.core.errors import InputError
-from gridrun.data.cohorts import match_genes, with_cohort
+from gridrun.data.cohorts import with_cohort
 from gridrun.data.sources.memory import as_dataset
 
 
@@ -11,10 +11,6 @@ def cohort(name, genes, rows, labels="ab", group=None):
 
 
 TRAIN = cohort("first", "ABAC", [[1, 2, 3, 4], [5, 6, 7, 8]], group=["p", "q"])
-
-
-def test_repeated_names_are_matched_in_order():
-    assert match_genes("ABAAC", "CADAB").tolist() == [1, 4, 3, -1, 0]
 
 
 def test_genes_are_matched_by_name():
