@@ -9,6 +9,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.core.method import Method
 from gridrun.core.training import Training, shared
 from gridrun.kernels.jit import kernel
+from gridrun.kernels.pairwise import Strips, in_strips
 
 
 class Prediction(NamedTuple):
@@ -40,9 +41,9 @@ class PrefixClassifier(Classifier):
 
 
 @shared
-def by_gene(train: Training) -> Matrix:
-    """The training matrix as genes × samples, in which a prefix of the genes is contiguous."""
-    return np.ascontiguousarray(train.X.T)
+def strips(train: Training) -> Strips:
+    """The training rows, laid out for sums over pairs of samples."""
+    return in_strips(train.X)
 
 
 def from_log_joint(log_joint: Matrix) -> Prediction:

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene, from_log_joint
+from gridrun.classifiers.base import Prediction, PrefixClassifier, from_log_joint
 from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.weights import ClassWeight
-from gridrun.core.training import Training, moments
-from gridrun.kernels.gram import prefix_gram
+from gridrun.core.training import Training, between_classes, moments
 from gridrun.kernels.jit import kernel
+from gridrun.kernels.pairwise import WIDTH, add_pairs, in_strips
 from gridrun.kernels.pseudo_inverse import solve_symmetric
 from gridrun.kernels.scaled import NEGLIGIBLE
 
@@ -33,90 +33,76 @@ class LinearDiscriminant(PrefixClassifier, Linear):
         return from_log_joint(self._solve(train, test, sizes)[0])
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
-        origin = np.zeros((1, train.n_genes))
-        at_origin, weights, scales = self._solve(train, origin, np.array([train.n_genes]))
-        return Hyperplanes(weights.T * scales, at_origin[0, 0], "softmax")
+        origin, n = np.zeros((1, train.n_genes)), len(train.y)
+        at_origin, weights = self._solve(train, origin, np.array([train.n_genes]))
+        rows, scales = _standardised(train, origin)
+        if train.n_genes > n - len(train.counts):
+            weights = weights @ rows[:n]
+        return Hyperplanes(weights * scales, at_origin[0, 0], "softmax")
 
-    def _solve(
-        self, train: Training, test: Matrix, sizes: Indices
-    ) -> tuple[Matrix, Matrix, Vector]:
-        """Log-likelihoods by size, the last size's weights, and each gene's scaling factor."""
-        means, squares, _ = moments(train)
-        genes, balanced = by_gene(train), bool(self.class_weight)
-        return _log_joint(genes, train.y, train.counts, means, squares, test, sizes, balanced)
+    def _solve(self, train: Training, test: Matrix, sizes: Indices) -> tuple[Matrix, Matrix]:
+        """Log-likelihoods by size, and the last size's weights: for its genes, or the rows of Z."""
+        y, counts, n, n_classes = train.y, train.counts, len(train.y), len(train.counts)
+        rows, _ = _standardised(train, test)
+        if sizes[-1] > n - n_classes:
+            strips = in_strips(rows)
+            products = _null_space(y, counts, len(strips) * WIDTH)
+            gram, in_span = products[:n, :n], products[n : len(rows), :n]
 
-
-@kernel
-def _log_joint(
-    train: Matrix,
-    y: Indices,
-    counts: Indices,
-    means: Matrix,
-    squares: Matrix,
-    test: Matrix,
-    sizes: Indices,
-    balanced: bool,
-) -> tuple[Matrix, Matrix, Vector]:
-    n_train, n_classes = len(y), len(counts)
-    deviations, centres, queries, scales = _standardise(train, y, counts, means, squares, test)
-    log_joint = np.empty((len(sizes), len(test), n_classes))
-    running, weights, done = np.zeros((0, 0)), np.zeros((0, 0)), 0
-    for s, size in enumerate(sizes):
-        Zt = deviations[:size]
-        if size <= n_train - n_classes:
-            weights = solve_symmetric(np.dot(Zt, Zt.T), centres[:size], 1, _LEAST_EIGENVALUE)
-        else:
-            if done == 0:
-                running = np.zeros((n_train, n_train))
-            gram = prefix_gram(deviations, running, done, size)
-            done = size
-            _fill_null_space(gram, y, counts)
-            # (ZᵀZ)⁺ = Zᵀ (ZZᵀ)⁺² Z
-            dual = solve_symmetric(gram, np.dot(Zt.T, centres[:size]), 2, _LEAST_EIGENVALUE)
-            weights = np.dot(Zt, dual)
-        projected = np.dot(queries[:size].T, weights)
-        for label in range(n_classes):
-            offset = np.log(1 / n_classes if balanced else counts[label] / n_train)
-            for gene in range(size):
-                offset -= centres[gene, label] * weights[gene, label] / 2
-            for row in range(len(test)):
-                log_joint[s, row, label] = projected[row, label] + offset
-    return log_joint, weights, scales
+        projected, done = np.empty((len(sizes), len(rows) - n, n_classes)), 0
+        for size, out in zip(sizes.tolist(), projected, strict=True):
+            if size <= n - n_classes:
+                Z, others = rows[:n, :size], rows[n:, :size]
+                weights = solve_symmetric(Z.T @ Z, others[:n_classes], 1, _LEAST_EIGENVALUE)
+            else:  # (ZᵀZ)⁺ = Zᵀ (ZZᵀ)⁺² Z
+                add_pairs(strips, None, done, size, products)
+                others, done = in_span, size
+                weights = solve_symmetric(gram, others[:n_classes], 2, _LEAST_EIGENVALUE)
+            np.matmul(others, weights.T, out)
+        priors = -np.log(n_classes) if self.class_weight else np.log(counts / n)
+        offsets = priors - projected.diagonal(axis1=1, axis2=2) / 2
+        return projected[:, n_classes:] + offsets[:, None], weights
 
 
 @kernel
-def _standardise(
-    train: Matrix, y: Indices, counts: Indices, means: Matrix, squares: Matrix, test: Matrix
-) -> tuple[Matrix, Matrix, Matrix, Vector]:
-    """Zᵀ, and the class means and test rows in within-class deviations from the grand mean.
-
-    All three have a row for each gene. Last comes the factor that scaled each.
-    """
-    n_genes, n_train = train.shape
-    deviations = np.empty((n_genes, n_train))
-    centres, queries = np.empty((n_genes, len(counts))), np.empty((n_genes, len(test)))
-    class_means, scales = np.empty(len(counts)), np.empty(n_genes)
-    for gene in range(n_genes):
-        within, grand_mean = 0.0, 0.0
-        for label in range(len(counts)):
-            class_means[label] = means[label, gene]
-            within += squares[label, gene]
-            grand_mean += counts[label] * means[label, gene] / n_train
-        unit = 1 / np.sqrt(within) if within > NEGLIGIBLE**2 else 0.0
-        scales[gene] = scale = unit * np.sqrt(n_train)
-        for row in range(n_train):
-            deviations[gene, row] = (train[gene, row] - class_means[np.uint64(y[row])]) * unit
-        for label in range(len(counts)):
-            centres[gene, label] = (class_means[label] - grand_mean) * scale
-        for row in range(len(test)):
-            queries[gene, row] = (test[row, gene] - grand_mean) * scale
-    return deviations, centres, queries, scales
-
-
-@kernel
-def _fill_null_space(gram: Matrix, y: Indices, counts: Indices) -> None:
-    """Deviations sum to 0 in each class. Filling those directions leaves the solution as it is."""
+def _null_space(y: Indices, counts: Indices, n_rows: int) -> Matrix:
+    """What ZZᵀ is added to. Deviations sum to 0 in each class, so this changes no solution."""
+    total = np.zeros((n_rows, len(y) + -len(y) % WIDTH))
     for i in range(len(y)):
         label, share = y[i], 1 / counts[y[i]]
         for j in range(len(y)):
-            gram[i, j] += share if y[j] == label else 0.0
+            total[i, j] = share if y[j] == label else 0.0
+    return total
+
+
+def _standardised(train: Training, test: Matrix) -> tuple[Matrix, Vector]:
+    """Z, then the class means and the test rows in within-class deviations from the grand mean.
+
+    Also returns the factor that scaled each gene of the latter.
+    """
+    means, squares, _ = moments(train)
+    return _stack(train.X, train.y, means, squares, between_classes(train).grand_mean, test)
+
+
+@kernel
+def _stack(
+    X: Matrix, y: Indices, means: Matrix, squares: Matrix, grand_mean: Vector, test: Matrix
+) -> tuple[Matrix, Vector]:
+    (n, n_genes), n_classes = X.shape, len(means)
+    rows, units = np.empty((n + n_classes + len(test), n_genes)), np.empty(n_genes)
+    for gene in range(n_genes):
+        within = 0.0
+        for label in range(n_classes):
+            within += squares[label, gene]
+        units[gene] = 1 / np.sqrt(within) if within > NEGLIGIBLE**2 else 0.0
+    for row in range(n):
+        centre = means[y[row]]
+        for gene in range(n_genes):
+            rows[row, gene] = (X[row, gene] - centre[gene]) * units[gene]
+    for gene in range(n_genes):
+        units[gene] *= np.sqrt(n)
+    for row in range(n, len(rows)):
+        values = means[row - n] if row < n + n_classes else test[row - n - n_classes]
+        for gene in range(n_genes):
+            rows[row, gene] = (values[gene] - grand_mean[gene]) * units[gene]
+    return rows, units

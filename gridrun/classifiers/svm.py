@@ -8,14 +8,16 @@ from math import comb
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import Prediction, PrefixClassifier, by_gene
+from gridrun.classifiers.base import Prediction, PrefixClassifier, strips
 from gridrun.classifiers.linear import Hyperplanes, Linear, vote
 from gridrun.classifiers.weights import ClassWeight, class_weights
 from gridrun.core.method import Positive
 from gridrun.core.training import Training
-from gridrun.kernels.gram import MAX_SAMPLES, prefix_gram
+from gridrun.kernels.gram import MAX_SAMPLES
 from gridrun.kernels.interior_point import best_intercepts, fit_primal, one_versus_one
 from gridrun.kernels.jit import kernel
+from gridrun.kernels.pairwise import WIDTH, Strips, add_pairs, in_strips
+from gridrun.kernels.pseudo_inverse import dot
 from gridrun.kernels.smo import TOLERANCE, solve
 
 _PATIENCE = 200_000  # steps of SMO, which can need billions on a few unscaled genes
@@ -43,8 +45,8 @@ class LinearSvm(PrefixClassifier, Linear):
             return Prediction(*map(np.array, zip(*answers, strict=True)))
         labels = np.full((len(sizes), len(test)), _UNSOLVED)
         scores = np.empty((*labels.shape, len(by_class)))
-        queries = np.ascontiguousarray(test.T)
-        _prefixes(by_gene(train), train.y, by_class, queries, sizes, C, labels, scores)
+        X, test = np.ascontiguousarray(train.X), np.ascontiguousarray(test)
+        _prefixes(X, strips(train), train.y, by_class, test, sizes, C, labels, scores)
         for s, size in enumerate(sizes.tolist()):
             if labels[s, 0] == _UNSOLVED:
                 hyperplanes = _by_interior_point(train.X[:, :size], train.y, by_class, C)
@@ -104,14 +106,15 @@ def _at_sizes(
     X: Matrix, y: Indices, by_class: Vector, C: float, sizes: Indices
 ) -> Iterator[Hyperplanes]:
     """The fit at each size, by SMO unless it stalls."""
-    genes, running = np.ascontiguousarray(X.T), np.zeros((len(y), len(y)))
+    rows = in_strips(X)
+    gram = np.zeros((len(rows) * WIDTH,) * 2)
     for done, size in pairwise([0, *sizes.tolist()]):
-        gram = prefix_gram(genes, running, done, size)
-        weights, intercepts = _by_smo(genes[:size], gram, y, by_class, C)
+        add_pairs(rows, None, done, size, gram)
+        coefficients, intercepts = fit_pairs(gram, y, by_class, C, _PATIENCE + 100 * len(y))
         if np.isnan(intercepts.sum()):
             yield _by_interior_point(X[:, :size], y, by_class, C)
         else:
-            yield Hyperplanes(weights, intercepts, "votes")
+            yield Hyperplanes(coefficients @ X[:, :size], intercepts, "votes")
 
 
 def _by_interior_point(X: Matrix, y: Indices, by_class: Vector, C: float) -> Hyperplanes:
@@ -121,17 +124,9 @@ def _by_interior_point(X: Matrix, y: Indices, by_class: Vector, C: float) -> Hyp
 
 
 @kernel
-def _by_smo(
-    train: Matrix, gram: Matrix, y: Indices, by_class: Vector, C: float
-) -> tuple[Matrix, Vector]:
-    """Weights and intercepts, from genes × samples. An intercept is NaN where SMO stalls."""
-    coefficients, intercepts = fit_pairs(gram, y, by_class, C, _PATIENCE + 100 * len(y))
-    return np.dot(coefficients, train.T), intercepts
-
-
-@kernel
 def _prefixes(
-    train: Matrix,
+    X: Matrix,
+    rows: Strips,
     y: Indices,
     by_class: Vector,
     test: Matrix,
@@ -140,14 +135,23 @@ def _prefixes(
     labels: Indices,
     scores: Matrix,
 ) -> None:
-    """Fill in the sizes that SMO solves in good time. `train` and `test` are genes × samples."""
-    running, done = np.zeros((len(y), len(y))), 0
-    for s, size in enumerate(sizes):
-        gram = prefix_gram(train, running, done, size)
-        done = size
-        weights, intercepts = _by_smo(train[:size], gram, y, by_class, C)
-        if not np.isnan(intercepts.sum()):
-            vote(np.dot(weights, test[:size]), intercepts, labels[s], scores[s])
+    """Fill in the sizes that SMO solves in good time. `rows` are those of `X`."""
+    gram = np.zeros((len(rows) * WIDTH, len(rows) * WIDTH))
+    for s in range(len(sizes)):
+        add_pairs(rows, None, sizes[s - 1] if s else 0, sizes[s], gram)
+        coefficients, intercepts = fit_pairs(gram, y, by_class, C, _PATIENCE + 100 * len(y))
+        margins, stalled = np.empty((len(intercepts), len(test))), False
+        for pair in range(len(intercepts)):
+            stalled |= np.isnan(intercepts[pair])
+            weights = np.zeros(sizes[s])
+            for row in range(len(y)):
+                coefficient = coefficients[pair, row]
+                for gene in range(len(weights) if coefficient else 0):
+                    weights[gene] += coefficient * X[row, gene]
+            for row in range(len(test)):
+                margins[pair, row] = dot(weights, test[row])
+        if not stalled:
+            vote(margins, intercepts, labels[s], scores[s])
 
 
 @kernel
@@ -156,8 +160,8 @@ def fit_pairs(
 ) -> tuple[Matrix, Matrix]:
     """Coefficients (pairs × rows) and intercepts of the machines for classes (0, 1), (0, 2), ...
 
-    A positive decision value favours the first class of the pair. `patience` is as for `solve`,
-    and `by_class` as `class_weights` gives it.
+    A positive decision value favours the first class of the pair. Only the lower triangle of `gram`
+    is read. `patience` is as for `solve`, and `by_class` as `class_weights` gives it.
     """
     n_classes = len(by_class)
     n_pairs = n_classes * (n_classes - 1) // 2
@@ -174,8 +178,9 @@ def fit_pairs(
                         n += 1
             block, solution = np.empty((n, n)), np.zeros(n)
             for i in range(n):
-                for j in range(n):
-                    block[i, j] = gram[rows[i], rows[j]]
+                for j in range(i + 1):
+                    later, earlier = max(rows[i], rows[j]), min(rows[i], rows[j])
+                    block[i, j] = block[j, i] = gram[np.uint64(later), np.uint64(earlier)]
             intercepts[pair] = solve(block, signs[:n], C, TOLERANCE, solution, patience)
             for i in range(n):
                 coefficients[pair, rows[i]] = solution[i]

@@ -51,6 +51,8 @@ def by_position(answer: Any) -> np.ndarray:
 
     A DataFrame's columns are put in order too if they are numbers from 0.
     """
+    if type(answer) is np.ndarray:
+        return answer
     if isinstance(answer, Mapping) or hasattr(answer, "sort_index"):
         import pandas as pd
 

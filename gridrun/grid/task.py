@@ -198,8 +198,10 @@ class _FoldRun:
                 return False
             self.fail(f"classifier {classifier.label}", error, at.tolist(), c)
             return True
-        self.predicted[:, c][at], self.scores[:, c][at] = labels, scores
-        self.seconds[:, c][at] += self.lap() / len(at)
+        # A slice is several times quicker, and the sizes are apart only in a widened grid.
+        cells = slice(at[0], at[-1] + 1) if at[-1] - at[0] < len(at) else at
+        self.predicted[cells, c], self.scores[cells, c] = labels, scores
+        self.seconds[cells, c] += self.lap() / len(at)
         return True
 
     def call(self, function: Callable[..., Any], method: Any, *args: Any) -> Any:

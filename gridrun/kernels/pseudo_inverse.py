@@ -9,24 +9,18 @@ from gridrun.kernels.jit import kernel, summing_kernel
 _MARGIN = 1e4
 
 
-@kernel
 def solve_symmetric(matrix: Matrix, right: Matrix, power: int, cut: float) -> Matrix:
-    """`pinv(matrix) ** power @ right`, where eigenvalues up to `cut` count as zero."""
-    upper = matrix.copy()
-    if _factorise(upper, cut * _MARGIN):
-        solution = right.copy()
-        for _ in range(power):
-            _substitute(upper, solution)
-        return solution
+    """`right @ pinv(matrix) ** power`, where eigenvalues up to `cut` count as zero.
 
-    values, columns = np.linalg.eigh(matrix)
-    vectors = columns.T
-    rotated = np.dot(vectors, right)
-    for i in range(len(values)):
-        factor = values[i] ** -float(power) if values[i] > cut else 0.0
-        for j in range(right.shape[1]):
-            rotated[i, j] *= factor
-    return np.dot(columns, rotated)
+    Only the lower triangle of `matrix` is read.
+    """
+    upper, solution = matrix.T.copy(), right.copy()
+    if _factorise(upper, cut * _MARGIN):
+        _substitute(upper, solution, power)
+        return solution
+    values, vectors = np.linalg.eigh(matrix)
+    kept = vectors[:, values > cut]
+    return (right @ kept / values[values > cut] ** power) @ kept.T
 
 
 @kernel
@@ -55,25 +49,26 @@ def _factorise(matrix: Matrix, least_pivot: float) -> bool:
 
 
 @kernel
-def _substitute(upper: Matrix, right: Matrix) -> None:
-    """Overwrite `right` with the solution of UᵀU x = right."""
+def _substitute(upper: Matrix, right: Matrix, times: int) -> None:
+    """Overwrite each row of `right` with the solution of UᵀU x = row, so many times over."""
     n = len(upper)
-    x = np.empty(n)
-    for column in range(right.shape[1]):
+    for _ in range(times):
         for i in range(n):
-            x[i] = right[i, column]
-        for i in range(n):
-            x[i] = value = x[i] / upper[i, i]
-            row, rest = upper[i, i + 1 :], x[i + 1 :]
-            for j in range(len(rest)):
-                rest[j] -= value * row[j]
+            row, reciprocal = upper[i, i + 1 :], 1 / upper[i, i]
+            for x in range(len(right)):  # the rows' turns overlap in the processor
+                right[x, i] = value = right[x, i] * reciprocal
+                rest = right[x, i + 1 :]
+                for j in range(len(rest)):
+                    rest[j] -= value * row[j]
         for i in range(n - 1, -1, -1):
-            x[i] = (x[i] - _dot(upper[i, i + 1 :], x[i + 1 :])) / upper[i, i]
-            right[i, column] = x[i]
+            row, reciprocal = upper[i, i + 1 :], 1 / upper[i, i]
+            for x in range(len(right)):
+                right[x, i] = (right[x, i] - dot(row, right[x, i + 1 :])) * reciprocal
 
 
 @summing_kernel
-def _dot(a: Vector, b: Vector) -> float:
+def dot(a: Vector, b: Vector) -> float:
+    """The inner product of `a` with the start of `b`."""
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]

@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-20
 
 
 class Scaled(NamedTuple):
-    """Stands for `(values[rows] - origin) * factor`, where every factor is positive."""
+    """Stands for `(values[rows] - origin) * factor`, in which each gene runs from 0 to 1."""
 
     values: Matrix
     rows: Indices

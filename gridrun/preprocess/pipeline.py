@@ -55,7 +55,7 @@ class Pipeline(Method):
         """`X[order]` preprocessed in `out`: its first `n_train` rows, the rest, and `factors`."""
         if [type(step) for step in self.steps] == [MinMax]:  # the commonest earns a shortcut
             train, test = order[:n_train], order[n_train:]
-            state = unit_range(X, train, 0, X.shape[1])
+            state = unit_range(X, train)
             tested = Scaled(X, test, *state, out[n_train:]).whole()
             return Scaled(X, train, *state, out[:n_train]), tested, state[1]
         X.take(order, axis=0, out=out, mode="clip")  # "raise" would copy twice

@@ -17,7 +17,7 @@ class MinMax(Step):
     layout = (VALUES, VALUES)
 
     def fit(self, X: Matrix) -> State:
-        return unit_range(X, np.arange(len(X)), 0, X.shape[1])
+        return unit_range(X, np.arange(len(X)))
 
     def constants(self, state: State) -> Constants:
         return {"origin": state[0], "factor": state[1]}
@@ -51,27 +51,24 @@ class ZScore(Step):
 
 def extremes(X: Matrix) -> tuple[Vector, Vector]:
     """Each gene's least and greatest value."""
-    return _extremes(X, np.arange(len(X)), 0, X.shape[1])
+    return _extremes(X, np.arange(len(X)))
+
+
+def unit_range(X: Matrix, rows: Indices) -> tuple[Vector, Vector]:
+    """The origins and factors that map `X[rows]` onto 0 to 1."""
+    low, high = _extremes(X, rows)
+    width = np.subtract(high, low, out=high)
+    width[width <= NEGLIGIBLE] = 1
+    return low, np.reciprocal(width, out=width)
 
 
 @kernel
-def unit_range(X: Matrix, rows: Indices, start: int, stop: int) -> tuple[Vector, Vector]:
-    """The origins and factors that map `X[rows, start:stop]` onto 0 to 1."""
-    low, high = _extremes(X, rows, start, stop)
-    factor = np.empty(len(low))
-    for gene in range(len(low)):
-        width = high[gene] - low[gene]
-        factor[gene] = 1 / width if width > NEGLIGIBLE else 1.0
-    return low, factor
-
-
-@kernel
-def _extremes(X: Matrix, rows: Indices, start: int, stop: int) -> tuple[Vector, Vector]:
-    low, high = X[rows[0], start:stop].copy(), X[rows[0], start:stop].copy()
+def _extremes(X: Matrix, rows: Indices) -> tuple[Vector, Vector]:
+    low, high = X[rows[0]].copy(), X[rows[0]].copy()
     last = len(rows) - 1
     for i in range(1, len(rows), 4):  # four rows at a time quarter the writes
-        a, b = X[rows[i], start:], X[rows[min(i + 1, last)], start:]
-        c, d = X[rows[min(i + 2, last)], start:], X[rows[min(i + 3, last)], start:]
+        a, b = X[rows[i]], X[rows[min(i + 1, last)]]
+        c, d = X[rows[min(i + 2, last)]], X[rows[min(i + 3, last)]]
         for gene in range(len(low)):
             low[gene] = min(low[gene], min(min(a[gene], b[gene]), min(c[gene], d[gene])))
             high[gene] = max(high[gene], max(max(a[gene], b[gene]), max(c[gene], d[gene])))

@@ -1,58 +1,65 @@
 """Each sample's nearest neighbours in every class, by range-scaled Manhattan distance."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel, summing_kernel
+from gridrun.kernels.lanes import LINE, aligned_zeros
 from gridrun.kernels.nearest import offer
-from gridrun.kernels.scaled import scale
+from gridrun.kernels.scaled import Scaled, scale
 from gridrun.preprocess.scaling import unit_range
 
 # Tiles × samples × genes, padded with zeros. Single precision doubles the speed, and its error of
 # 1e-7 is far below that of any measurement. Sums over tiles are kept in double precision.
 Tiles = NDArray[np.float32]
+# Floats from 0 up sort as their bits do, and a processor compares integers faster.
+Bits = NDArray[np.int32]
 
-_GENES = 768  # in a tile, at most: eight rows of them stay in the processor's first cache
+_GENES = 736  # in a tile, at most: six rows of them stay in the processor's first cache
 _ROWS = 128  # compared at once, so that no samples × samples matrix is held
-_CACHE_LINE = 64
+STRIDE = 2 * LINE // 4  # genes
 
 
-def unit_tiles(X: Matrix, rows: Indices) -> Tiles:
-    """`X[rows]` with each gene scaled to 0 to 1."""
+def unit_tiles(train: Training) -> Tiles:
+    """The training rows, with each gene scaled to 0 to 1."""
+    X, rows = train.unscaled
     n_tiles = -(-X.shape[1] // _GENES)
-    shape = (n_tiles, _round_up(len(rows), 4), _round_up(-(-X.shape[1] // n_tiles), 64))
-    n_bytes = 4 * shape[0] * shape[1] * shape[2]
-    memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE  # a load across two lines takes twice as long
-    tiles = memory[start : start + n_bytes].view(np.float32).reshape(shape)
-    _fill(X, rows, tiles)
+    # An odd number of strides spreads a gene's values over the cache's sets.
+    width = STRIDE * (-(-X.shape[1] // (n_tiles * STRIDE)) | 1)
+    tiles = aligned_zeros((-(-X.shape[1] // width), len(rows) + -len(rows) % 4, width), np.float32)
+    if isinstance(source := train.source, Scaled):
+        _fill(X, rows, source.origin, source.factor, tiles)
+    else:
+        _fill(X, rows, *unit_range(X, rows), tiles)
     return tiles
 
 
-def _round_up(value: int, step: int) -> int:
-    return value + -value % step
-
-
 @kernel
-def _fill(X: Matrix, rows: Indices, tiles: Tiles) -> None:
-    n_tiles, n_rows, width = tiles.shape
-    for tile in range(n_tiles):
-        origin, factor = unit_range(X, rows, tile * width, (tile + 1) * width)
-        for row in range(n_rows):
-            out, n_filled = tiles[tile, row], len(origin) if row < len(rows) else 0
-            values = X[rows[min(row, len(rows) - 1)], tile * width :]
-            for gene in range(n_filled):
-                out[gene] = scale(values[gene], gene, origin, factor)
-            out[n_filled:].fill(0)
+def _fill(X: Matrix, rows: Indices, origin: Vector, factor: Vector, tiles: Tiles) -> None:
+    width = tiles.shape[2]
+    for row in range(len(rows)):
+        for tile in range(len(tiles)):
+            genes = slice(tile * width, (tile + 1) * width)
+            values, origins, factors = X[rows[row]][genes], origin[genes], factor[genes]
+            for gene in range(len(values)):
+                tiles[tile, row, gene] = scale(values[gene], gene, origins, factors)
 
 
-@kernel
 def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]:
     """The rows (−1 where there are too few) and their distances, as samples × classes × k."""
-    n_samples = len(y)
-    shape = (n_samples, y.max() + 1, k)
+    shape = (len(y), y.max() + 1, k)
     rows, distances = np.full(shape, -1), np.full(shape, np.inf)
+    _find_nearest(tiles.view(np.int32), y, rows, distances)
+    return rows, distances
+
+
+@kernel
+def _find_nearest(tiles: Bits, y: Indices, rows: Indices, distances: Matrix) -> None:
+    n_samples, _, k = rows.shape
     height = min(_ROWS, tiles.shape[1])
     sums = np.empty(n_samples)
     for first in range(0, n_samples, _ROWS):
@@ -71,44 +78,33 @@ def nearest_by_class(tiles: Tiles, y: Indices, k: int) -> tuple[Indices, Matrix]
                         offer(distances[i, y[j]], rows[i, y[j]], distance, j)
                     if distance < distances[j, y[i], k - 1]:
                         offer(distances[j, y[i]], rows[j, y[i]], distance, i)
-    return rows, distances
 
 
 @summing_kernel
-def _overlaps(tiles: Tiles, first: int, n_first: int, second: int, height: int) -> Matrix:
-    """Σ min(a, b) between two blocks of rows, four against four so the sums stay in registers."""
+def _overlaps(tiles: Bits, first: int, n_first: int, second: int, height: int) -> Matrix:
+    """Σ min(a, b) between two blocks of rows, four against two so the sums stay in registers."""
     out = np.zeros((height, height))
-    # Multiplying by a 1 unknown at compile time makes each sum a multiply-add, which the processor
-    # can run in parallel with the minima.
-    one = np.float32(np.sign(height))
     for tile in range(len(tiles)):
         for i in range(0, n_first, 4):
             A = tiles[tile, first + i : first + i + 4]
-            for j in range(0, i + 1 if second == first else _ROWS, 4):
-                B = tiles[tile, second + j : second + j + 4]
+            for j in range(0, i + 4 if second == first else _ROWS, 2):
+                B = tiles[tile, second + j : second + j + 2]
                 zero = np.float32(0)
-                s0 = s1 = s2 = s3 = (zero, zero, zero, zero)
+                left = right = (zero, zero, zero, zero)
                 for gene in range(tiles.shape[2]):
-                    b = (B[0, gene], B[1, gene], B[2, gene], B[3, gene])
-                    s0, s1 = _add_least(s0, A[0, gene], b, one), _add_least(s1, A[1, gene], b, one)
-                    s2, s3 = _add_least(s2, A[2, gene], b, one), _add_least(s3, A[3, gene], b, one)
+                    a = (A[0, gene], A[1, gene], A[2, gene], A[3, gene])
+                    left, right = _add_least(left, a, B[0, gene]), _add_least(right, a, B[1, gene])
                 for place in range(4):
-                    out[i, j + place] += s0[place]
-                    out[i + 1, j + place] += s1[place]
-                    out[i + 2, j + place] += s2[place]
-                    out[i + 3, j + place] += s3[place]
+                    out[i + place, j] += left[place]
+                    out[i + place, j + 1] += right[place]
     return out
 
 
-Four = tuple[np.float32, np.float32, np.float32, np.float32]
-
-
 @summing_kernel
-def _add_least(sums: Four, a: np.float32, b: Four, one: np.float32) -> Four:
-    # A comparison is one instruction, unlike min(), which must mind NaN.
+def _add_least(sums: Any, a: Any, b: np.int32) -> Any:
     return (
-        sums[0] + one * (a if a < b[0] else b[0]),
-        sums[1] + one * (a if a < b[1] else b[1]),
-        sums[2] + one * (a if a < b[2] else b[2]),
-        sums[3] + one * (a if a < b[3] else b[3]),
+        sums[0] + np.int32(a[0] if a[0] < b else b).view(np.float32),
+        sums[1] + np.int32(a[1] if a[1] < b else b).view(np.float32),
+        sums[2] + np.int32(a[2] if a[2] < b else b).view(np.float32),
+        sums[3] + np.int32(a[3] if a[3] < b else b).view(np.float32),
     )

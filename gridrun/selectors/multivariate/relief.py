@@ -7,9 +7,10 @@ import numpy as np
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.method import Count
 from gridrun.core.training import Training
-from gridrun.kernels.jit import kernel, summing_kernel
+from gridrun.kernels.jit import kernel
+from gridrun.kernels.lanes import add_product, distance, load, repeat, store
 from gridrun.selectors.base import Filter
-from gridrun.selectors.multivariate.manhattan import Tiles, nearest_by_class, unit_tiles
+from gridrun.selectors.multivariate.manhattan import STRIDE, Tiles, nearest_by_class, unit_tiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,7 @@ class ReliefF(Filter):
     n_neighbors: Count = 10
 
     def score(self, train: Training) -> Vector:
-        tiles = unit_tiles(*train.unscaled)
+        tiles = unit_tiles(train)
         k = min(self.n_neighbors, len(train.y))
         rows, _ = nearest_by_class(tiles, train.y, k)
         counts = train.counts
@@ -40,7 +41,7 @@ class Relief(Filter):
     cost = 2.0
 
     def score(self, train: Training) -> Vector:
-        tiles = unit_tiles(*train.unscaled)
+        tiles = unit_tiles(train)
         rows, distances = nearest_by_class(tiles, train.y, 1)
         own = np.eye(len(train.counts), dtype=bool)[train.y]
         miss = np.where(own, np.inf, distances[..., 0]).argmin(axis=1)
@@ -48,37 +49,43 @@ class Relief(Filter):
         return _weighted_differences(tiles, rows, weights)[: train.n_genes]
 
 
-@summing_kernel
 def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) -> Vector:
     """The mean over rows of Σ weight · (mean |difference| from the neighbours in a class)."""
-    n_tiles, _, width = tiles.shape
-    partners, shares, n_partners = _pairs(neighbours, weights)
-    total, out = np.zeros((n_tiles, width)), np.zeros(width, np.float32)
-    for tile in range(n_tiles):
-        X = tiles[tile]
-        for row in range(len(neighbours)):
-            for p in range(0, n_partners[row], 4):  # four at a time quarter the writes to `out`
-                a, b = X[partners[row, p]], X[partners[row, p + 1]]
-                c, d = X[partners[row, p + 2]], X[partners[row, p + 3]]
-                wa, wb = shares[row, p], shares[row, p + 1]
-                wc, wd = shares[row, p + 2], shares[row, p + 3]
-                for g in range(width):
-                    x = X[row, g]
-                    first_two = wa * abs(x - a[g]) + wb * abs(x - b[g])
-                    out[g] += first_two + (wc * abs(x - c[g]) + wd * abs(x - d[g]))
-            if row % 8 == 7 or row == len(neighbours) - 1:  # before rounding errors build up
-                for g in range(width):
-                    total[tile, g] += out[g]
-                    out[g] = 0
+    total = np.zeros(tiles.shape[::2])
+    _add_differences(tiles, *_pairs(neighbours, weights), np.zeros((2, STRIDE), np.float32), total)
     return total.reshape(-1)
 
 
 @kernel
+def _add_differences(
+    tiles: Tiles, partners: Indices, shares: Tiles, n_partners: Indices, sums: Tiles, total: Matrix
+) -> None:
+    """`sums` is two rows of zeros, of which the second is scratch."""
+    half, n_rows = STRIDE // 2, len(partners)
+    for tile in range(len(tiles)):
+        for gene in range(0, tiles.shape[2], STRIDE):
+            for first in range(0, n_rows, 8):  # no more, or rounding errors would build up
+                left = right = load(sums, (0, 0))
+                for row in range(first, min(first + 8, n_rows)):
+                    x, z = load(tiles, (tile, row, gene)), load(tiles, (tile, row, gene + half))
+                    for p in range(n_partners[row]):
+                        other, share = partners[row, p], repeat(shares, (row, p))
+                        a = load(tiles, (tile, other, gene))
+                        b = load(tiles, (tile, other, gene + half))
+                        left = add_product(left, share, distance(x, a))
+                        right = add_product(right, share, distance(z, b))
+                store(sums, (1, 0), left)
+                store(sums, (1, half), right)
+                for place in range(STRIDE):
+                    total[tile, np.uint64(gene + place)] += sums[1, place]
+
+
+@kernel
 def _pairs(neighbours: Indices, weights: Matrix) -> tuple[Indices, np.ndarray, Indices]:
-    """Each row's partners and their weights, padded with zeros. A mutual pair is listed once."""
+    """Each row's partners and their weights, and their number. A mutual pair is listed once."""
     n_samples, n_classes, k = neighbours.shape
-    partners = np.zeros((n_samples, n_classes * k + 3), np.int64)
-    shares = np.zeros((n_samples, n_classes * k + 3), np.float32)
+    partners = np.zeros((n_samples, n_classes * k), np.int64)
+    shares = np.zeros((n_samples, n_classes * k), np.float32)
     n_partners = np.zeros(n_samples, np.int64)
     for row in range(n_samples):
         for label in range(n_classes):
