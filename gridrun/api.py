@@ -38,6 +38,8 @@ def run(
     samples: FilePath | None = None,
     group: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
+    positive: str | int | None = None,
+    covariates: str | Sequence[str] | pd.DataFrame | None = None,
     preprocess: MethodLike | Sequence[MethodLike] = "auto",
     selector: MethodLike | Sequence[MethodLike] = None,
     ratio: float | Sequence[float] | None = None,
@@ -65,6 +67,8 @@ def run(
         samples: A file's sample sheet.
         group: Each sample's patient, or the column that holds it.
         keep: Columns that are genes, though they look like something else.
+        positive: Of two classes, the one that sensitivity refers to.
+        covariates: Clinical variables that every model gets: columns' names, or a DataFrame.
         preprocess, selector, classifier: A name, a name with parameters, or a scikit-learn
             estimator. A selector may also be a function of `(X, y)` that scores the genes.
             With no selector and no classifier, the recommended procedure runs.
@@ -81,6 +85,7 @@ def run(
         The cube, with its folder in `encoding["output"]`. A failed cell only shows in `status`.
     """
     reading = _given(label=label, samples=samples, group=group, keep=keep)
+    reading |= _given(positive=positive, covariates=covariates)
     if isinstance(dataset, Iterator):  # as from Path.glob
         dataset = sorted(dataset)  # type: ignore[type-var]
     if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):

@@ -7,15 +7,18 @@ from gridrun.analysis.accessor import Accessor
 from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.choice import Recommendation, best_cell, estimate, recommend
 from gridrun.analysis.comparisons import Ranking, compare, rank, rank_scores, rivals
+from gridrun.analysis.covariates import AddedValue, added_value
 from gridrun.analysis.predictions import class_rates, confusion, misclassified, roc
 from gridrun.analysis.selections import genes, overlap, stability
 from gridrun.analysis.statistics import corrected_t_test, friedman, nogueira, win_tie_loss
 
 __all__ = [
     "Accessor",
+    "AddedValue",
     "Estimate",
     "Ranking",
     "Recommendation",
+    "added_value",
     "best_cell",
     "class_rates",
     "compare",

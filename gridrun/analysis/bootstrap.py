@@ -62,6 +62,18 @@ def bias_corrected(
     return Estimate(metric.name, value, min(ends), max(ends))
 
 
+def corrected_gain(
+    trials: Trials, summary: np.ndarray, n_genes: Vector, slack: float, rival: np.ndarray
+) -> list[float]:
+    """The ends of the 95% interval for the score of what `choose` picks, less that of `rival`."""
+    sign = trials.metric.sign
+    chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
+    optimism = max(sign * trials.score(summary)[chosen].mean() - left_out.mean(), 0)
+    gains = left_out - _choose_and_test(trials, rival, np.zeros(1), 0)[1]
+    low, high = np.quantile(gains, [_TAIL, 1 - _TAIL]).tolist()
+    return [sign * float(low - shared_luck(trials) * optimism), sign * high]
+
+
 def shared_luck(trials: Trials) -> float:
     """The optimism that the bootstrap misses, as a multiple of what it finds.
 

@@ -40,8 +40,8 @@ def estimate(
     metric: a name such as "auc"; by default the run's.
     """
     results = results_of(source, dataset, metric)
-    at, slack = results.candidates, _standard_error(results) if recommended else 0.0
-    return bias_corrected(results.trials, results.summary[at], results.n_genes[at], slack)
+    at, error = results.candidates, slack(results) if recommended else 0.0
+    return bias_corrected(results.trials, results.summary[at], results.n_genes[at], error)
 
 
 def best_cell(source: Source, dataset: str | None = None, *, metric: str | None = None) -> Choice:
@@ -63,7 +63,7 @@ def recommend(
     results = results_of(source, dataset, metric)
     if results.is_control[results.best]:
         raise InputError(f"Only random genes finished on {results.name}, and they are a control.")
-    at, error = results.candidates, _standard_error(results)
+    at, error = results.candidates, slack(results)
     scores, n_genes = results.merits[at], results.n_genes[at]
     chosen = at[choose(scores[None], n_genes, error)[0]]
     ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)].tolist()
@@ -82,5 +82,6 @@ def _choice(results: Results, number: int) -> Choice:
     return Choice(results.configuration(number), float(n_genes), float(score))
 
 
-def _standard_error(results: Results) -> float:
+def slack(results: Results) -> float:
+    """How far below the best score a smaller panel may be: one standard error."""
     return float(results.standard_errors([results.best])[0])

@@ -7,6 +7,7 @@ import numpy as np
 
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Matrix
+from gridrun.covariates.encoding import Encoding
 from gridrun.preprocess.pipeline import as_pipeline
 
 _BLOCK = 2**22  # values
@@ -16,7 +17,7 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     """Values and labels after a configuration's preprocessing, with each gene as z-scores.
 
     Raw counts would mostly show how deeply each sample was sequenced. An external cohort is left
-    out, since it may be on another scale.
+    out, since it may be on another scale. What any covariates explain is taken out.
     """
     X = results.training_expression()
     specs = results.spec("preprocess", results.configuration(number))
@@ -26,6 +27,10 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X))
 
     X -= X.mean(axis=0)
+    if (covariates := results.samples.take(results.training_rows).covariates) is not None:
+        columns = Encoding.of(covariates).apply(covariates)
+        for block in gene_blocks(X, np.flatnonzero(np.ptp(X, axis=0))):
+            X[:, block] -= columns @ (columns.T @ X[:, block] / len(X))
     varies = np.ptp(X, axis=0) > 0
     X /= np.where(varies, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), np.inf)
     return X, results.y[results.training_rows]

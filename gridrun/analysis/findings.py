@@ -8,6 +8,7 @@ import numpy as np
 
 from gridrun.analysis.cautions import cautions, confounders, tested_units
 from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
+from gridrun.analysis.covariates import added_value
 from gridrun.analysis.results import Results
 from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
@@ -31,6 +32,7 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
         "redrawn": results.redrawn,
         "classes": dict(zip(results.classes, np.bincount(results.y).tolist(), strict=True)),
         "tested": tested_units(results),
+        "covariates": list(results.fields["covariates"]),
         "chance": results.trials.chance,
         "cells": {status.name.lower(): int(counts[status]) for status in Status},
         "notes": results.data.attrs["notes"],
@@ -50,6 +52,9 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     found["best_cell"] = _cell(best_cell(results), results)
     found["best_cell"]["optimistic"] = len(results.candidates) > 1
     found["estimate"] = estimate(results)._asdict()
+    if results.samples.covariates is not None:
+        added = added_value(results)
+        found["added_value"] = added._asdict() | {"covariates": added.covariates._asdict()}
     if not results.is_control[results.best]:
         advice = recommend(results)
         found["recommendation"] = _cell(Choice(*advice[:3]), results) | {

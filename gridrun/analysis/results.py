@@ -16,6 +16,7 @@ from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.data.confounders import Confounder
+from gridrun.data.description import NO_FIELDS
 from gridrun.metrics.base import as_metric
 from gridrun.metrics.trials import Trials
 from gridrun.store.cells import Status
@@ -100,7 +101,9 @@ class Results:
         self.classes: list[str] = self.data["class_name"].values.tolist()
         self.y: Indices = np.unique(self.data["label"].values, return_inverse=True)[1]
         self.groups = self.data["group"].values if "group" in self.data else None
-        self.samples = Samples(Classes(self.y, tuple(self.classes)), self.groups)
+        covariates = self.data["covariates"].values if "covariates" in self.data else None
+        self.samples = Samples(Classes(self.y, tuple(self.classes)), self.groups, None, covariates)
+        self.fields: dict[str, Any] = NO_FIELDS | self.data.attrs.get("fields", {})
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
         self.n_folds = int(self.test_fold.max()) + 1

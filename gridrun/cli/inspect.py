@@ -60,7 +60,7 @@ def parse_reading(argv: list[str]) -> dict[str, Any]:
             raise unknown("option", key, _OPTIONS)
         if key in options:
             raise InputError(f"Give one {key}, not both {options[key]} and {value}.")
-        if key in ("classes", "ignore", "keep"):
+        if key in ("classes", "covariates", "ignore", "keep"):
             listed = value[1:-1] if value.startswith("[") and value.endswith("]") else value
             options[key] = [_unquoted(item.strip()) for item in _ITEM.findall(listed)]
         else:

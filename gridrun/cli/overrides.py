@@ -18,9 +18,10 @@ MAX_VALUES = 10_000
 # Paths and columns stay as typed, where Hydra's grammar would refuse an accent or a bracket.
 _FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
+_TEXT_KEYS |= {"positive"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
 _NAME_KEY = re.compile(
-    r"experiment|dataset(\.(name|classes|ignore|matrix|encoding))?|preprocess|selector"
+    r"experiment|dataset(\.(name|classes|covariates|ignore|matrix|encoding))?|preprocess|selector"
     r"|classifier|cv|cluster(\.(account|partition|host|interface))?"
 )
 _QUOTED_OR_WORD = re.compile(r"""('.*?'|".*?")|(?<=[=,\[(]) *(?!null\b)([-+.\w]+) *(?=[,\])]|$)""")

@@ -53,6 +53,8 @@ def find_confounders(dataset: Dataset, groups: Indices | None) -> list[Confounde
 def _codings(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
     """Each field as levels. Numbers and dates are tried both as names and as ranges."""
     for name, values in dataset.sheet.items():
+        if name in dataset.covariates:  # the genes are judged by what they add to it
+            continue
         if not _is_id(name, values, dataset) and not _spells_the_label(values, dataset.labels):
             levels = pd.factorize(np.where(values == "", None, values))[0]  # type: ignore[call-overload]
             if 2 * (levels.max() + 1) <= np.count_nonzero(levels != UNKNOWN):

@@ -26,6 +26,9 @@ class Dataset:
     grouping: Literal["found", "named", "none"] = "found"
     symbols: Strings | None = None  # gene names for display
     sheet: Mapping[str, Strings] = field(default_factory=dict)  # what else is known of the samples
+    covariates: tuple[str, ...] = ()  # the fields of `sheet` that every model gets
+    categorical: tuple[str, ...] = ()  # those of them whose numbers are names of categories
+    positive: str | None = None  # the class that sensitivity refers to, if one was named
     notes: tuple[str, ...] = ()  # what the reader left out or took for granted, for the user
     external: Mask | None = None  # the samples of a second cohort, which are only ever tested
     informative: Indices | None = None  # the genes that carry the signal, where that is known
@@ -40,6 +43,10 @@ class Dataset:
         taken = {name: values[rows] for name, values in own.items() if values is not None}
         sheet = {name: values[rows] for name, values in self.sheet.items()}
         return replace(self, sheet=sheet, redraw=None, **taken)
+
+    @property
+    def covariate_fields(self) -> dict[str, Strings]:
+        return {name: self.sheet[name] for name in self.covariates}
 
     @cached_property
     def classes(self) -> Strings:

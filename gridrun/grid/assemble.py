@@ -13,6 +13,7 @@ from xarray import Variable
 
 import gridrun
 from gridrun.arrays import Indices
+from gridrun.data.description import described
 from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
@@ -40,6 +41,7 @@ def cube_groups(plan: Plan, command: str | None) -> Iterator[Group]:
             "auto": study.auto,
             "redrawn": int(study.dataset.redraw is not None),  # netCDF has no booleans
             "outcome": study.data.samples.outcome.kind,
+            "fields": described(study.dataset),
         }
         yield Group(f"datasets/{study.label}", layout.study(study), attrs)
 

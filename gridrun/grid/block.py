@@ -12,6 +12,7 @@ from gridrun.core.method import Method
 from gridrun.core.samples import Samples
 from gridrun.data.audit import audit
 from gridrun.data.confounders import Confounder, find_confounders
+from gridrun.data.covariates import as_columns, covariate_levels
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import inseparable
 from gridrun.grid.fingerprint import fingerprint
@@ -47,7 +48,8 @@ class Study:
     def of(cls, label: str, grid: Grid) -> "Study":
         dataset = grid.datasets[label]
         cohort = None if dataset.external is None else dataset.external.astype(np.int64)
-        samples = Samples(dataset.outcome, inseparable(dataset), cohort)
+        covariates = as_columns(dataset.sheet, covariate_levels(dataset))
+        samples = Samples(dataset.outcome, inseparable(dataset), cohort, covariates)
         folds = make_folds(grid.cv, samples, grid.seed, dataset.name)
         data = Data(dataset.expression, samples, dataset.redraw)
         digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)

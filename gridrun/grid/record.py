@@ -36,7 +36,8 @@ def plain(group: str, value: Any) -> Any:
         return os.fspath(value)
     if spec := _as_spec(value):
         return plain(group, spec)
-    return {"_object_": "data" if isinstance(value, Dataset) else repr(value)}
+    is_data = isinstance(value, Dataset) or hasattr(value, "iloc")
+    return {"_object_": "data" if is_data else repr(value)}
 
 
 def _as_spec(value: Any) -> dict[str, Any] | None:

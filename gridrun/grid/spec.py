@@ -15,6 +15,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.data.dataset import Dataset
+from gridrun.data.description import checked_positive
 from gridrun.grid import defaults
 from gridrun.grid.record import plain
 from gridrun.grid.splits import Scheme
@@ -154,7 +155,7 @@ class Request:
 
     def _load(self, source: Any, cv: Scheme) -> Dataset:
         if isinstance(source, Dataset):
-            return cv.extend(source, {})
+            return cv.extend(checked_positive(source), {})
         spec = as_spec("dataset", source)
         if "seed" in inspect.signature(target_of(spec)).parameters and spec.get("seed") is None:
             spec["seed"] = self.seed
@@ -163,7 +164,7 @@ class Request:
             raise InputError(f"{spec['_target_']} did not return a gridrun Dataset.")
         is_file = "path" in spec
         reading = {k: v for k, v in spec.items() if k != "_target_" and (is_file or k == "classes")}
-        return cv.extend(dataset, reading)
+        return cv.extend(checked_positive(dataset), reading)
 
 
 def tidy(value: float) -> float:

@@ -1,7 +1,7 @@
 """A task: some folds of one data set, run through some selectors and the classifiers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from gridrun.core.estimators import by_position
 from gridrun.core.folds import Fold
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
+from gridrun.covariates.adjustment import adjusted, inner_folds, split
+from gridrun.covariates.joint import Baseline, scores_of
 from gridrun.grid.metrics import measure
 from gridrun.grid.sandbox import Sandbox, Sealed, reason
 from gridrun.preprocess.pipeline import Pipeline
@@ -131,14 +133,46 @@ class _FoldRun:
             return
         preparing = self.lap()
 
-        wanted = self.todo.any(axis=1).tolist()
-        for ranking in rankings(selections):
-            if positions := [position for position in ranking if wanted[position]]:
-                self.run_ranking(train, test, positions)
+        if data.samples.covariates is None:
+            self.predict(train, test)
+        else:
+            self.predict_jointly(train, test, data)
+            preparing += self.lap()
 
         done = np.nonzero(self.todo & (self.status != Status.FAILED))
         self.seconds[done] += preparing / max(len(done[0]), 1)
         self.status[done] = Status.DONE
+
+    def predict(self, train: Training, test: Matrix) -> None:
+        wanted = self.todo.any(axis=1).tolist()
+        for ranking in rankings(self.task.selections):
+            if positions := [position for position in ranking if wanted[position]]:
+                self.run_ranking(train, test, positions)
+
+    def predict_jointly(self, train: Training, test: Matrix, data: Data) -> None:
+        """With covariates, by the three steps that `gridrun.covariates` describes."""
+        assert data.samples.covariates is not None
+        covariates, kind = data.samples.covariates[self.fold.test], data.samples.outcome.kind
+        rest, adjustment = adjusted(train)
+        self.predict(rest, adjustment.apply(test, covariates))
+        inner_scores, baseline = self.prevalidate(train, data), Baseline(train.samples)
+        for at in zip(*np.nonzero(self.todo & (self.status != Status.FAILED)), strict=True):
+            genes = Prediction(self.predicted[at], self.scores[at])
+            both = baseline.joined(inner_scores[at]).predict(kind, covariates, genes)
+            self.predicted[at], self.scores[at] = both
+
+    def prevalidate(self, train: Training, data: Data) -> np.ndarray:
+        """Selections × classifiers × training rows × scores, from inner folds."""
+        scores = np.full((*self.todo.shape, len(train.y), self.scores.shape[-1]), np.nan)
+        for fold in inner_folds(train):
+            todo = (self.todo & (self.status != Status.FAILED))[None]
+            task = replace(self.task, folds=[fold], todo=todo, known={})
+            result = TaskResult(blank_cells([fold], task.selections, task.classifiers, data), [])
+            (inner := _FoldRun(task, 0, result)).predict(*split(train, fold))
+            scores[:, :, fold.test] = scores_of(Prediction(inner.predicted, inner.scores))
+            self.status[inner.status == Status.FAILED] = Status.FAILED
+            self.result.failures.extend(f._replace(fold=self.number) for f in result.failures)
+        return scores
 
     def prepare(self, data: Data, rows: Matrix) -> tuple[Training, Matrix]:
         """The preprocessed training and test rows, laid out in the scratch matrix `rows`."""

@@ -16,11 +16,14 @@ from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.training import Training
+from gridrun.covariates.adjustment import adjusted
+from gridrun.covariates.joint import Baseline
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
 from gridrun.model.model import Model
 from gridrun.model.parts import Profile, Refit
+from gridrun.model.prevalidation import prevalidated
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
@@ -71,6 +74,11 @@ def fit_panel(
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
     train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
+    adjustment = joint = None
+    if train.samples.covariates is not None:
+        scores = call_once(seed, prevalidated, selector, classifier, train, size)
+        joint = Baseline(train.samples).joined(scores)
+        train, adjustment = adjusted(train)
     panel = call_once(seed, select, selector, train, size)
     if len(panel) == 0:
         raise InputError(
@@ -84,7 +92,7 @@ def fit_panel(
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
-    prepared = X.take(panel, axis=1)
+    prepared, fitted_on = X.take(panel, axis=1), train.genes(panel).X
     del X, train  # the table is read again below, so that it is never held twice
     raw = results.training_expression().take(panel, axis=1)
     tests = reliability(results, standardised(results, number)[0]).iloc[panel]
@@ -107,7 +115,10 @@ def fit_panel(
         states=states,
         panel=panel,
         profile=Profile.of(raw, prepared, y),
-        refit=Refit(prepared, y, groups, answers=np.empty(0)),
+        refit=Refit(fitted_on, y, groups, answers=np.empty(0)),
+        covariates=results.fields["covariates"],
+        adjustment=adjustment and adjustment.genes(panel),
+        joint=joint,
     ).fitted()
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")

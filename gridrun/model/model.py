@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,9 @@ from gridrun.core.estimators import by_position
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
+from gridrun.covariates.adjustment import Adjustment
+from gridrun.covariates.joint import Joint
+from gridrun.data.covariates import Levels, column_names
 from gridrun.grid.sandbox import call_once
 from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
@@ -29,6 +32,7 @@ from gridrun.store.swap import whole
 FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB
 _PARTS: dict[str, Any] = {"profile": Profile, "hyperplanes": Hyperplanes, "refit": Refit}
+_PARTS |= {"adjustment": Adjustment, "joint": Joint}
 _N_PROBES = 100
 _TOLERANCE = 1e-3  # on a refit's scores, which another processor may round otherwise
 
@@ -50,6 +54,9 @@ class Model:
     profile: Profile
     hyperplanes: Hyperplanes | None = None
     refit: Refit | None = None
+    covariates: Levels = field(default_factory=dict)  # with any, the next two parts are there
+    adjustment: Adjustment | None = None  # of the panel, before the classifier
+    joint: Joint | None = None  # of the covariates and the classifier's scores
 
     @property
     def classes(self) -> list[str]:
@@ -119,7 +126,7 @@ class Model:
 
     def save(self, path: str | Path) -> None:
         """Write the model to `path`, replacing any file there."""
-        header = {field.name: getattr(self, field.name) for field in fields(self)}
+        header = {each.name: getattr(self, each.name) for each in fields(self)}
         arrays, states = {"panel": header.pop("panel")}, header.pop("states")
         parts = {name: part for name in _PARTS if (part := header.pop(name))}
         for name, part in parts.items():
@@ -168,11 +175,16 @@ class Model:
         n_classes, n_genes = len(self.classes), len(self.genes)
         lengths = {"classes": n_classes, "answer": 1 + n_classes, "panel": len(self.symbols)}
         profile, part = self.profile, self.hyperplanes or self.refit
+        further = [each for each in (self.adjustment, self.joint) if each]
+        lengths["covariate"] = len(column_names(self.covariates))
         return (
             part is not None
+            and len(further) == 2 * bool(self.covariates)
             and fits([self.panel], ((np.int64, "panel"),), **lengths)
             and bool(np.isin(self.panel, range(n_genes)).all())
-            and all(fits(each, LAYOUTS[type(each)], **lengths) for each in (profile, part))
+            and all(
+                fits(each, LAYOUTS[type(each)], **lengths) for each in (profile, part, *further)
+            )
             and part.is_sound(n_classes)
             and all(
                 step.accepts(state, profile.n_samples, n_genes)

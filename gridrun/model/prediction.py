@@ -9,11 +9,14 @@ import pandas as pd
 import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.classifiers.base import Prediction
 from gridrun.core.errors import InputError, some
 from gridrun.data.dataset import Dataset
 from gridrun.data.genes import match_genes
 from gridrun.data.sources.file import read_new_samples
+from gridrun.data.sources.memory import names_and_frame
 from gridrun.grid.metrics import measure
+from gridrun.model.covariates import covariates_of
 from gridrun.model.model import Model
 from gridrun.model.parts import hashes, sizes
 from gridrun.store.cells import METRICS
@@ -35,6 +38,7 @@ def predict(
         model: What `fit_panel` returns, or the path of a model file.
         data: A file, a DataFrame of samples × genes, or what `gridrun.load` returns.
         **reading: For a file, the options of `dataset=file`, such as `samples` and `label`.
+            A model's covariates are columns of `data` or its sheet, or the DataFrame `covariates`.
 
     Returns:
         `predicted(sample)` and `score(sample, class_name)`, with `attrs["notes"]` and
@@ -42,10 +46,12 @@ def predict(
         `attrs["n_labelled"]`.
     """
     model = model if isinstance(model, Model) else Model.load(model)
+    frame = names_and_frame(reading.pop("covariates", None))[1]
     if isinstance(data, str | Path):
-        dataset = read_new_samples(data, model.genes, **reading)
+        dataset = read_new_samples(data, model.genes, covariates=list(model.covariates), **reading)
     else:
         dataset = _in_memory(data, model)
+    covariates = covariates_of(model, dataset, data, frame)
     dataset = _with_labels(dataset, model)
     places, notes = _match(model, dataset)
     raw = dataset.expression.take(places[model.panel], axis=1)
@@ -56,12 +62,19 @@ def predict(
             f"{gaps.sum()} missing value(s) in the panel were filled in from the training data."
         )
     _check_scale(model, dataset, raw, prepared)
+    if model.adjustment:
+        prepared = model.adjustment.apply(prepared, covariates)
+        if n_gaps := np.isnan(covariates).any(axis=1).sum():
+            notes.append(f"{n_gaps} sample(s) lack a covariate, which got the training mean.")
     if model.hyperplanes and len(prepared) > MANY_SAMPLES:
         from gridrun.cluster.blockwise import predict_in_blocks  # loads Dask-ML
 
         labels, scores = predict_in_blocks(model.hyperplanes, prepared, BLOCK_SAMPLES)
     else:
         labels, scores = model.classify(prepared)
+    if model.joint:
+        genes = Prediction(labels, scores)
+        labels, scores = model.joint.predict(model.outcome["kind"], covariates, genes)
 
     if seen := np.isin(hashes(raw), model.profile.hashes).sum():
         notes.append(f"{seen} sample(s) equal a training sample, so they flatter any metric.")

@@ -17,6 +17,8 @@ def why_not_printable(model: Model) -> str:
     for step, state in zip(model.pipeline.steps, model.states, strict=True):
         if step.foreign or step.constants(state) is None:
             return f"the step {_name(step)} has no formula in plain arithmetic"
+    if model.covariates:
+        return "it has covariates"
     return "" if model.hyperplanes else "the classifier has no weights"
 
 

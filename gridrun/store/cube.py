@@ -21,7 +21,7 @@ CUBE = "cube.zarr"
 _CODECS = (BloscCodec(cname="lz4"), Crc32cCodec())
 # These attributes are stored as JSON text, as netCDF cannot hold nested values.
 _NESTED = {"config", "versions", "data_hashes", "plugin_sources", "contents", "skipped", "failures"}
-_NESTED |= {"notes", "cautions", "auto"}  # of a data set's group
+_NESTED |= {"notes", "cautions", "auto", "fields"}  # of a data set's group
 
 
 class Tiles(NamedTuple):

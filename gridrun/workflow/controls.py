@@ -164,7 +164,8 @@ class Controls:
                 make_folds(self.grid.cv, samples, self.grid.seed, dataset.name)
             except InputError:
                 continue
-            return replace(dataset, labels=dataset.classes[samples.outcome.values], sheet={})
+            labels = dataset.classes[samples.outcome.values]
+            return replace(dataset, labels=labels, sheet=dataset.covariate_fields)
         raise InputError("Shuffled labels leave a class out of some fold: use cv=stratified.")
 
 
@@ -172,7 +173,8 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
     expression = dataset.expression if dataset.redraw is None else dataset.redraw(repeat)
     kept = np.isin(np.arange(len(expression)), test, invert=True)
     name = f"the training part of {dataset.name}"
-    return replace(dataset, name=name, expression=expression, sheet={}, external=None).take(kept)
+    sheet = dataset.covariate_fields
+    return replace(dataset, name=name, expression=expression, sheet=sheet, external=None).take(kept)
 
 
 def _scores(plan: Plan, study: Study) -> Vector:

@@ -16,7 +16,7 @@ from gridrun.data.formats.streams import blaming
 from gridrun.data.sources.downloads import Download, cache_folder, fetch, verify
 from gridrun.data.sources.file import read_table
 from gridrun.data.tables.labels import choose_label, labelled
-from gridrun.data.tables.roles import Roles, text_list
+from gridrun.data.tables.roles import Roles, optional_text, text_list
 from gridrun.data.tables.table import Table
 
 _SHIPPED = Path(__file__).with_name("shipped")
@@ -43,8 +43,12 @@ def entries() -> dict[str, Catalogued]:
     }
 
 
-def load(name: str, classes: Any = None) -> Dataset:
+def load(name: str, classes: Any = None, positive: Any = None) -> Dataset:
     """A data set of the catalogue, or those of its classes that are named."""
+    return replace(_load(name, classes), positive=optional_text(positive))
+
+
+def _load(name: str, classes: Any) -> Dataset:
     if name not in entries():
         raise unknown("data set", name, entries())
     entry, classes = entries()[name], text_list(classes)

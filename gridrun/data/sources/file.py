@@ -11,6 +11,7 @@ from gridrun.data import formats
 from gridrun.data.dataset import Dataset
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
+from gridrun.data.sources.memory import add_covariates, names_and_frame
 from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
 from gridrun.data.tables.roles import Roles, optional_text, text_list
 from gridrun.data.tables.sheets import join_samples, join_symbols, readings
@@ -33,13 +34,17 @@ def read_file(
     decimal: str | None = None,
     encoding: str | None = None,
     keep: Any = None,
+    positive: str | int | None = None,
+    covariates: Any = None,
 ) -> Dataset:
     """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
     options = dict(locals())
+    options["covariates"], frame = names_and_frame(covariates)
     roles = Roles.taken_from(options)
     table = read_table(roles=roles, **options)
     file = existing(path)
     with blaming(file):
+        add_covariates(table, frame)
         return labelled(table, stem(file), roles)
 
 
@@ -57,7 +62,7 @@ def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) 
     file = existing(path)
     with blaming(file):
         with suppress(NoLabel):
-            label = choose_label(table, label)
+            label = choose_label(table, label, *roles.covariates)
         return unlabelled(table, stem(file), label)
 
 

@@ -1,5 +1,6 @@
 """Data sets from arrays, DataFrames and xarray, checked as files are."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def as_dataset(
     group: Any = None,
     classes: Any = None,
     keep: Any = None,
+    positive: Any = None,
+    covariates: Any = None,
 ) -> Dataset:
     """A data set from an array (dense or sparse), a DataFrame, or what `gridrun.load` returns.
 
@@ -37,18 +40,23 @@ def as_dataset(
     given = {"label": y, "group": None if np.isscalar(group) else group}
     group_name = optional_text(group) if np.isscalar(group) else None
     names = {"label": optional_text(label), "group": group_name}
+    covariates, frame = names_and_frame(covariates)
+    further = {"positive": positive, "covariates": covariates}
 
     if isinstance(data, xr.Dataset):
         table, name = _xarray_table(data), name or data.attrs.get("name")
         names = {role: names[role] or (role if role in table.sheet else None) for role in names}
         names["group"] = names["group"] or data.attrs.get("group")
+        further = {
+            role: data.attrs.get(role) if v in (None, ()) else v for role, v in further.items()
+        }
         if classes is None and y is None and names["label"] == "label":
             present = set(table.sheet.get("label", ())) - {""}
             classes = sorted(present) if present <= set(data.attrs.get("classes", ())) else None
     elif isinstance(data, pd.DataFrame):
         plain = y is not None or names["label"] in texts_of(data.columns.to_flat_index())
         reading = Reading(
-            roles=Roles.taken_from(dict(names)),
+            roles=Roles.taken_from(names | further),
             keep=text_list(keep),
             orientation="samples_in_rows" if plain else None,
         )
@@ -60,12 +68,37 @@ def as_dataset(
 
     if table.keep is not None:
         table.keep += text_list(keep)
+    add_covariates(table, frame, data.index if isinstance(data, pd.DataFrame) else None)
     for role, values in given.items():
         if values is not None:
             values = _aligned(values, data, table, "y" if role == "label" else role)
             _drop_copy(table, given[role])
             names[role] = add_field(table.sheet, role, values)
-    return labelled(table, name or "data", Roles.taken_from(names | {"classes": classes}))
+    return labelled(table, name or "data", Roles.taken_from(names | further | {"classes": classes}))
+
+
+def names_and_frame(covariates: Any) -> tuple[tuple[str, ...], pd.DataFrame]:
+    """The covariates' names, and their values where those were given in place of names."""
+    is_array = isinstance(covariates, np.ndarray) and covariates.ndim == 2
+    if not (is_array or isinstance(covariates, pd.DataFrame | pd.Series | Mapping)):
+        return text_list(covariates), pd.DataFrame()
+    frame = pd.DataFrame(covariates)
+    frame = frame if has_names(frame.columns) else frame.add_prefix("covariate")
+    if not frame.columns.is_unique:
+        raise InputError(
+            f"Two covariates are called {frame.columns[frame.columns.duplicated()][0]!r}."
+        )
+    return text_list(frame.columns), frame.set_axis(text_list(frame.columns), axis="columns")
+
+
+def add_covariates(table: Table, frame: pd.DataFrame, index: Any = None) -> None:
+    """Join the columns of `frame` to a table, by `index` or else by the samples' names."""
+    rows = pd.DataFrame(index=table.samples if index is None else index)
+    for name in frame:
+        table.sheet[str(name)] = _aligned(
+            frame[name], rows if len(rows) else None, table, "covariates"
+        )
+    table.categorical = tuple(str(name) for name in frame if frame[name].dtype == "category")
 
 
 def _xarray_table(data: xr.Dataset) -> Table:

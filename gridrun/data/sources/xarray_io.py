@@ -28,6 +28,8 @@ def load(
     matrix: str | int | None = None,
     decimal: Literal["point", "comma"] | None = None,
     encoding: str | None = None,
+    positive: str | int | None = None,
+    covariates: Sequence[str] | None = None,
 ) -> xr.Dataset:
     """Read the labelled samples of an expression table, as `dataset=file` does.
 
@@ -45,6 +47,8 @@ def load(
         decimal: `point` or `comma`.
         encoding: of the text files, if not UTF-8.
         keep: names of rows or columns that are genes, though they do not look it.
+        positive: of two classes, the one that sensitivity refers to.
+        covariates: fields, such as age and stage, that every model gets beside its genes.
 
     Returns:
         `expression(sample, gene)` and `label(sample)`, with `group(sample)`, `symbol(gene)` and
@@ -68,6 +72,10 @@ def load(
     attrs: dict[str, Any] = {"name": dataset.name, "notes": list(dataset.notes)}
     if dataset.grouping == "none":
         attrs["group"] = "none"
+    if dataset.positive is not None:
+        attrs["positive"] = dataset.positive
+    if dataset.covariates:
+        attrs["covariates"] = [f"sheet_{c}" if c in _RESERVED else c for c in dataset.covariates]
     if kept := text_list(keep):
         attrs["keep"] = list(kept)
     if classes is not None:  # or a class called "unknown" would be dropped later

@@ -9,6 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.data.covariates import check_covariates
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered, stems
@@ -38,10 +39,10 @@ def _described(table: Table, name: str) -> str:
     return f"{name!r} ({some(dict.fromkeys(filter(None, table.sheet[name])), 3)})"
 
 
-def choose_label(table: Table, label: str | None, group: str | None = None) -> str:
+def choose_label(table: Table, label: str | None, *taken: str | None) -> str:
     if label is not None:
         return _field_name(table, "label", label)
-    candidates = [name for name in _candidates(table) if name != group]
+    candidates = [name for name in _candidates(table) if name not in taken]
     if not candidates:
         known = f" It has {some(table.sheet)}." if table.sheet else ""
         known += f" The label could be {some(table.coded)}." if table.coded else ""
@@ -124,7 +125,8 @@ def labelled(table: Table, name: str, roles: Roles) -> Dataset:
     label, group, classes = roles.label, roles.group, roles.classes
     independent = group is not None and group.lower() == "none"
     group, values = (None, None) if independent or not group else _named_groups(table, group)
-    label = choose_label(table, label, group)
+    covariates = tuple(dict.fromkeys(_field_name(table, "covariate", c) for c in roles.covariates))
+    label = choose_label(table, label, group, *covariates)
     if group == label:
         raise InputError(f"{label!r} cannot be both the label and the group.")
     whole = unlabelled(table, name, label, classes)
@@ -138,6 +140,7 @@ def labelled(table: Table, name: str, roles: Roles) -> Dataset:
         grouping="none" if independent else "named" if group else "found",
         notes=(*whole.notes, *notes),
     )
+    dataset = _with_clinical_roles(dataset, covariates, table.categorical, roles.positive)
     if table.keep is not None:
         dataset = without_impostors(dataset, label, table.keep)
     if group and values is not None:
@@ -151,6 +154,18 @@ def labelled(table: Table, name: str, roles: Roles) -> Dataset:
         "stays in one fold. Set dataset.group=none if the samples are independent."
     )
     return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
+
+
+def _with_clinical_roles(
+    dataset: Dataset,
+    covariates: tuple[str, ...],
+    categorical: tuple[str, ...],
+    positive: str | None,
+) -> Dataset:
+    for name in set(covariates).difference(dataset.sheet):
+        raise InputError(f"{name!r} cannot be both the outcome and a covariate.")
+    dataset = replace(dataset, covariates=covariates, categorical=categorical, positive=positive)
+    return replace(dataset, notes=(*dataset.notes, *check_covariates(dataset)))
 
 
 def _named_groups(table: Table, group: str) -> tuple[str, Strings]:

@@ -12,6 +12,8 @@ class Roles:
     label: str | None = None
     group: str | None = None  # a field, part of a field (`sample:1`), `none`, or None to look
     classes: tuple[str, ...] = ()  # the only ones to keep, if any are given
+    positive: str | None = None
+    covariates: tuple[str, ...] = ()
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Self:
@@ -25,7 +27,7 @@ class Roles:
     @property
     def fields(self) -> set[str]:
         """The fields that were named, which are never genes."""
-        return {name for name in (self.label, self.group) if name is not None}
+        return {name for name in (self.label, self.group, *self.covariates) if name is not None}
 
 
 def optional_text(value: Any) -> str | None:

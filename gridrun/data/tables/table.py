@@ -47,6 +47,7 @@ class Table:
     label: str | None = None  # the field that the file itself declares to be the label
     candidates: list[str] | None = None  # the fields that could be the label, if not any of them
     coded: list[str] = field(default_factory=list)  # genes whose values look like class codes
+    categorical: tuple[str, ...] = ()  # fields whose numbers are names of categories
     keep: tuple[str, ...] | None = ()  # names that are genes, however they look; None for all
     orientation: Orientation = "samples_in_rows"
     notes: list[str] = field(default_factory=list)

@@ -1,0 +1,56 @@
+"""What the genes add to the covariates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gridrun.analysis.bootstrap import Estimate, bias_corrected, corrected_gain
+from gridrun.analysis.choice import estimate, slack
+from gridrun.analysis.results import Results, Source, results_of
+from gridrun.core.errors import InputError
+from gridrun.covariates.joint import Baseline
+
+
+class AddedValue(NamedTuple):
+    """The metric with genes less that without, and its 95% interval."""
+
+    metric: str
+    value: float
+    low: float
+    high: float
+    covariates: Estimate  # alone
+
+
+def added_value(
+    source: Source, dataset: str | None = None, *, metric: str | None = None
+) -> AddedValue:
+    """Return the headline less the score of the covariates alone, corrected for the choice.
+
+    source, dataset, metric: as for `estimate`.
+    """
+    results = results_of(source, dataset, metric)
+    if results.samples.covariates is None:
+        raise InputError(f"{results.name} was run without dataset.covariates.")
+    trials, at = results.trials, results.candidates
+    rival = trials.summarise(_covariates_alone(results)[None])
+    alone = bias_corrected(trials, rival)
+    value = round(estimate(results).value - alone.value, 12)
+    ends = corrected_gain(trials, results.summary[at], results.n_genes[at], slack(results), rival)
+    # Where the two models never disagree, one more sample still could.
+    margin = 1 / trials.n_effective
+    low, high = min(*ends, value - margin), max(*ends, value + margin)
+    return AddedValue(results.metric.name, value, low, high, alone)
+
+
+def _covariates_alone(results: Results) -> np.ndarray:
+    """What the metric needs of their regression, on the run's folds. It takes no gene."""
+    samples, needs_scores = results.samples, results.metric.needs == "score"
+    predictions = np.zeros_like(results.predictions(results.best))
+    for repeat, folds in zip(predictions, results.test_fold, strict=True):
+        for test in (folds == fold for fold in np.unique(folds[folds >= 0])):
+            assert samples.covariates is not None
+            model = Baseline(samples.take(~test)).alone
+            repeat[test] = model.predict(samples.outcome.kind, samples.covariates[test])[
+                needs_scores
+            ]
+    return predictions
