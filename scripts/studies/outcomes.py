@@ -1,0 +1,145 @@
+"""gridrun against `cv.glmnet` for survival and for numbers, on the same outer folds.
+
+    python -m scripts.studies.outcomes [--cache FOLDER] [--rscript PATH]
+
+The tasks, the halves, the folds and the peer were fixed before any result was seen. Methods are
+designed on the design half alone.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from scripts.studies.contest import DATA, N_FOLDS, by_hand, deal, save
+
+
+class Task(NamedTuple):
+    path: str
+    scale: str = "log"
+    target: str | None = None  # None for survival
+
+
+# Every cohort with 20 events or more, in order of their number.
+SURVIVAL = {
+    "ovarian_konstantinopoulos": Task("ovarian_survival/konstantinopoulos"),
+    "lung_michigan": Task("lung_survival/michigan"),
+    "melanoma_gide": Task("melanoma_immunotherapy/gide"),
+    "breast_unc": Task("breast_er/unc"),
+    "melanoma_van_allen": Task("melanoma_immunotherapy/van_allen"),
+    "melanoma_riaz": Task("melanoma_immunotherapy/riaz", "counts"),
+    "breast_stanford": Task("breast_er/stanford_norway"),
+    "bladder_blaveri": Task("bladder_stage/blaveri"),
+    "breast_scanb": Task("breast_er/scanb"),
+    "breast_duke": Task("breast_er/duke"),
+    "melanoma_liu": Task("melanoma_immunotherapy/liu"),
+    "lung_harvard": Task("lung_survival/harvard"),
+    "breast_nki": Task("survival/nki295"),
+    "ovarian_karlan": Task("ovarian_survival/karlan"),
+    "tcga_gbm": Task("counts/tcga_gbm", "counts"),
+    "tcga_lusc": Task("large/tcga_lusc", "counts"),
+    "tcga_skcm": Task("survival/tcga_skcm"),
+}
+DRUGS = "bortezomib entinostat erlotinib gemcitabine irinotecan lapatinib olaparib paclitaxel"
+NUMBERS = {
+    "riboflavin": Task("continuous/riboflavin", target="log_riboflavin_rate"),
+    "all_age": Task("continuous/all_age", target="age"),
+    "purity_breast": Task("breast_er/tcga", "counts", "purity"),
+    "purity_gbm": Task("counts/tcga_gbm", "counts", "purity"),
+    "purity_lusc": Task("large/tcga_lusc", "counts", "purity"),
+    "age_scanb": Task("breast_er/scanb", target="age"),
+    "age_karlan": Task("ovarian_survival/karlan", target="age"),
+    "age_skcm": Task("survival/tcga_skcm", target="age"),
+    "er_level_duke": Task("breast_er/duke", target="er_level"),
+} | {
+    drug: Task("continuous/gdsc_drugs", "linear", f"ln_ic50_{drug}")
+    for drug in [*DRUGS.split(), "pyridostatin", "tamoxifen"]
+}
+TASKS = SURVIVAL | NUMBERS
+
+
+def halves(tasks):
+    """Dealt as design, judging, judging, design, and so on."""
+    design = [name for place, name in enumerate(tasks) if place % 4 in (0, 3)]
+    return {"design": design, "judging": [name for name in tasks if name not in design]}
+
+
+def read(name):
+    """A task's values, its outcome as columns (time and event, or the number), and patients."""
+    task = TASKS[name]
+    path = DATA / "cohorts" / task.path
+    sheet = pd.read_csv(f"{path}.samples.csv", index_col=0)
+    X = pd.read_csv(f"{path}.expr.csv.xz", index_col=0).to_numpy(float).T
+    y = sheet[[task.target] if task.target else ["time", "event"]].to_numpy(float)
+    kept = np.isfinite(y).all(axis=1) & (bool(task.target) | (y[:, 0] > 0))
+    kept &= np.asarray(sheet.get("tissue", "") != "normal")
+    return X[kept], y[kept], pd.factorize(sheet.get("patient", sheet.index)[kept])[0]
+
+
+def strata(y):
+    """The event, or the number's quartile."""
+    return y[:, 1].astype(int) if y.shape[1] == 2 else 4 * y[:, 0].argsort().argsort() // len(y)
+
+
+def problem(name, cache):
+    """Values, outcome, patients, and a mask of the test samples for each fold."""
+    file = Path(cache, "tasks", f"{name}.npz")
+    if not file.exists():
+        save(file, **dict(zip(("X", "y", "patients"), read(name), strict=True)))
+    X, y, patients = np.load(file).values()
+    folds = deal(strata(y), patients, N_FOLDS, name)
+    return X, y, patients, [folds == fold for fold in range(N_FOLDS)]
+
+
+GLMNET = """
+suppressMessages({library(glmnet); library(survival)})
+for (path in commandArgs(TRUE)) {
+  shape <- readBin(path, "double", 3)
+  rows <- matrix(readBin(path, "double", 3 + prod(shape[1:2]))[-(1:3)], shape[1], byrow = TRUE)
+  train <- rows[, 1] > 0; cox <- shape[3] == 2; X <- rows[, -(1:(1 + shape[3]))]
+  y <- if (cox) Surv(rows[train, 2], rows[train, 3]) else rows[train, 2]
+  # The end of the Cox path takes minutes and only overfits. So glmnet's own 100 penalties are
+  # followed until the cross-validated deviance has not improved for ten of them.
+  seconds <- sum(system.time(for (n in if (cox) c(35, 50, 65, 100) else 100) {
+    fit <- suppressWarnings(cv.glmnet(
+      X[train, ], y, family = if (cox) "cox" else "gaussian", alpha = 0.5, foldid = rows[train, 1],
+      nlambda = n, lambda.min.ratio = 0.01^((n - 1) / 99)
+    ))
+    if (fit$index[1] <= n - 10) break
+  })[1:2])
+  n_genes <- fit$nzero[fit$index[1]]
+  writeBin(c(seconds, n_genes, predict(fit, X[!train, ], s = "lambda.min")), path)
+}
+"""
+
+
+def glmnet(X, y, patients, tests, scale, rscript):
+    """For each fold: CPU seconds, the number of genes, and the predictions."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, str(number)) for number in range(len(tests))]
+        for path, test in zip(paths, tests, strict=True):
+            inner = np.zeros(len(y))
+            inner[~test] = 1 + deal(strata(y[~test]), patients[~test], 10, "inner")
+            rows = np.column_stack([inner, y, by_hand(X, scale, ~test)])
+            np.append([*rows.shape, y.shape[1]], rows).tofile(path)
+        (script := Path(folder, "peer.R")).write_text(GLMNET)
+        subprocess.run([rscript, script, *paths], stdout=subprocess.DEVNULL, check=True)
+        for seconds, n_genes, *predicted in map(np.fromfile, paths):
+            yield seconds, n_genes, predicted
+
+
+def run_entrant(entrant, name, cache, rscript):
+    """An entrant's out-of-fold predictions, with each fold's CPU seconds and number of genes."""
+    file = Path(cache, entrant, f"{name}.npz")
+    if not file.exists():
+        X, y, patients, tests = problem(name, cache)
+        fits = glmnet(X, y, patients, tests, TASKS[name].scale, rscript)
+        seconds, n_genes, by_fold = zip(*fits, strict=True)
+        predicted = np.empty(len(y))
+        for test, values in zip(tests, by_fold, strict=True):
+            predicted[test] = values
+        save(file, y=y, tests=tests, predicted=predicted, seconds=seconds, n_genes=n_genes)
+    return np.load(file)
