@@ -17,7 +17,7 @@ import gridrun.analysis  # noqa: F401  # gives the cube its accessor
 from gridrun.core.errors import InputError
 from gridrun.core.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.data.sources.memory import as_dataset
-from gridrun.grid.defaults import CLASSIC, RECOMMENDED
+from gridrun.grid.defaults import CLASSIC, RECOMMENDED, outcome_of
 from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.spec import Option, Request
 from gridrun.store.cube import encoded, open_cube
@@ -35,6 +35,9 @@ def run(
     y: ArrayLike | None = None,
     *,
     label: str | None = None,
+    time: ArrayLike | None = None,
+    event: ArrayLike | None = None,
+    target: ArrayLike | None = None,
     samples: FilePath | None = None,
     group: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
@@ -64,6 +67,9 @@ def run(
     Args:
         dataset: A name, a path, an array, a DataFrame, an `(X, y)` pair, or what `load` returns.
         y, label: Each sample's class, or the column that holds it.
+        time, event: For survival: how long each sample was followed, and whether the event then
+            happened. Each is a column's name or a value for every sample.
+        target: Likewise, a number to predict.
         samples: A file's sample sheet.
         group: Each sample's patient, or the column that holds it.
         keep: Columns that are genes, though they look like something else.
@@ -86,15 +92,17 @@ def run(
     """
     reading = _given(label=label, samples=samples, group=group, keep=keep)
     reading |= _given(positive=positive, covariates=covariates)
+    reading |= _given(time=time, event=event, target=target)
     if isinstance(dataset, Iterator):  # as from Path.glob
         dataset = sorted(dataset)  # type: ignore[type-var]
     if isinstance(dataset, list) and dataset and isinstance(dataset[0], list):
         dataset = np.array(dataset)
     sources = {"data": dataset} if _is_pair(dataset) else dataset
     recommended = selector is None and classifier is None
-    usual = RECOMMENDED if recommended else CLASSIC
+    datasets = _told_apart([_dataset(name, item, y, reading) for name, item in _items(sources)])
+    usual = (RECOMMENDED if recommended else CLASSIC)[outcome_of(each.value for each in datasets)]
     request = Request(
-        dataset=_told_apart([_dataset(name, item, y, reading) for name, item in _items(sources)]),
+        dataset=datasets,
         preprocess=_methods("preprocess", preprocess),
         selector=_methods("selector", usual["selector"] if selector is None else selector),
         classifier=_methods(

@@ -44,3 +44,14 @@ def planted(n_samples=60, n_genes=200, n_classes=2, n_informative=5, shift=2.0, 
     for gene in range(n_informative):
         X[y == gene % n_classes, n_genes - 1 - gene] += shift
     return Training.of(X, y, seed)
+
+
+def planted_outcome(kind, n_samples=120, n_genes=200, n_informative=5, effect=1.0, seed=0):
+    """Noise whose last genes raise the hazard or the number, and `run`'s keywords for it."""
+    random = np.random.default_rng(seed)
+    X = random.normal(10, 1, (n_samples, n_genes))
+    signal = effect * (X[:, n_genes - n_informative :] - 10).sum(axis=1)
+    if kind == "number":
+        return X, {"target": 50 + 3 * (signal + random.normal(size=n_samples))}
+    death, censoring = random.exponential(np.exp(-signal)), random.exponential(3, n_samples)
+    return X, {"time": np.minimum(death, censoring), "event": death < censoring}

@@ -30,7 +30,8 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
         "n_genes": results.data.sizes["gene"],
         "n_folds": results.n_folds,
         "redrawn": results.redrawn,
-        "classes": dict(zip(results.classes, np.bincount(results.y).tolist(), strict=True)),
+        "outcome": {"kind": results.outcome.kind, "description": results.outcome.describe()},
+        "classes": {name: int(np.sum(results.y == n)) for n, name in enumerate(results.classes)},
         "tested": tested_units(results),
         "covariates": list(results.fields["covariates"]),
         "chance": results.trials.chance,
@@ -44,7 +45,7 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
         "best_cell": None,
         "estimate": None,
         "recommendation": None,
-        "controls": {"majority_class": _majority_class(results)} | controls,
+        "controls": _majority_class(results) | controls,
     }
     if number is None:
         return found
@@ -100,10 +101,13 @@ def shown_number(results: Results) -> int | None:
 
 
 def _majority_class(results: Results) -> dict[str, Any]:
-    """The score of always naming the largest class."""
+    """The score of always naming the largest class, if there are classes."""
+    if not results.classes:
+        return {}
     largest = int(np.bincount(results.y).argmax())
     right = results.y[np.nonzero(results.test_fold >= 0)[1]] == largest
     answer = np.eye(len(results.classes))[largest] if results.metric.needs == "score" else largest
     always = np.full((1, *results.test_fold.shape, *np.shape(answer)), answer)
     score = float(results.trials.score(results.trials.summarise(always))[0])
-    return {"class": results.classes[largest], "score": score, "accuracy": float(right.mean())}
+    found = {"class": results.classes[largest], "score": score, "accuracy": float(right.mean())}
+    return {"majority_class": found}

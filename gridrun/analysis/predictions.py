@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gridrun.analysis.choice import chosen_number
-from gridrun.analysis.results import Configuration, Source, results_of
+from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.analysis.statistics import Roc, mean_curve, roc_curve
+from gridrun.core.errors import InputError
 
 
 def confusion(
@@ -22,7 +23,7 @@ def confusion(
     source, dataset, metric: as for `estimate`.
     configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset, metric)
+    results = _of_classes(source, dataset, metric)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
     n, names, tested = len(results.classes), results.classes, predicted >= 0
     # In redrawn data every repeat has samples of its own.
@@ -70,7 +71,7 @@ def roc(
     source, dataset, metric: as for `estimate`.
     configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset, metric)
+    results = _of_classes(source, dataset, metric)
     repeats, samples = np.nonzero(results.test_fold >= 0)
     scores = results.out_of_fold("score", chosen_number(results, configuration))[repeats, samples]
     folds = pd.Series(samples).groupby(results.test_fold[repeats, samples]).indices.values()
@@ -99,7 +100,7 @@ def misclassified(
     source, dataset, metric: as for `estimate`.
     configuration: a label for each axis; by default the recommended one.
     """
-    results = results_of(source, dataset, metric)
+    results = _of_classes(source, dataset, metric)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
     n_tests = np.count_nonzero(predicted >= 0, axis=0)
     # In redrawn data a sample's name stands for other values in every repeat.
@@ -117,3 +118,10 @@ def misclassified(
     }
     ordered = pd.DataFrame(table).sort_values("wrong_in_grid", ascending=False, kind="stable")
     return ordered.reset_index(drop=True)
+
+
+def _of_classes(source: Source, dataset: str | None, metric: str | None) -> Results:
+    results = results_of(source, dataset, metric)
+    if not results.classes:
+        raise InputError(f"This takes classes, and {results.name} has {results.outcome.noun}.")
+    return results

@@ -13,7 +13,7 @@ import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError, some, unknown
-from gridrun.core.outcome import Classes
+from gridrun.core.outcome import KINDS
 from gridrun.core.samples import Samples
 from gridrun.data.confounders import Confounder
 from gridrun.data.description import NO_FIELDS
@@ -98,11 +98,12 @@ class Results:
         self._allowed = np.ones(self.shape, bool)
 
         self.data = open_cube(cube.output, name).sel(self.axes)
-        self.classes: list[str] = self.data["class_name"].values.tolist()
-        self.y: Indices = np.unique(self.data["label"].values, return_inverse=True)[1]
+        self.outcome = KINDS[self.data.attrs["outcome"]].of(self.data["label"].values)
+        self.classes: list[str] = list(getattr(self.outcome, "names", ()))
+        self.y: Indices = self.outcome.coarse
         self.groups = self.data["group"].values if "group" in self.data else None
         covariates = self.data["covariates"].values if "covariates" in self.data else None
-        self.samples = Samples(Classes(self.y, tuple(self.classes)), self.groups, None, covariates)
+        self.samples = Samples(self.outcome, self.groups, None, covariates)
         self.fields: dict[str, Any] = NO_FIELDS | self.data.attrs.get("fields", {})
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
@@ -225,7 +226,8 @@ class Results:
             return []
         names = ("confounder", "level", "level_accuracy")
         fields, levels, accuracies = (self.data[name].values for name in names)
-        return list(map(Confounder, fields.tolist(), levels, accuracies.tolist()))
+        rows = zip(fields.tolist(), levels, accuracies.tolist(), strict=True)
+        return [Confounder(*row, self.outcome.coarsely) for row in rows]
 
     @property
     def training_rows(self) -> Mask:

@@ -27,7 +27,8 @@ def genes(
 
     The index is the gene's column. `reliable` is a `q_value` of at most 0.1, among all the genes.
     `effect` is the gap, in within-class standard deviations, between the most distinct class and
-    the rest. `stand_ins` are correlated genes off the panel.
+    the rest; survival or a number is cut into halves for it. `stand_ins` are correlated genes off
+    the panel.
 
     source, dataset, metric: as for `estimate`.
     configuration: a label for each axis; by default the recommended one.
@@ -63,7 +64,7 @@ def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataF
         "mean_rank": mean_rank[columns],
         "in_panel": in_panel,
         "direction": np.array(["lower", "level", "higher"])[np.sign(effect).astype(int) + 1],
-        "in_class": [results.classes[label] for label in standing_out],
+        "in_class": [results.outcome.coarse_names[label] for label in standing_out],
         "effect": effect,
         "stand_ins": stand_ins + [""] * (len(columns) - len(stand_ins)),
     }

@@ -1,4 +1,4 @@
-"""Which genes differ between the classes, at a stated false-discovery rate."""
+"""Which genes go with the outcome, at a stated false-discovery rate."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -29,10 +29,10 @@ class _Rows(NamedTuple):
 
 
 def q_values(Z: Matrix, samples: Samples) -> Vector:
-    """The lowest false-discovery rate at which each gene differs between the classes.
+    """The lowest false-discovery rate at which each gene goes with the outcome.
 
     `Z` is samples × genes, each gene as z-scores. A gene's p-value is the share of all genes that
-    score as high with the classes shuffled, or its theoretical one if that is larger. Benjamini and
+    score as high with the outcome shuffled, or its theoretical one if that is larger. Benjamini and
     Hochberg's method adjusts it. A constant gene is not tested, and gets 1.
     """
     q, tested = np.ones(Z.shape[1]), np.flatnonzero(Z.any(axis=0))
@@ -72,10 +72,11 @@ def _independent_rows(Z: Matrix, samples: Samples) -> _Rows:
 
     The first kind compares groups within a cohort, and the second compares classes within a group.
     """
-    y, units = samples.outcome.values, np.unique(samples.units, return_inverse=True)[1]
+    y = np.unique(samples.outcome.values, axis=0, return_inverse=True)[1]
+    units = np.unique(samples.units, return_inverse=True)[1]
     _, first, cells = np.unique(units * (y.max() + 1) + y, return_index=True, return_inverse=True)
     values = _means(np.clip(Z, -_CLIP, _CLIP, out=Z), cells)
-    shares, owners = np.eye(y.max() + 1)[y[first]], units[first]
+    shares, owners = samples.outcome.contrasts(samples.cohort)[first], units[first]
 
     cohorts = np.zeros(units.max() + 1, np.int64)
     cohorts[units] = 0 if samples.cohort is None else samples.cohort

@@ -13,6 +13,8 @@ from gridrun.kernels.pairwise import Strips, in_strips
 
 
 class Prediction(NamedTuple):
+    """Of survival or a number, every label is 0 and the one score is the risk or the number."""
+
     labels: Indices  # by test row
     scores: Matrix  # test rows × classes: probabilities, or failing those decision values
 
@@ -44,6 +46,11 @@ class PrefixClassifier(Classifier):
 def strips(train: Training) -> Strips:
     """The training rows, laid out for sums over pairs of samples."""
     return in_strips(train.X)
+
+
+def from_values(values: Matrix) -> Prediction:
+    """For risks or numbers, on a last axis of length 1."""
+    return Prediction(np.zeros(values.shape[:-1], np.int64), values)
 
 
 def from_log_joint(log_joint: Matrix) -> Prediction:

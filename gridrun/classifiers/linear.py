@@ -18,11 +18,12 @@ class Hyperplanes(NamedTuple):
     With "softmax" these are log-probabilities up to a constant, and with "largest" they are the
     scores. Both take a hyperplane for each class or, of two classes, for the second alone.
     "votes" takes one for each pair (0, 1), (0, 2), ..., which is positive for the pair's first.
+    "value" takes one, and its decision value is the risk or the predicted number.
     """
 
     weights: Matrix  # hyperplanes × genes
     intercepts: Vector
-    rule: Literal["softmax", "largest", "votes"]
+    rule: Literal["softmax", "largest", "votes", "value"]
 
     @property
     def n_classes(self) -> int:
@@ -32,7 +33,8 @@ class Hyperplanes(NamedTuple):
     def is_sound(self, n_classes: int) -> bool:
         n_pairs = n_classes * (n_classes - 1) // 2
         by_class = (1, 2) if n_classes == 2 else (n_classes,)
-        allowed = {"softmax": by_class, "largest": by_class, "votes": (n_pairs,)}.get(self.rule, ())
+        by_rule = {"softmax": by_class, "largest": by_class, "votes": (n_pairs,)}
+        allowed = (by_rule if n_classes > 1 else {"value": (1,)}).get(self.rule, ())
         return len(self.weights) in allowed and bool(
             np.isfinite(self.weights.T + self.intercepts).all()
         )
@@ -43,7 +45,7 @@ class Hyperplanes(NamedTuple):
             vote(self.weights @ X.T, self.intercepts, labels, scores)
             return Prediction(labels, scores)
         values, softmax = X @ self.weights.T + self.intercepts, self.rule == "softmax"
-        if len(self.weights) == 1:
+        if len(self.weights) == 1 and self.rule != "value":
             values = np.hstack([np.zeros(values.shape) if softmax else -values, values])
         return from_log_joint(values) if softmax else Prediction(values.argmax(axis=1), values)
 

@@ -18,6 +18,7 @@ MAX_VALUES = 10_000
 # Paths and columns stay as typed, where Hydra's grammar would refuse an accent or a bracket.
 _FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
+_OUTCOME_KEYS = {"dataset.time", "dataset.event", "dataset.target"}
 _TEXT_KEYS |= {"positive"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
 _NAME_KEY = re.compile(
@@ -35,7 +36,7 @@ def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
         key, equals, value = text.lstrip("+").partition("=")
         if not equals or key.startswith("~"):
             raise InputError(f"{text!r} is not of the form key=value. See gridrun --help.")
-        is_text = key in _FOLDER_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
+        is_text = key in _FOLDER_KEYS | _OUTCOME_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
         if is_text and value != "null" and value[:1] not in "'\"[":
             values[key] = [value] if key in _FOLDER_KEYS else value.split(",")
             continue

@@ -58,7 +58,7 @@ def table(rows: Sequence[Sequence[str]], left: int) -> str:
 
 def _describe_study(study: Study) -> str:
     n_samples, n_genes = study.dataset.expression.shape
-    shape = f"{n_samples:,} samples, {n_genes:,} genes, {len(study.dataset.classes)} classes"
+    shape = f"{n_samples:,} samples, {n_genes:,} genes, {study.dataset.outcome.describe()}"
     return f"{study.label}: {shape}, {len(study.folds):,} folds"
 
 

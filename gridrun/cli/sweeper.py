@@ -16,12 +16,13 @@ from gridrun.cli.overrides import parse
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import as_spec, option_file, option_names, parameters_of, read_option
 from gridrun.data.sources.catalogue import at_hand, entries
-from gridrun.grid.defaults import CLASSIC, RECOMMENDED
+from gridrun.grid.defaults import CLASSIC, RECOMMENDED, outcome_of
 from gridrun.grid.record import plain
 from gridrun.grid.spec import Option, Request
 
 AXES = ("dataset", "preprocess", "selector", "classifier")
 GROUPS = (*AXES, "cv", "cluster")
+METHODS = ("selector", "classifier")
 SIZES = ("ratio", "k")
 
 Chains = dict[str, list[dict[str, Any]]]  # by label, an option's spec or one for each of its steps
@@ -44,8 +45,10 @@ class Sweeper:
             self._choose_output(multirun or self.hydra["mode"] == "MULTIRUN")
             self._sweep()
             given = {key.partition(".")[0] for key in self.overrides}
-            self.recommended = not any(axis in given or self.config.get(axis) for axis in CLASSIC)
-            self.unresolved = {group: self._options(group) for group in GROUPS}
+            self.recommended = not any(axis in given or self.config.get(axis) for axis in METHODS)
+            self.unresolved: dict[str, list[Option]] = {}
+            for group in GROUPS:  # the data sets come first, as they decide the usual methods
+                self.unresolved[group] = self._options(group)
         task = [text for text in arguments if not text.lstrip("+").startswith("hydra")]
         self.hydra["overrides"]["task"] = task
         self.hydra["job"]["override_dirname"] = ",".join(
@@ -129,9 +132,7 @@ class Sweeper:
 
     def _options(self, group: str) -> list[Option]:
         chosen = (self.usual["runtime"]["choices"] | self.listed).get(group)
-        names: list[Any] = (
-            [chosen] if chosen else (RECOMMENDED if self.recommended else CLASSIC)[group]
-        )
+        names: list[Any] = [chosen] if chosen else self._usual_methods()[group]
         written = self.config.get(group) or {}
         chains = {}
         if not isinstance(written, dict):
@@ -149,6 +150,10 @@ class Sweeper:
         }
         self._check_parameters(group, parameters, chains)
         return [o for name in chains for o in _variants(group, name, chains[name], parameters)]
+
+    def _usual_methods(self) -> dict[str, list[str]]:
+        outcome = outcome_of(option.value for option in self.unresolved["dataset"])
+        return (RECOMMENDED if self.recommended else CLASSIC)[outcome]
 
     def _check_parameters(self, group: str, keys: Iterable[str], chains: Chains) -> None:
         for key in keys:

@@ -61,8 +61,8 @@ class Training:
 
     @cached_property
     def counts(self) -> Indices:
-        """The number of rows in each class."""
-        return np.bincount(self.y)
+        """The number of rows in each class. An outcome with no classes counts as one."""
+        return np.bincount(self.samples.outcome.codes)
 
     def genes(self, columns: Indices) -> "Training":
         """The same rows with only these genes, in this order."""
@@ -113,7 +113,8 @@ def moments(train: Training) -> Moments:
     """Each class's means and spreads, in one pass over the rows."""
     source = train.source
     origin, factor = (source.origin, source.factor) if isinstance(source, Scaled) else (None, None)
-    return Moments(*_moments(*train.unscaled, origin, factor, train.y, len(train.counts)))
+    codes = train.samples.outcome.codes
+    return Moments(*_moments(*train.unscaled, origin, factor, codes, len(train.counts)))
 
 
 class Between(NamedTuple):

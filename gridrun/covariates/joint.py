@@ -36,7 +36,7 @@ class Baseline:
 
     def __init__(self, samples: Samples) -> None:
         assert samples.covariates is not None
-        self._objective = partial(REGRESSIONS[samples.outcome.kind].loss, samples.outcome)
+        self._objective = partial(REGRESSIONS[samples.outcome.kind].loss, samples)
         self._independent = len(np.unique(samples.units)) / len(samples)
         self._encoding = Encoding.of(samples.covariates)
         columns = np.column_stack([np.ones(len(samples)), self._encoding.apply(samples.covariates)])

@@ -4,14 +4,16 @@
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.classifiers.base import Prediction, from_log_joint
-from gridrun.core.outcome import Classes
+from gridrun.classifiers.base import Prediction, from_log_joint, from_values
+from gridrun.classifiers.losses import PartialLikelihood
+from gridrun.core.outcome import Classes, Number, Survival
+from gridrun.core.samples import Samples
 
 _MOST_STEPS, _MOST_HALVINGS, _CONVERGED = 50, 30, 1e-9
 
@@ -25,18 +27,41 @@ class Loss(NamedTuple):
 
 
 class Regression(NamedTuple):
-    loss: Callable[[Any, np.ndarray, Matrix], Loss]  # of the outcome, `design` and `linear`
+    loss: Callable[[Samples, np.ndarray, Matrix], Loss]  # of the samples, `design` and `linear`
     prediction: Callable[[Matrix], Prediction]  # from `linear`
 
 
-def _balanced_loss(outcome: Classes, design: np.ndarray, linear: Matrix) -> Loss:
+def _balanced_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
     """Classes count equally, as in the recommended procedure, and total the effective size."""
+    outcome = samples.outcome
     shares = 1 / np.bincount(outcome.values)
     weights = shares[outcome.values] * len(shares) / shares.sum()
     return logistic_loss(outcome.values, weights, design, linear)
 
 
-REGRESSIONS = {Classes.kind: Regression(_balanced_loss, from_log_joint)}
+def _cox_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
+    """A hundredth of an event's worth of doubt keeps a level with no events finite."""
+    loss = PartialLikelihood.of(samples)
+    columns, risks, doubt = np.ascontiguousarray(design[:, 0]), linear[:, 0], 0.01 / len(linear)
+    residuals, value = loss.at(risks)
+    hessian = loss.curvature(risks, columns) + doubt * columns.T @ columns
+    return Loss(value + doubt * risks @ risks / 2, (doubt * risks - residuals) @ columns, hessian)
+
+
+def _normal_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
+    """The variance is that of the residuals, so a fall in the loss is a log likelihood ratio."""
+    y, columns = samples.outcome.values, design[:, 0]
+    residuals = y - linear[:, 0]
+    variance = residuals @ residuals / len(y) + 1e-12 * (y.var() or 1)
+    hessian = columns.T @ columns / variance
+    return Loss(len(y) / 2 * np.log(variance), -residuals @ columns / variance, hessian)
+
+
+REGRESSIONS = {
+    Classes.kind: Regression(_balanced_loss, from_log_joint),
+    Survival.kind: Regression(_cox_loss, from_values),
+    Number.kind: Regression(_normal_loss, from_values),
+}
 
 
 def logistic_loss(y: Indices, weights: Vector, design: np.ndarray, linear: Matrix) -> Loss:

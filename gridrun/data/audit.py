@@ -8,7 +8,7 @@ from gridrun.core.errors import pasteable, some
 from gridrun.data.copies import merged
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import group_numbers, has_many_copies
-from gridrun.data.tables.impostors import label_copies
+from gridrun.data.tables.impostors import outcome_copies
 
 
 def audit(dataset: Dataset) -> list[str]:
@@ -33,7 +33,7 @@ def _repeated_samples(dataset: Dataset) -> Iterator[str]:
 
 
 def _perfect_markers(dataset: Dataset) -> Iterator[str]:
-    if len(genes := dataset.genes[label_copies(dataset.expression, dataset.y, 0.06)]):
+    if len(genes := dataset.genes[outcome_copies(dataset, 0.06)]):
         yield (
             f"The values of {some(genes, 4)} all but equal the label. Set "
             f"{pasteable('ignore', list(genes[:4]))} if it was derived from them."

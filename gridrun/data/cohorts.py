@@ -114,10 +114,9 @@ def _known_patients(both: Dataset, n_train: int) -> Mask:
 
 
 def _check_classes_and_groups(train: Dataset, other: Dataset) -> None:
-    classes = set(other.labels) - {""}
-    if not classes:
+    if not any(other.labels):
         raise InputError(f"{other.name} has no labels to test against.")
-    if new := sorted(classes.difference(train.labels)):
+    if new := sorted(set(other.classes) - {*train.classes, ""}):
         raise InputError(
             f"{other.name} has classes ({some(new)}) that {train.name} ({some(train.classes)}) "
             "lacks. Spell them alike, or leave them out with dataset.classes."

@@ -22,10 +22,11 @@ class Confounder(NamedTuple):
     field: str
     levels: Indices  # a number for each sample, or UNKNOWN
     accuracy: float  # balanced, of predicting each sample's class from the others of its level
+    predicts: str = "the label"
 
     def __str__(self) -> str:
         return (
-            f"{self.field!r} alone predicts the label, with a balanced accuracy of "
+            f"{self.field!r} alone predicts {self.predicts}, with a balanced accuracy of "
             f"{self.accuracy:.1%}."
         )
 
@@ -46,7 +47,7 @@ def find_confounders(dataset: Dataset, groups: Indices | None) -> list[Confounde
         accuracy, chance = _accuracy(table), 1 / table.shape[1]
         bar = found[field].accuracy if field in found else chance + _LEAST_GAIN * (1 - chance)
         if accuracy > bar:
-            found[field] = Confounder(field, levels, accuracy)
+            found[field] = Confounder(field, levels, accuracy, dataset.kind.coarsely)
     return sorted(found.values(), key=lambda confounder: -confounder.accuracy)[:_MOST_KEPT]
 
 
@@ -54,6 +55,8 @@ def _codings(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
     """Each field as levels. Numbers and dates are tried both as names and as ranges."""
     for name, values in dataset.sheet.items():
         if name in dataset.covariates:  # the genes are judged by what they add to it
+            continue
+        if vocabulary.is_endpoint(name) and not len(dataset.classes):  # another outcome
             continue
         if not _is_id(name, values, dataset) and not _spells_the_label(values, dataset.labels):
             levels = pd.factorize(np.where(values == "", None, values))[0]  # type: ignore[call-overload]

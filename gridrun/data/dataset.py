@@ -20,7 +20,8 @@ class Dataset:
     expression: Matrix  # NaN where a value is missing, and never infinite
     samples: Strings
     genes: Strings  # may repeat
-    labels: Strings
+    labels: Strings  # each sample's outcome, as text
+    kind: type[Outcome] = Classes
     groups: Strings | None = None  # the patient, or other unit, that each sample came from
     # Whether the groups were looked for or named, or the samples are known to be independent.
     grouping: Literal["found", "named", "none"] = "found"
@@ -49,17 +50,18 @@ class Dataset:
         return {name: self.sheet[name] for name in self.covariates}
 
     @cached_property
+    def outcome(self) -> Outcome:
+        return self.kind.of(self.labels)
+
+    @cached_property
     def classes(self) -> Strings:
-        return np.array(sorted(set(self.labels)), self.labels.dtype)
+        """Empty for an outcome that has none."""
+        return np.array(getattr(self.outcome, "names", ()), self.labels.dtype)
 
     @cached_property
     def y(self) -> Indices:
-        """Each sample's position in `classes`."""
-        return np.searchsorted(self.classes, self.labels)
-
-    @property
-    def outcome(self) -> Outcome:
-        return Classes(self.y, tuple(self.classes))
+        """Each sample's position in `classes`, or else its half of the outcome."""
+        return self.outcome.coarse
 
     @cached_property
     def identical(self) -> list[list[int]]:

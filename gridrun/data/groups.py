@@ -38,7 +38,7 @@ def find_patients(dataset: Dataset) -> Partition | None:
     The coarsest certain partition wins, or else the best likely one. If there are only doubtful
     ones, an `InputError` asks the user.
     """
-    y, n_classes = dataset.y, len(dataset.classes)
+    y, n_classes = dataset.y, dataset.y.max() + 1
     ranks = cache(partial(profiles, dataset.expression))
     certain, likely, doubtful = [], [], []
     all_differ = False  # whether a field of patients says that each has one sample
@@ -95,7 +95,7 @@ def _animals_by_class(
     That is so if most numbers occur in most classes and their samples are not alike.
     Returns None if each animal then has one sample.
     """
-    y, n_classes, sets = dataset.y, len(dataset.classes), numbered(partition.values)
+    y, n_classes, sets = dataset.y, dataset.y.max() + 1, numbered(partition.values)
     firsts = np.unique(sets * n_classes + y, return_index=True)[1]  # of each set in each class
     n_sets = sets.max() + 1
     recur = len(firsts) > n_sets and len(firsts) / n_sets / n_classes > 0.75

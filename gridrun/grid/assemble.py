@@ -18,7 +18,7 @@ from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
-from gridrun.store.cells import METRICS, UNLISTED, Status
+from gridrun.store.cells import UNLISTED, Status
 from gridrun.store.cube import FORMAT_VERSION, Group, Tiles, Values
 
 CHUNK_VALUES = 2**21
@@ -103,7 +103,7 @@ class _Layout:
 
         nan, nan32 = np.float64(np.nan), np.float32(np.nan)
         variables: dict[str, Values] = dict(axes)
-        for m, metric in enumerate(METRICS):
+        for m, metric in enumerate(self.plan.grid.outcome.measures):
             variables[metric] = result(lambda block, m=m: block.cells.metrics[..., m], nan)  # type: ignore[misc]
         variables["n_genes"] = result(_n_genes, np.int32(0))
         variables["seconds"] = result(lambda b: b.cells.seconds / b.weights[:, None], nan32)
@@ -127,15 +127,17 @@ class _Layout:
 
         depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
         ranks = {"fold": self.n_folds, "rank": depth}
-        names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": dataset.classes}
+        scored = np.array(dataset.outcome.score_names, object)
+        names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": scored}
         variables: dict[str, Values] = {
             **(self.axes | names),
             "expression": Variable(("sample", "gene"), dataset.expression),
+            **{role: Variable("sample", v) for role, v in dataset.outcome.columns().items()},
             "label": Variable(("sample",), dataset.labels),
             "test_fold": Variable(("repeat", "sample"), test_fold),
             "selected": self._tiles(blocks, ranks, "fold", np.int32(_NONE), selected),
             "predicted": out_of_fold("predicted", np.int16(_NONE)),
-            "score": out_of_fold("scores", np.float64(np.nan), class_name=len(dataset.classes)),
+            "score": out_of_fold("scores", np.float64(np.nan), class_name=len(scored)),
         }
         samples = study.data.samples
         optional = {
@@ -146,7 +148,7 @@ class _Layout:
         }
         variables |= {name: Variable(*v) for name, v in optional.items() if v[1] is not None}
         if study.confounders:
-            fields, levels, accuracies = zip(*study.confounders, strict=True)
+            fields, levels, accuracies, _ = zip(*study.confounders, strict=True)
             variables["confounder"] = np.array(fields, object)
             variables["level"] = Variable(("confounder", "sample"), np.array(levels))
             variables["level_accuracy"] = Variable(("confounder",), np.array(accuracies))

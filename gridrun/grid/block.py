@@ -130,7 +130,7 @@ class Block:
         picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
         outcome, label = self.study.data.samples.outcome, self.study.label
         if not all(isinstance(outcome, part.outcomes) for part in parts):
-            why = f"does not take {outcome.kind}, which {label} has"
+            why = f"does not take {outcome.noun}, which {label} has"
         elif picky:
             where = f"{label} has negative ones with preprocess={self.preprocess}"
             why = f"needs non-negative values, and {where}: {picky[0].remedy}"

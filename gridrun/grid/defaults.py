@@ -1,16 +1,45 @@
 """What runs where the user names no selector, no classifier or no sizes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from gridrun.core.errors import InputError
+from gridrun.core.outcome import Classes, Number, Outcome, Survival
+from gridrun.data.dataset import Dataset
+from gridrun.data.tables.roles import Roles
+
+Methods = dict[type[Outcome], dict[str, list[str]]]
 
 # The recommended procedure, which runs when neither a selector nor a classifier is named.
-RECOMMENDED = {"selector": ["mahalanobis"], "classifier": ["averaged_lda"]}
+RECOMMENDED: Methods = {
+    Classes: {"selector": ["mahalanobis"], "classifier": ["averaged_lda"]},
+    Survival: {"selector": ["cox_score"], "classifier": ["ridge"]},
+    Number: {"selector": ["correlation"], "classifier": ["ridge"]},
+}
 PANEL_SIZES = (5, 10, 20, 50, 100, 200)
 # Where one of the two is named, the other and the sizes are these.
-CLASSIC = {"selector": ["anova"], "classifier": ["svm", "gnb", "lda", "knn"]}
+CLASSIC: Methods = {
+    Classes: {"selector": ["anova"], "classifier": ["svm", "gnb", "lda", "knn"]},
+    Survival: {"selector": ["cox_score"], "classifier": ["ridge"]},
+    Number: {"selector": ["correlation"], "classifier": ["ridge"]},
+}
 RATIOS = (0.01, 0.02, 0.03, 0.04, 0.05)
 
 _MOST_REPEATS = 5
 _ENOUGH_TESTS = 1500  # over all repeats; beyond that, the split adds next to no noise
+
+
+def outcome_of(sources: Iterable[Any]) -> type[Outcome]:
+    """The kind of outcome of data sets or their specs, which is known before any file is read."""
+    kinds = {
+        Roles.taken_from(dict(source)).kind if isinstance(source, Mapping) else source.kind
+        for source in sources
+        if isinstance(source, Mapping | Dataset)
+    }
+    if len(kinds) > 1:
+        nouns = " and ".join(sorted(kind.noun for kind in kinds))
+        raise InputError(f"A grid has one kind of outcome, not {nouns}. Run them one at a time.")
+    return kinds.pop() if kinds else Classes
 
 
 def panel_sizes(n_genes: Collection[int]) -> list[int]:

@@ -14,6 +14,7 @@ from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
+from gridrun.core.outcome import Outcome
 from gridrun.data.dataset import Dataset
 from gridrun.data.description import checked_positive
 from gridrun.grid import defaults
@@ -60,6 +61,10 @@ class Grid:
     metric: Metric
     config: Mapping[str, Any]  # all of the above as plain values, for the cube to keep
 
+    @property
+    def outcome(self) -> type[Outcome]:
+        return defaults.outcome_of(self.datasets.values())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -84,7 +89,7 @@ class Request:
         preprocess = _axis("preprocess", self.preprocess, as_pipeline)
         selectors = _axis("selector", self.selector, as_selector)
         classifiers = _axis("classifier", self.classifier, as_classifier)
-        metric = as_metric(self.metric)
+        metric = self._metric()
         for label, classifier in classifiers.items():
             _check_scores(metric, label, classifier)
         with ThreadPoolExecutor(os.cpu_count()) as pool:  # decompressing and parsing free the GIL
@@ -123,8 +128,12 @@ class Request:
             sizes.axis: list(sizes.values),
             "cv": plain("cv", self.cv),
             "seed": int(self.seed),
-            "metric": as_metric(self.metric).name,
+            "metric": self._metric().name,
         }
+
+    def _metric(self) -> Metric:
+        usual = defaults.outcome_of(option.value for option in self.dataset).metric
+        return as_metric(usual if self.metric is None else self.metric)
 
     def _fitted_to(self, datasets: Sequence[Dataset], cv: Scheme) -> "Request":
         n_samples, n_genes = zip(*(dataset.expression.shape for dataset in datasets), strict=True)

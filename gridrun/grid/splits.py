@@ -10,7 +10,6 @@ from gridrun.arrays import Indices
 from gridrun.core.errors import InputError
 from gridrun.core.folds import Fold, deal_groups, stratified_folds
 from gridrun.core.method import Checked, Folds, Rule, Share
-from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.data.cohorts import with_cohort
 from gridrun.data.dataset import Dataset
@@ -122,7 +121,7 @@ class External(Scheme):
 def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[Fold]:
     """The scheme's folds. A fold with no test sample, or no training sample of a class, fails."""
     try:
-        _check_divisible(samples)
+        _check_divisible(samples, getattr(scheme, "folds", 1))
         assigned = scheme.assign(samples, seed)
     except InputError as error:  # its message lacks the data set's name
         raise InputError(f"{name} {error}") from error
@@ -135,11 +134,11 @@ def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[F
                 raise InputError(f"{name} has too few groups to leave any for testing.")
             if (np.bincount(strata[test], minlength=len(sizes)) == sizes).any():
                 trained = samples.take(numbers != number)
-                lost = trained.outcome.lacking(trained.units, 1)
-                raise InputError(
-                    f"Fold {len(folds)} of {name} has no training sample of {lost}. Use "
-                    "cv=stratified with more cv.folds, or leave the class out with dataset.classes."
-                )
+                if lost := trained.outcome.lacking(trained.units, 1):
+                    raise InputError(
+                        f"Fold {len(folds)} of {name} has no training sample of {lost}. "
+                        f"{trained.outcome.remedy}"
+                    )
             identity = f"{seed} {repeat} ".encode() + test.astype("<i8").tobytes()
             key = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest())
             folds.append(Fold(key, repeat, test))
@@ -156,10 +155,10 @@ def small_class_note(scheme: Scheme, samples: Samples) -> str | None:
     return None
 
 
-def _check_divisible(samples: Samples) -> None:
+def _check_divisible(samples: Samples, n_folds: int) -> None:
     outcome = samples.outcome
-    if isinstance(outcome, Classes) and len(outcome.names) < 2:
-        raise InputError(f"has only one class, {outcome.names[0]!r}; it takes two or more.")
+    if why := outcome.obstacle(samples.units, n_folds):
+        raise InputError(why)
     if not samples.units.any():
         raise InputError("has samples that are all identical, or all in one group.")
     if samples.cohort is None and (lone := outcome.lacking(samples.units, 2)):

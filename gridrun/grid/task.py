@@ -12,6 +12,7 @@ from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Classifier, Prediction, PrefixClassifier
 from gridrun.core.estimators import by_position
 from gridrun.core.folds import Fold
+from gridrun.core.outcome import Outcome
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import adjusted, inner_folds, split
@@ -69,7 +70,7 @@ def blank_cells(
         n_columns += selections[ranking[-1]].size or 0
     keys = [[item.key for item in axis] for axis in (folds, selections, classifiers)]
     n_test = max(len(fold.test) for fold in folds)
-    return Cells.blank(keys, starts, n_columns, n_test, data.samples.outcome.n_scores)
+    return Cells.blank(keys, starts, n_columns, n_test, data.samples.outcome)
 
 
 def rankings(selections: Sequence[Selection]) -> list[list[int]]:
@@ -97,18 +98,18 @@ class Task:
         rows = np.empty(data.expression.shape)  # reused, as allocating is slower than copying
         for number in range(len(self.folds)):
             _FoldRun(self, number, result).run(data, rows)
-        self._measure(result.cells, data.samples.outcome.values)
+        self._measure(result.cells, data.samples.outcome)
         return result
 
-    def _measure(self, cells: Cells, y: Indices) -> None:
+    def _measure(self, cells: Cells, outcome: Outcome) -> None:
         """Fill in the metrics, with one call for all the folds of one length, which is faster."""
         lengths = np.array([len(fold.test) for fold in self.folds])
         for n in np.unique(lengths):
             at = np.nonzero((cells.status == Status.DONE) & (lengths == n)[:, None, None])
             if len(at[0]):
-                truth = y[np.array([np.resize(fold.test, n) for fold in self.folds])][at[0]]
+                rows = np.array([np.resize(fold.test, n) for fold in self.folds])[at[0]]
                 predicted, scores = cells.predicted[at][:, :n], cells.scores[at][:, :n]
-                cells.metrics[at] = measure(truth, predicted, scores)
+                cells.metrics[at] = measure(outcome, rows, predicted, scores)
 
 
 class _FoldRun:
@@ -208,8 +209,8 @@ class _FoldRun:
             self.cells.n_selected[self.number, at] = sizes
         todo = self.todo[at]
         self.seconds[at] = self.lap() / np.count_nonzero(todo)
-        if test.shape[1] == 0:  # with no genes, all that is known is each class's share
-            self.predicted[at], self.scores[at] = train.counts.argmax(), train.counts / len(train.y)
+        if test.shape[1] == 0:
+            self.predicted[at], self.scores[at] = train.samples.outcome.guess()
             return
         for c, classifier in enumerate(self.task.classifiers):
             places, widths = at[todo[:, c]], sizes[todo[:, c]]

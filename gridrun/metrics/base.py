@@ -97,9 +97,8 @@ class LabelMetric(Metric):
         return self.of_counts(weights @ actual, weights @ claimed, weights @ (claimed * actual))
 
 
-def as_metric(name: str | None) -> Metric:
+def as_metric(name: str) -> Metric:
     """Only an installed option is ever built, since a cube may supply the name."""
-    name = "balanced_accuracy" if name is None else name
     if name not in (names := option_names("metric")):
         hint = "If it is your plug-in, name its folder with --config-dir."
         raise InputError(f"{unknown('metric', name, names)} {hint}")

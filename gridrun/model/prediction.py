@@ -11,6 +11,7 @@ import xarray as xr
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Prediction
 from gridrun.core.errors import InputError, some
+from gridrun.core.outcome import Classes
 from gridrun.data.dataset import Dataset
 from gridrun.data.genes import match_genes
 from gridrun.data.sources.file import read_new_samples
@@ -19,7 +20,6 @@ from gridrun.grid.metrics import measure
 from gridrun.model.covariates import covariates_of
 from gridrun.model.model import Model
 from gridrun.model.parts import hashes, sizes
-from gridrun.store.cells import METRICS
 
 MANY_SAMPLES = 50_000  # more go in blocks, on all cores; fewer would not repay loading Dask
 BLOCK_SAMPLES = 10_000
@@ -92,9 +92,11 @@ def predict(
         {"notes": [*dataset.notes, *notes], "cautions": model.about.get("cautions", [])},
     )
     if known.any():
-        values = measure(truth[known], labels[None, known], scores[None, known])[0]
+        values = measure(
+            Classes(truth), np.flatnonzero(known)[None], labels[None, known], scores[None, known]
+        )[0]
         result["label"] = ("sample", dataset.labels)
-        result.attrs["metrics"] = dict(zip(METRICS, values.tolist(), strict=True))
+        result.attrs["metrics"] = dict(zip(Classes.measures, values.tolist(), strict=True))
         result.attrs["n_labelled"] = int(known.sum())
     return result
 

@@ -19,7 +19,6 @@ from gridrun.report import figures
 from gridrun.report.exhibits import Figure, Listing, Section
 from gridrun.report.figures import COLOURS, Curve, Mark
 from gridrun.report.words import count
-from gridrun.store.cells import METRICS
 
 Exhibits = Iterator[Figure | Listing]
 
@@ -53,7 +52,7 @@ def sections(results: Results, found: Findings) -> list[Section]:
         "Which genes?": [*view.panel()],
         "How many genes, and which methods?": [*view.sizes(), *view.pairings(), *view.ties(found)],
         selectors: [*view.selectors(), *view.agreement()],
-        "Where does it go wrong?": [*view.errors()],
+        "Where does it go wrong?": [*view.errors()] if results.classes else [],
     }
     return [Section(title, exhibits) for title, exhibits in parts.items() if exhibits]
 
@@ -96,13 +95,14 @@ class _View:
         shown = panel.head(_MOST_GENES).sort_values(["in_class", "direction"], kind="stable")
         samples = np.argsort(y, kind="stable")[:: -(-len(y) // _MOST_SAMPLES)]
         z = X[np.ix_(samples, shown.index)]
+        names = results.outcome.coarse_names
         some = f", in {len(samples)} of the {len(y):,} samples" * (len(samples) < len(y))
         yield Figure(
             "expression",
             "The panel’s expression",
             f"The {count(len(shown), 'gene')} that the folds selected most often{some}. They "
-            "were picked for telling the classes apart, so the picture is no evidence of accuracy.",
-            partial(figures.expression_map, list(shown["name"]), z, y[samples], results.classes),
+            "were picked for going with the outcome, so the picture is no evidence of accuracy.",
+            partial(figures.expression_map, list(shown["name"]), z, y[samples], names),
         )
         table["change"] = [f"{g.direction} in {g.in_class}" for g in table.itertuples()]
         columns = {"name": ("Gene", ""), "gene": ("Identifier", "")}
@@ -123,7 +123,7 @@ class _View:
             "Which genes can be trusted",
             f"Reliable genes: {panel['reliable'].sum() or 'none'} of the panel’s {len(panel):,}, "
             f"and {(table['reliable'] == 'yes').sum():,} of all {X.shape[1]:,}, which the CSV file "
-            "lists. They differ between the classes at a false-discovery rate of 10%. Being "
+            "lists. They go with the outcome at a false-discovery rate of 10%. Being "
             f"selected is no such evidence: the {count(results.n_folds, 'fold')} can agree on "
             "noise. A stand-in is a gene outside the panel with a correlation of 0.7 or more. "
             "For the list fitted on all samples, run gridrun panel.",
@@ -222,8 +222,8 @@ class _View:
         # A fold that lacks a class has no score to compare with the others'.
         tested = np.nonzero(results.test_fold >= 0)
         n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
-        comparable = results.n_folds > 1 and n_present == results.n_folds * len(results.classes)
-        if comparable and results.metric.name in METRICS:
+        comparable = results.n_folds > 1 and n_present == results.n_folds * (results.y.max() + 1)
+        if comparable and results.metric.name in results.outcome.measures:
             by_fold = results.by_fold(results.metric.name)[shown.index]
             folds = dict(zip(shown["selector"], by_fold, strict=True))
             held = f"Boxes hold the middle half of {count(results.n_folds, 'fold')}."

@@ -35,7 +35,7 @@ def expectation(estimate: Mapping[str, Any], metric: Metric) -> str:
 def shape(found: Findings) -> str:
     groups = f" in {count(found['n_groups'], 'group')}" if found["n_groups"] else ""
     samples, genes = count(found["n_samples"], "sample"), count(found["n_genes"], "gene")
-    return f"{samples}{groups}, {genes}, {len(found['classes'])} classes"
+    return f"{samples}{groups}, {genes}, {found['outcome']['description']}"
 
 
 def genes_of(cell: Mapping[str, Any], found: Findings) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from gridrun.arrays import Indices, Vector
 from gridrun.core.estimators import by_position
 from gridrun.core.method import Method
+from gridrun.core.outcome import Outcome
 from gridrun.core.training import Training, moments, shared
 
 _SAMPLE_STEP = 8
@@ -79,6 +80,8 @@ class SubsetSelector(Selector):
 @dataclass(frozen=True, kw_only=True)
 class AllGenes(Selector):
     """No selection: every gene, whatever size is asked for."""
+
+    outcomes = (Outcome,)
 
     def select(self, train: Training, size: int) -> Indices:
         return np.arange(train.n_genes)

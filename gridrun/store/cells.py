@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridrun.arrays import Indices
+from gridrun.core.outcome import Outcome
 
 AXES = ("folds", "selections", "classifiers")  # the fields of `Cells` that hold keys
-METRICS = ("accuracy", "balanced_accuracy", "error", "precision", "recall", "f1", "mcc", "auc")
 
 Keys = NDArray[np.uint64]
 UNLISTED = -1  # the length of a selection that is not made yet, or that keeps all genes
@@ -40,13 +40,13 @@ class Cells:
     n_selected: NDArray[np.int32]  # folds × selections; 0 for an empty one, or UNLISTED
     status: NDArray[np.int8]  # this and the rest: folds × selections × classifiers
     seconds: NDArray[np.float32]
-    metrics: NDArray[np.float64]  # × METRICS
+    metrics: NDArray[np.float64]  # × the outcome's `measures`
     predicted: NDArray[np.int16]  # × test rows, padded to the longest fold
     scores: NDArray[np.float64]  # × test rows × classes
 
     @classmethod
     def blank(
-        cls, keys: list[list[int]], starts: list[int], n_columns: int, n_test: int, n_classes: int
+        cls, keys: list[list[int]], starts: list[int], n_columns: int, n_test: int, outcome: Outcome
     ) -> Self:
         """Pending cells for the keys of the three axes. Memory is taken only as they are filled."""
         folds, selections, classifiers = (np.array(axis, np.uint64) for axis in keys)
@@ -60,9 +60,9 @@ class Cells:
             n_selected=np.full(shape[:2], UNLISTED, np.int32),
             status=np.zeros(shape, np.int8),
             seconds=np.zeros(shape, np.float32),
-            metrics=np.zeros((*shape, len(METRICS))),
+            metrics=np.zeros((*shape, len(outcome.measures))),
             predicted=np.zeros((*shape, n_test), np.int16),
-            scores=np.zeros((*shape, n_test, n_classes)),
+            scores=np.zeros((*shape, n_test, outcome.n_scores)),
         )
 
     def selected(self, fold: int, selection: int) -> NDArray[np.int32]:

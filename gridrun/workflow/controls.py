@@ -71,9 +71,10 @@ class Controls:
 
     def recommended_procedure(self) -> dict[str, Any]:
         """What naming no method would have given, unless that is the recommendation already."""
-        (selector,), (classifier,) = RECOMMENDED.values()
+        usual = RECOMMENDED[self.grid.outcome]
+        (selector,), (classifier,) = usual.values()
         chosen = recommend(self.results).configuration
-        if all([self.results.spec(a, chosen).get("option")] == RECOMMENDED[a] for a in RECOMMENDED):
+        if all([self.results.spec(a, chosen).get("option")] == usual[a] for a in usual):
             return {}
         selectors = {"recommended_procedure": as_selector(selector)}
         n_genes = panel_sizes([len(self.study.dataset.genes)])[-1]
@@ -164,8 +165,7 @@ class Controls:
                 make_folds(self.grid.cv, samples, self.grid.seed, dataset.name)
             except InputError:
                 continue
-            labels = dataset.classes[samples.outcome.values]
-            return replace(dataset, labels=labels, sheet=dataset.covariate_fields)
+            return replace(dataset, labels=samples.outcome.labels, sheet=dataset.covariate_fields)
         raise InputError("Shuffled labels leave a class out of some fold: use cv=stratified.")
 
 

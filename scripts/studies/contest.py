@@ -243,7 +243,7 @@ def forest(folds, y):
 
 def recommended(X, y, tests, size):
     """What `gridrun panel` fits on each fold's training rows, without the estimate before it."""
-    (selector,), (classifier,) = RECOMMENDED.values()
+    (selector,), (classifier,) = RECOMMENDED[Classes].values()
     for test in tests:
         start, n_train = time.process_time(), np.count_nonzero(~test)
         rows = np.vstack([X[~test], X[test]])

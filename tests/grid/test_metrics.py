@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from gridrun.core.outcome import Classes
 from gridrun.grid.metrics import measure
 
 
@@ -26,12 +27,14 @@ def test_metrics_are_scikit_learns(seed):
         np.mean(aucs or np.nan),
     ]
     np.testing.assert_allclose(
-        measure(truth, predicted[None], scores[None])[0], expected, atol=1e-12
+        measure(Classes(truth), np.arange(n_rows)[None], predicted[None], scores[None])[0],
+        expected,
+        atol=1e-12,
     )
 
 
 def test_no_scores_give_no_auc():
     truth = np.array([0, 1, 1])
-    result = measure(truth, truth[None], np.full((1, 3, 2), np.nan))[0]
+    result = measure(Classes(truth), np.arange(3)[None], truth[None], np.full((1, 3, 2), np.nan))[0]
     assert result[0] == 1
     assert np.isnan(result[-1])

@@ -36,6 +36,9 @@ def read_file(
     keep: Any = None,
     positive: str | int | None = None,
     covariates: Any = None,
+    time: str | int | None = None,
+    event: str | int | None = None,
+    target: str | int | None = None,
 ) -> Dataset:
     """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
     options = dict(locals())

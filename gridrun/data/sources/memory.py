@@ -27,34 +27,40 @@ def as_dataset(
     keep: Any = None,
     positive: Any = None,
     covariates: Any = None,
+    time: Any = None,
+    event: Any = None,
+    target: Any = None,
 ) -> Dataset:
     """A data set from an array (dense or sparse), a DataFrame, or what `gridrun.load` returns.
 
-    `y` and `group` each name a column or give a value for every sample. A Series is joined to a
-    DataFrame by their indexes, unless one has ids and the other only row numbers.
+    `y`, `time`, `event`, `target` and `group` each name a column or give a value for every sample.
+    A Series is joined to a DataFrame by their indexes, unless one has ids and the other only row
+    numbers.
     """
     if isinstance(data, Dataset):
         return data
-    if np.isscalar(y):
-        label, y = y, None
-    given = {"label": y, "group": None if np.isscalar(group) else group}
-    group_name = optional_text(group) if np.isscalar(group) else None
-    names = {"label": optional_text(label), "group": group_name}
+    outcome = {"label": label if y is None else y, "time": time, "event": event, "target": target}
+    outcome = {role: value for role, value in outcome.items() if value is not None}
+    roles = outcome | {"group": group}
+    given = {role: v for role, v in roles.items() if not (v is None or np.isscalar(v))}
+    names = {role: None if role in given else optional_text(v) for role, v in roles.items()}
     covariates, frame = names_and_frame(covariates)
     further = {"positive": positive, "covariates": covariates}
 
     if isinstance(data, xr.Dataset):
         table, name = _xarray_table(data), name or data.attrs.get("name")
-        names = {role: names[role] or (role if role in table.sheet else None) for role in names}
+        own = ["group", *([] if outcome else data.attrs.get("outcome", ["label"]))]
+        names |= {role: role for role in own if role in table.sheet and not names.get(role)}
         names["group"] = names["group"] or data.attrs.get("group")
         further = {
             role: data.attrs.get(role) if v in (None, ()) else v for role, v in further.items()
         }
-        if classes is None and y is None and names["label"] == "label":
+        if classes is None and names.get("label") == "label":
             present = set(table.sheet.get("label", ())) - {""}
             classes = sorted(present) if present <= set(data.attrs.get("classes", ())) else None
     elif isinstance(data, pd.DataFrame):
-        plain = y is not None or names["label"] in texts_of(data.columns.to_flat_index())
+        columns = texts_of(data.columns.to_flat_index())
+        plain = any(role in given or names[role] in columns for role in outcome)
         reading = Reading(
             roles=Roles.taken_from(names | further),
             keep=text_list(keep),
@@ -63,17 +69,16 @@ def as_dataset(
         table = frame_table(data, reading)
     else:
         table = Table(expression=as_matrix(data if hasattr(data, "shape") else _array(data)))
-        if y is None:
-            raise InputError("An array needs labels: give y, with one for each row.")
+        if not outcome.keys() & given.keys():
+            raise InputError("An array needs labels: give y, or time and event, or target.")
 
     if table.keep is not None:
         table.keep += text_list(keep)
     add_covariates(table, frame, data.index if isinstance(data, pd.DataFrame) else None)
     for role, values in given.items():
-        if values is not None:
-            values = _aligned(values, data, table, "y" if role == "label" else role)
-            _drop_copy(table, given[role])
-            names[role] = add_field(table.sheet, role, values)
+        aligned = _aligned(values, data, table, "y" if role == "label" else role)
+        _drop_copy(table, values)
+        names[role] = add_field(table.sheet, role, aligned)
     return labelled(table, name or "data", Roles.taken_from(names | further | {"classes": classes}))
 
 

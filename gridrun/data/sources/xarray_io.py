@@ -30,6 +30,9 @@ def load(
     encoding: str | None = None,
     positive: str | int | None = None,
     covariates: Sequence[str] | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    target: str | None = None,
 ) -> xr.Dataset:
     """Read the labelled samples of an expression table, as `dataset=file` does.
 
@@ -49,18 +52,21 @@ def load(
         keep: names of rows or columns that are genes, though they do not look it.
         positive: of two classes, the one that sensitivity refers to.
         covariates: fields, such as age and stage, that every model gets beside its genes.
+        time, event: in place of `label`, the fields of a survival outcome.
+        target: in place of `label`, the field of a number to predict.
 
     Returns:
         `expression(sample, gene)` and `label(sample)`, with `group(sample)`, `symbol(gene)` and
         the samples' other fields where there are any. What was left out or assumed is logged,
-        and kept in the attribute `notes`.
+        and kept in the attribute `notes`. `time` and `event`, or `target`, may replace `label`.
     """
     dataset = read_file(**locals())
     for note in dataset.notes:
         logging.getLogger("gridrun").warning("%s: %s", dataset.name, note)
+    reserved = {*_RESERVED, *dataset.outcome.columns()}
     variables: dict[str, Any] = {
         "expression": (("sample", "gene"), dataset.expression),
-        "label": ("sample", dataset.labels),
+        **{role: ("sample", values) for role, values in dataset.outcome.columns().items()},
     }
     if dataset.groups is not None:
         variables["group"] = ("sample", dataset.groups)
@@ -68,14 +74,15 @@ def load(
         variables["symbol"] = ("gene", dataset.symbols)
     for name, values in dataset.sheet.items():
         if (values != dataset.samples).any():
-            variables[f"sheet_{name}" if name in _RESERVED else name] = ("sample", values)
+            variables[f"sheet_{name}" if name in reserved else name] = ("sample", values)
     attrs: dict[str, Any] = {"name": dataset.name, "notes": list(dataset.notes)}
+    attrs["outcome"] = list(dataset.outcome.columns())
     if dataset.grouping == "none":
         attrs["group"] = "none"
     if dataset.positive is not None:
         attrs["positive"] = dataset.positive
     if dataset.covariates:
-        attrs["covariates"] = [f"sheet_{c}" if c in _RESERVED else c for c in dataset.covariates]
+        attrs["covariates"] = [f"sheet_{c}" if c in reserved else c for c in dataset.covariates]
     if kept := text_list(keep):
         attrs["keep"] = list(kept)
     if classes is not None:  # or a class called "unknown" would be dropped later

@@ -6,14 +6,16 @@ from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
+import pandas as pd
 
-from gridrun.arrays import Indices, Matrix, Strings
+from gridrun.arrays import Indices, Matrix, Strings, Vector
 from gridrun.core.errors import pasteable, some
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import strings
 from gridrun.data.tables.table import add_field
 
+_FEWEST_RANKS = 12  # with fewer, one gene of thousands may follow the outcome by chance
 # Ways in which a name can be unlike a gene's. Each counts only where few names are like that.
 _WORDY = [
     re.compile(r"(?<![A-Za-z\d])[A-Za-z][a-z]{2,}(?![a-z\d])").search,  # Shrinkage, beside TP53
@@ -22,13 +24,14 @@ _WORDY = [
 ]
 
 
-def without_impostors(dataset: Dataset, label: str, keep: tuple[str, ...]) -> Dataset:
+def without_impostors(dataset: Dataset, fields: list[str], keep: tuple[str, ...]) -> Dataset:
     """Move the columns that are not genes to the sheet, except those named in `keep`."""
     X, genes = dataset.expression, dataset.genes
     reasons = {
-        f"named after the label {label!r}": _named_after(genes, label),
+        **{f"named after the label {name!r}": _named_after(genes, name) for name in fields},
         "named unlike the genes": _named_unlike(genes),
-        "a copy of the label": [] if _is_discrete(X) else label_copies(X, dataset.y, 0.02),
+        "named like an outcome": _named_like_outcomes(genes),
+        "a copy of the label": [] if _is_discrete(X) else outcome_copies(dataset, 0.02),
         "whole numbers, unlike the genes": _whole_numbers(X),
     }
     aside: list[int] = []
@@ -69,6 +72,11 @@ def _named_after(genes: Strings, label: str) -> list[int]:
     return found if words and 2 * len(found) < len(genes) else []
 
 
+def _named_like_outcomes(genes: Strings) -> list[int]:
+    found = [column for column, name in enumerate(genes) if vocabulary.is_endpoint(name)]
+    return found if 2 * len(found) < len(genes) else []
+
+
 def _named_unlike(genes: Strings) -> Iterator[int]:
     if len(genes) < 15:
         return
@@ -89,7 +97,35 @@ def _is_discrete(X: Matrix) -> bool:
     return len(np.unique(X[:: len(X) // 50 + 1, :: X.shape[1] // 200 + 1])) <= 10
 
 
-def label_copies(X: Matrix, y: Indices, tolerance: float) -> list[int]:
+def outcome_copies(dataset: Dataset, tolerance: float) -> list[int]:
+    """The genes that all but equal the class, the event, the time or the target."""
+    found: set[int] = set()
+    for values in dataset.outcome.columns().values():
+        if values.dtype.kind == "f":
+            found.update(_in_same_order(dataset.expression, values, 1 - 2 * tolerance**2))
+        else:
+            codes = np.unique(values, return_inverse=True)[1]
+            found.update(_label_copies(dataset.expression, codes, tolerance))
+    return sorted(found)
+
+
+def _in_same_order(X: Matrix, values: Vector, least: float) -> list[int]:
+    """The genes with this rank correlation or more, as the values have in any unit or scale."""
+    order = np.unique(values, return_index=True)[1]
+    spread = X[order[:: -(-len(order) // 24)]]  # a few rows rule out nearly every gene
+    steps = np.sign(spread[2:] - spread[:-2])
+    suspects = np.flatnonzero(abs(np.nansum(steps, axis=0)) >= 0.8 * (abs(steps) > 0).sum(axis=0))
+    suspects = suspects[np.nansum(abs(steps[:, suspects]), axis=0) > 1]
+    found = []
+    for gene in suspects.tolist():
+        known = ~np.isnan(X[:, gene])
+        ranks = pd.DataFrame({"gene": X[known, gene], "outcome": values[known]}).rank()
+        if ranks.nunique().min() >= _FEWEST_RANKS and abs(ranks.corr().to_numpy()[0, 1]) >= least:
+            found.append(gene)
+    return found
+
+
+def _label_copies(X: Matrix, y: Indices, tolerance: float) -> list[int]:
     """The genes that vary within a class by no more than `tolerance` of the classes' gap."""
     members = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
     spare = len(y) - len(members)

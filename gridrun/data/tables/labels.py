@@ -9,6 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.core.outcome import Classes
 from gridrun.data.covariates import check_covariates
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients
@@ -16,9 +17,12 @@ from gridrun.data.partitions import numbered, stems
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.impostors import without_impostors
 from gridrun.data.tables.limits import MAX_MAGNITUDE
+from gridrun.data.tables.quantities import read_quantity
 from gridrun.data.tables.raw import as_text
 from gridrun.data.tables.roles import Roles
-from gridrun.data.tables.table import Table, is_categorical
+from gridrun.data.tables.table import Table, field_name, is_categorical
+
+_Read = tuple[Dataset, Mask, list[str]]  # with its rows of the table, and the outcome's fields
 
 
 class NoLabel(InputError):
@@ -41,7 +45,7 @@ def _described(table: Table, name: str) -> str:
 
 def choose_label(table: Table, label: str | None, *taken: str | None) -> str:
     if label is not None:
-        return _field_name(table, "label", label)
+        return field_name(table, "label", label)
     candidates = [name for name in _candidates(table) if name not in taken]
     if not candidates:
         known = f" It has {some(table.sheet)}." if table.sheet else ""
@@ -60,17 +64,6 @@ def choose_label(table: Table, label: str | None, *taken: str | None) -> str:
     if not vocabulary.is_label(name) and name != table.label:
         table.notes.append(f"The label is taken to be {_described(table, name)}.")
     return name
-
-
-def _field_name(table: Table, role: str, name: str) -> str:
-    """The field that an option names. Case, spaces and underscores need not agree."""
-    if name in table.sheet:
-        return name
-    wanted = name.lower().replace("_", " ")
-    alike = [field for field in table.sheet if field.lower().replace("_", " ") == wanted]
-    if len(alike) != 1:
-        raise unknown(f"{role} column", name, table.sheet)
-    return alike[0]
 
 
 def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
@@ -122,38 +115,49 @@ def _names(given: Strings | None, kind: str, count: int) -> Strings:
 
 def labelled(table: Table, name: str, roles: Roles) -> Dataset:
     """The samples of a table that have a label, with their groups."""
-    label, group, classes = roles.label, roles.group, roles.classes
+    group = roles.group
     independent = group is not None and group.lower() == "none"
     group, values = (None, None) if independent or not group else _named_groups(table, group)
-    covariates = tuple(dict.fromkeys(_field_name(table, "covariate", c) for c in roles.covariates))
-    label = choose_label(table, label, group, *covariates)
-    if group == label:
-        raise InputError(f"{label!r} cannot be both the label and the group.")
-    whole = unlabelled(table, name, label, classes)
-    keep, notes = _samples_to_keep(whole, table.sheet[label], classes)
-    labels = whole.labels[keep]
-    _check_classes(labels, label)
-    if not classes:
-        _check_spelling(labels)
-    dataset = replace(
-        whole.take(keep),
-        grouping="none" if independent else "named" if group else "found",
-        notes=(*whole.notes, *notes),
-    )
+    covariates = tuple(dict.fromkeys(field_name(table, "covariate", c) for c in roles.covariates))
+    read = _with_classes if roles.kind is Classes else _with_quantity
+    dataset, keep, fields = read(table, name, roles, group, *covariates)
+    if group in fields:
+        raise InputError(f"{group!r} cannot be both the label and the group.")
+    dataset = replace(dataset, grouping="none" if independent else "named" if group else "found")
     dataset = _with_clinical_roles(dataset, covariates, table.categorical, roles.positive)
     if table.keep is not None:
-        dataset = without_impostors(dataset, label, table.keep)
+        dataset = without_impostors(dataset, fields, table.keep)
     if group and values is not None:
         return _grouped(dataset, group, values[keep])
     if independent or not (found := find_patients(dataset)):
         return dataset
     source = found.option if found.option in dataset.sheet else "the names"
     note = (
-        f"Grouped {len(labels)} samples into {numbered(found.values).max() + 1} patients by "
+        f"Grouped {keep.sum()} samples into {numbered(found.values).max() + 1} patients by "
         f"{source} ({some(dict.fromkeys(filter(None, found.values)), 3)}), so that each patient "
         "stays in one fold. Set dataset.group=none if the samples are independent."
     )
     return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
+
+
+def _with_classes(table: Table, name: str, roles: Roles, *taken: str | None) -> _Read:
+    label = choose_label(table, roles.label, *taken)
+    whole = unlabelled(table, name, label, roles.classes)
+    keep, notes = _samples_to_keep(whole, table.sheet[label], roles.classes)
+    _check_classes(whole.labels[keep], label)
+    if not roles.classes:
+        _check_spelling(whole.labels[keep])
+    return replace(whole.take(keep), notes=(*whole.notes, *notes)), keep, [label]
+
+
+def _with_quantity(table: Table, name: str, roles: Roles, *taken: str | None) -> _Read:
+    whole = unlabelled(table, name)
+    fields, labels, notes = read_quantity(table, roles, whole.samples)
+    if not (keep := labels != "").any():
+        raise InputError(f"No sample has a usable {' and '.join(fields)}.")
+    sheet = {field: values for field, values in whole.sheet.items() if field not in fields}
+    whole = replace(whole, labels=labels, kind=roles.kind, sheet=sheet)
+    return replace(whole.take(keep), notes=(*whole.notes, *notes)), keep, fields
 
 
 def _with_clinical_roles(
@@ -178,7 +182,7 @@ def _named_groups(table: Table, group: str) -> tuple[str, Strings]:
         return group, values
     if group == "sample" and group not in table.sheet:
         return group, names[group]
-    group = _field_name(table, "group", group)
+    group = field_name(table, "group", group)
     return group, table.sheet[group]
 
 
@@ -233,9 +237,12 @@ def _check_classes(labels: Strings, label: str) -> None:
     if not counts:
         raise InputError(f"The label {label!r} has no values.")
     if len(counts) == len(labels) > 3 or len(counts) > max(20, len(labels) / 2):
+        advice = "Set dataset.label to a column of classes."
+        if all(map(vocabulary.is_number, counts)):
+            advice += f" To predict the number, set {pasteable('target', label)} in its place."
         raise InputError(
             f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
-            "so it is an id or a measurement. Set dataset.label to a column of classes."
+            f"so it is an id or a measurement. {advice}"
         )
 
 

@@ -127,7 +127,7 @@ def sample_ids(sheet: Fields, reading: Reading) -> Strings | None:
     """The field that best names the samples, if any does."""
 
     def could_be(name: str) -> bool:
-        if name == reading.roles.label or vocabulary.is_phenotype(name):
+        if name in reading.roles.outcome_fields or vocabulary.is_phenotype(name):
             return False
         if vocabulary.is_sample_id(name) or vocabulary.is_index(name):
             return True

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gridrun.arrays import Matrix, Strings
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, unknown
 from gridrun.core.method import check
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.roles import Roles
@@ -85,3 +85,14 @@ def as_matrix(values: Any) -> Matrix:
         return np.ascontiguousarray(dense, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Expression must be numbers: {error}.") from error
+
+
+def field_name(table: Table, role: str, name: str) -> str:
+    """The field that an option names. Case, spaces and underscores need not agree."""
+    if name in table.sheet:
+        return name
+    wanted = name.lower().replace("_", " ")
+    alike = [field for field in table.sheet if field.lower().replace("_", " ") == wanted]
+    if len(alike) != 1:
+        raise unknown(f"{role} column", name, table.sheet)
+    return alike[0]

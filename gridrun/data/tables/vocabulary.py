@@ -87,6 +87,28 @@ is_unknown = _named(
     r"\[(discrepancy|pending)\]|'?--+|\?+|\.",
 )
 
+# How a patient's follow-up ended.
+is_event = _named(
+    r"dead|deceased|died|death|expired|(dead|died)_(of|with|from)_.*|dod|event|fail(ed|ure)"
+    r"|relapsed?|recurr(ed|ence)|progress(ed|ion)|recurred/progressed|metastasis"
+)
+is_no_event = _named(
+    r"(alive|living)(_with.*)?|censor(ed)?|ned|awd|lost(_to_follow_up)?|no_evidence_of_disease"
+    r"|(disease|event|progression|relapse|recurrence)_free"
+    r"|non?_(event|relapse|recurrence|progression|metastasis)"
+)
+is_yes = _named("1|t|true|y|yes")
+is_no = _named("0|f|false|n|no")
+may_mark_censoring = _named(r".*(?<!un)(cens|cnsr|alive|living|survived|survivor).*")
+# An outcome, whichever the run predicts. EFS and DSS1 are genes.
+_ENDPOINT = "os|pfs|dfs|rfs|dss|pfi|dfi|dmfs"
+is_endpoint = _named(
+    rf"(?-i:{_ENDPOINT.upper()})|({_ENDPOINT}|efs|ttp|surv|survival|fu)"
+    rf"_(time|event|status|cens\w*|days|months|years|ind){_UNIT}",
+    r"days_to_.*|vital_status|(time|event|status|dead|death|censored)",
+    rf"(.*{_BREAK})?(ln|log\d*)?([ie]c|gi)_50({_BREAK}.*)?|(.*{_BREAK})?(auc|viability)({_BREAK}.*)?",
+)
+
 _GENE_ID = (
     rf"\#?(gene|probe(_set)?|transcript|feature)s?{_ID}|id_ref|(gene_)?accession(_number)?"
     rf"|(ensembl|entrez)(_gene)?{_ID}|(target|tracking)_id"

@@ -1,0 +1,2 @@
+# Ridge regression, or Cox's model with a ridge penalty
+_target_: gridrun.classifiers.ridge.Ridge

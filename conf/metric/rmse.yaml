@@ -1,0 +1,2 @@
+# The root of the mean squared error
+_target_: gridrun.metrics.numbers.Rmse

@@ -1,0 +1,2 @@
+# Each gene's own concordance with survival
+_target_: gridrun.selectors.filters.survival.Concordance

@@ -1,0 +1,2 @@
+# Each gene's correlation with the target
+_target_: gridrun.selectors.filters.correlation.Correlation

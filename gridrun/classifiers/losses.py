@@ -1,0 +1,73 @@
+"""What a linear model of survival or of a number minimises, as a sum over the training rows."""
+
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+
+from gridrun.arrays import Matrix, Vector
+from gridrun.core.outcome import Survival
+from gridrun.core.samples import Samples
+from gridrun.core.training import Training, shared
+from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
+
+
+class Loss(Protocol):
+    """Of a value for each row. `origin + unit * value` is the prediction."""
+
+    @property
+    def origin(self) -> float: ...
+
+    @property
+    def unit(self) -> float: ...
+
+    def at(self, values: Vector) -> tuple[Vector, float]:
+        """The residuals, which are the negative gradient, and the loss."""
+
+    def curvature(self, values: Vector, Z: Matrix) -> Matrix:
+        """The Hessian, by the weights of the columns of `Z`."""
+
+
+class SquaredError(NamedTuple):
+    """Half the squared error of the standardised target."""
+
+    y: Vector
+    origin: float
+    unit: float
+
+    def at(self, values: Vector) -> tuple[Vector, float]:
+        residuals = self.y - values
+        return residuals, float(residuals @ residuals) / 2
+
+    def curvature(self, values: Vector, Z: Matrix) -> Matrix:
+        return Z.T @ Z
+
+
+class PartialLikelihood(NamedTuple):
+    """Cox's, with Breslow's ties and a baseline hazard for each cohort. Values are log hazards."""
+
+    sets: RiskSets
+    event: Vector
+    origin: float = 0.0
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, samples: Samples) -> Self:
+        time, event = samples.outcome.values.T
+        return cls(RiskSets.of(time, event > 0, samples.cohort), event.copy())
+
+    def at(self, values: Vector) -> tuple[Vector, float]:
+        expected, loss = expected_events(self.sets, values)
+        return self.event - expected, loss
+
+    def curvature(self, values: Vector, Z: Matrix) -> Matrix:
+        weighted = Z * np.sqrt(expected_events(self.sets, values)[0])[:, None]
+        means = means_at_risk(self.sets, values, Z)
+        return weighted.T @ weighted - means.T @ means
+
+
+@shared
+def loss_of(train: Training) -> Loss:
+    if isinstance(train.samples.outcome, Survival):
+        return PartialLikelihood.of(train.samples)
+    origin, unit = float(train.y.mean()), float(train.y.std()) or 1.0
+    return SquaredError((train.y - origin) / unit, origin, unit)

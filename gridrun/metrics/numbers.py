@@ -1,0 +1,90 @@
+"""The metrics of a predicted number, over the pooled predictions of all folds."""
+
+from math import inf
+
+import numpy as np
+
+from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.core.outcome import Number, Outcome
+from gridrun.metrics.base import Metric, Tests
+
+
+class NumberMetric(Metric):
+    form, needs, outcomes = ".3f", "score", (Number,)
+
+    def chance(self, outcome: Outcome) -> float:
+        return 0.0
+
+    def n_effective(self, sizes: Indices) -> float:
+        return float(sizes.sum())
+
+
+class Rmse(NumberMetric):
+    title = "RMSE"
+    meaning = "the root of the mean squared error, in the units of the target"
+    form, sign, limits = ".4g", -1, (0, inf)
+
+    def chance(self, outcome: Outcome) -> float:
+        return float(outcome.values.std())
+
+    def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
+        return _squared_errors(tests, predictions)
+
+    def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
+        with np.errstate(invalid="ignore"):
+            return np.sqrt(weights @ summary.T / weights.sum(axis=1, keepdims=True))
+
+
+class R2(NumberMetric):
+    title = "R²"
+    meaning = (
+        "the share of the target’s variance that the predictions explain, and is below 0 where "
+        "they do worse than its mean"
+    )
+    limits = (-inf, 1)
+
+    def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
+        return _squared_errors(tests, predictions)
+
+    def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
+        y = tests.outcome.values[tests.starts]
+        with np.errstate(invalid="ignore"):
+            spread = (weights * _deviations(y, weights) ** 2).sum(axis=1, keepdims=True)
+            return 1 - weights @ summary.T / np.where(spread > 0, spread, np.nan)
+
+
+class Spearman(NumberMetric):
+    title = "Spearman correlation"
+    meaning = "the correlation between the ranks of the predicted and of the observed values"
+    limits = (-1, 1)
+
+    def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
+        return predictions[..., 0]
+
+    def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
+        """0 where either side is constant."""
+        weights = (weights / np.bincount(tests.trial)).take(tests.trial, axis=1)
+        truth = _unit_ranks(tests.outcome.values, weights) * weights
+        scores = [(truth * _unit_ranks(row, weights)).sum(axis=1) for row in summary]
+        return np.where(np.isnan(summary).any(axis=1), np.nan, np.transpose(scores))
+
+
+def _squared_errors(tests: Tests, predictions: np.ndarray) -> Matrix:
+    return tests.by_trial((predictions[..., 0] - tests.outcome.values) ** 2)
+
+
+def _deviations(values: Vector, weights: Matrix) -> Matrix:
+    """Draws × values, from each draw's mean. Exactly 0 where the values that it holds are equal."""
+    shifted = values - values[weights.argmax(axis=1), None]
+    return shifted - (weights * shifted).sum(axis=1, keepdims=True) / weights.sum(axis=1)[:, None]
+
+
+def _unit_ranks(values: Vector, weights: Matrix) -> Matrix:
+    """Draws × values: mid-ranks by weight, centred, and with a weighted length of 1."""
+    order = values.argsort()
+    _, firsts, at = np.unique(values[order], return_index=True, return_inverse=True)
+    tied = np.add.reduceat(weights.take(order, axis=1), firsts, axis=1)
+    through = tied.cumsum(axis=1)
+    ranks = through - (tied + through[:, -1:]) / 2
+    length = np.sqrt((tied * ranks**2).sum(axis=1, keepdims=True))
+    return (ranks / np.where(length > 0, length, np.inf)).take(at[order.argsort()], axis=1)
