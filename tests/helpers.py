@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gridrun.core.options import option_names, read_option, target_of
+from gridrun.core.outcome import Classes
 from gridrun.core.training import Training
 
 ROOT = Path(__file__).parents[1]
@@ -20,6 +22,12 @@ def shared_file(relative):
     if not (SHARED / relative).exists():
         pytest.skip(f"needs {relative}, which is kept outside the project: set GRIDRUN_SHARED")
     return SHARED / relative
+
+
+def options_for(group, kind=Classes):
+    """The names of the options that take this kind of outcome."""
+    targets = {name: target_of(read_option(group, name)) for name in option_names(group)}
+    return [name for name, target in targets.items() if issubclass(kind, target.outcomes)]
 
 
 @cache

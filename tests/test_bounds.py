@@ -8,10 +8,9 @@ import pytest
 from numba.extending import is_jitted
 
 import gridrun
-from gridrun.core.options import option_names
 from gridrun.kernels.nearest import offer
 from tests.cubes import DONE, FAILED
-from tests.helpers import planted
+from tests.helpers import options_for, planted
 
 pytestmark = pytest.mark.bounds
 
@@ -42,7 +41,7 @@ def test_no_method_leaves_its_arrays(run, axis, shape):
     X[:, 0] = 7
     if axis == "preprocess":
         X[np.random.default_rng(0).random(X.shape) < 0.05] = np.nan
-    grid = {"preprocess": "minmax", "classifier": "gnb", axis: option_names(axis) + VARIANTS[axis]}
+    grid = {"preprocess": "minmax", "classifier": "gnb", axis: options_for(axis) + VARIANTS[axis]}
     cube = run(X, data.y, k=[1, shape[1]], cv="holdout", group="none", workers=1, **grid)
     assert not (cube.status == FAILED).any()
     assert (cube.status == DONE).mean() > 0.8

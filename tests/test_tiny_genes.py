@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from gridrun.classifiers.registry import as_classifier
-from gridrun.core.options import option_names
 from gridrun.core.training import Training
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from tests.helpers import planted
+from tests.helpers import options_for, planted
 
 N_TRAIN, N_GENES = 20, 6
 
@@ -42,7 +41,7 @@ def test_a_gene_in_small_units_is_still_scaled(steps):
     np.testing.assert_allclose(prepared(steps, 1e-15)[0].X, prepared(steps, 1.0)[0].X, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", option_names("selector"))
+@pytest.mark.parametrize("name", options_for("selector"))
 def test_every_selector_chooses_as_if_it_were_constant(name):
     selector = as_selector(name)
     for steps, (train, _), (constant, _) in cases():
@@ -54,7 +53,7 @@ def test_every_selector_chooses_as_if_it_were_constant(name):
                 assert genes.tolist() == select(selector, constant, N_GENES).tolist(), steps
 
 
-@pytest.mark.parametrize("name", option_names("classifier"))
+@pytest.mark.parametrize("name", options_for("classifier"))
 def test_every_classifier_predicts_as_if_it_were_constant(name):
     classifier = as_classifier(name)
     for steps, (train, test), (constant, same_test) in cases():

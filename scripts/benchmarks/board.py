@@ -26,7 +26,6 @@ from threadpoolctl import threadpool_limits
 import gridrun
 from gridrun import analysis
 from gridrun.classifiers.registry import as_classifier
-from gridrun.core.options import option_names
 from gridrun.core.training import Training
 from gridrun.data.sources.simulated import simulated
 from gridrun.grid.metrics import measure
@@ -36,6 +35,7 @@ from gridrun.selectors.base import Filter
 from gridrun.selectors.registry import as_selector
 from scripts.benchmarks import plain, process, tables
 from scripts.benchmarks.plain import K, seconds
+from tests.helpers import options_for
 
 SHAPES = [(60, 2000), (250, 25_000), (1000, 60_000), (20_000, 500)]
 METRICS = [
@@ -92,7 +92,7 @@ def selectors(shapes, only):
             ours, command(shape, f"selector={name}"), timer and plain_seconds(timer, shape)
         )
 
-    names = [name for name in option_names("selector") if name in (only or [name])]
+    names = [name for name in options_for("selector") if name in (only or [name])]
     show("Selector", shapes, ((name, [time(name, shape) for shape in shapes]) for name in names))
 
 
@@ -117,7 +117,7 @@ def classifiers(shapes, only):
 
         return entry(ours, command(shape, f"classifier={name}"), factor * seconds(fit_and_score))
 
-    names = [name for name in option_names("classifier") if name in (only or [name])]
+    names = [name for name in options_for("classifier") if name in (only or [name])]
     show("Classifier", shapes, ((name, [time(name, shape) for shape in shapes]) for name in names))
 
 
@@ -263,7 +263,7 @@ def growth(_, only):
             "memory": memory(name, X) / memory(name, tenths[0]),
         }
 
-    names = only or option_names("selector")
+    names = only or options_for("selector")
     ratios = pd.DataFrame({n: growths(n) for n in names if isinstance(as_selector(n), Filter)})
     process.header("5,000 to 50,000 genes", "Median", "Most", "Over twelve")
     for name, row in ratios.iterrows():

@@ -21,7 +21,7 @@ from gridrun.core.options import option_names
 from gridrun.core.training import Training
 from gridrun.model import Model, fit_panel, predict
 from tests.cubes import COUNTING_SELECTOR
-from tests.helpers import planted, shared_file
+from tests.helpers import options_for, planted, shared_file
 
 DATA = planted(100, 40, n_classes=3, shift=2.0)
 TABLE = pd.DataFrame(DATA.X).add_prefix("g")
@@ -53,7 +53,7 @@ def test_a_model_predicts_as_the_same_scikit_learn_pipeline(fitted, classifier, 
 
 @pytest.mark.parametrize(
     "grid",
-    [{"classifier": name} for name in option_names("classifier")]
+    [{"classifier": name} for name in options_for("classifier")]
     + [{"preprocess": f"{name}+minmax"} for name in option_names("preprocess")],
     ids=str,
 )

@@ -8,14 +8,13 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 import gridrun.selectors
-from gridrun.core.options import option_names
 from gridrun.core.training import Training
 from gridrun.selectors.base import SubsetSelector, select
 from gridrun.selectors.registry import as_selector
 from tests.cubes import opened
-from tests.helpers import planted
+from tests.helpers import options_for, planted
 
-NAMES = [name for name in option_names("selector") if name != "none"]
+NAMES = [name for name in options_for("selector") if name != "none"]
 SUPERVISED = [name for name in NAMES if name not in ("random", "laplacian")]
 
 
@@ -90,7 +89,7 @@ def test_a_class_of_two_samples(name, n_classes):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("name", option_names("selector"))
+@pytest.mark.parametrize("name", options_for("selector"))
 def test_it_is_a_scikit_learn_transformer(name):
     check_estimator(transformer(name))
 
@@ -125,7 +124,7 @@ def test_every_selector_and_classifier_runs_in_one_grid(run):
     data = planted(36, 30, n_classes=3, shift=3.0)
     cube = run(
         {"d": (data.X, data.y)},
-        selector=option_names("selector"),
+        selector=options_for("selector"),
         classifier="knn",
         k=[3, 6],
         folds=2,
@@ -136,5 +135,5 @@ def test_every_selector_and_classifier_runs_in_one_grid(run):
         .sel(selector=NAMES)
         .all()
     )
-    cube = run(data.X, data.y, classifier=option_names("classifier"), k=5, folds=2)
+    cube = run(data.X, data.y, classifier=options_for("classifier"), k=5, folds=2)
     assert (cube.accuracy.mean("fold") > 0.7).all()
