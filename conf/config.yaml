@@ -12,6 +12,9 @@ ratio: null
 k: null
 seed: 0
 metric: null  # balanced_accuracy
+specificity: null
+sensitivity: null
+prevalence: null
 
 output: null  # results/<date and time>
 cache: results/.cache

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 import gridrun.analysis  # noqa: F401  # gives the cube its accessor
+from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.options import as_spec, instantiate, option_names, parameters_of
 from gridrun.data.sources.memory import as_dataset
@@ -53,6 +54,9 @@ def run(
     repeats: int | None = None,
     seed: int = 0,
     metric: str | None = None,
+    specificity: float | None = None,
+    sensitivity: float | None = None,
+    prevalence: float | None = None,
     cluster: Named = "local",
     workers: int | None = None,
     output: FilePath | None = None,
@@ -83,6 +87,8 @@ def run(
         folds, repeats, workers: Short for those parameters of `cv` and `cluster`.
         seed: Decides the splits and every other random choice.
         metric: The headline, which also decides the recommendation, such as "auc".
+        specificity, sensitivity: With two classes, what the model's cut-off is to reach.
+        prevalence: The share of the positive class at which to give predictive values.
         output, cache: The folders for this run's results, and for cells that later runs reuse.
         report, permutations, nested: The report, and the controls that go into it.
         timeout: Seconds that one call of a plug-in may take.
@@ -113,6 +119,7 @@ def run(
         cv=_spec("cv", cv, "stratified") | _given(folds=folds, repeats=repeats),
         seed=seed,
         metric=metric,
+        aim=Aim(specificity=specificity, sensitivity=sensitivity, prevalence=prevalence),
         recommended=recommended,
     )
     settings = runner.Settings(

@@ -8,6 +8,7 @@ from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.choice import Recommendation, best_cell, estimate, recommend
 from gridrun.analysis.comparisons import Ranking, compare, rank, rank_scores, rivals
 from gridrun.analysis.covariates import AddedValue, added_value
+from gridrun.analysis.decisions import Decision, decision
 from gridrun.analysis.predictions import class_rates, confusion, misclassified, roc
 from gridrun.analysis.selections import genes, overlap, stability
 from gridrun.analysis.statistics import corrected_t_test, friedman, nogueira, win_tie_loss
@@ -15,6 +16,7 @@ from gridrun.analysis.statistics import corrected_t_test, friedman, nogueira, wi
 __all__ = [
     "Accessor",
     "AddedValue",
+    "Decision",
     "Estimate",
     "Ranking",
     "Recommendation",
@@ -24,6 +26,7 @@ __all__ = [
     "compare",
     "confusion",
     "corrected_t_test",
+    "decision",
     "estimate",
     "friedman",
     "genes",

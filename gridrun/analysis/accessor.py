@@ -6,7 +6,7 @@ from typing import Any
 
 import xarray as xr
 
-from gridrun.analysis import choice, comparisons, covariates, predictions, selections
+from gridrun.analysis import choice, comparisons, covariates, decisions, predictions, selections
 
 
 def _method(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -28,6 +28,7 @@ class Accessor:
     best_cell = _method(choice.best_cell)
     recommend = _method(choice.recommend)
     added_value = _method(covariates.added_value)
+    decision = _method(decisions.decision)
     genes = _method(selections.genes)
     stability = _method(selections.stability)
     overlap = _method(selections.overlap)

@@ -9,16 +9,19 @@ import numpy as np
 from gridrun.analysis.cautions import cautions, confounders, tested_units
 from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
 from gridrun.analysis.covariates import added_value
+from gridrun.analysis.decisions import Decision, obstacle
 from gridrun.analysis.results import Results
+from gridrun.core.aim import Aim
 from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
 from gridrun.store.cube import output_of
 
 Findings = dict[str, Any]
 SUMMARY = "summary.json"
+_MOST_RANKED = 300_000  # predictions
 
 
-def findings(results: Results, controls: dict[str, Any]) -> Findings:
+def findings(results: Results, controls: dict[str, Any], aim: Aim | None = None) -> Findings:
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
     number = shown_number(results)
     auto = results.data.attrs["auto"]
@@ -56,6 +59,8 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     if results.samples.covariates is not None:
         added = added_value(results)
         found["added_value"] = added._asdict() | {"covariates": added.covariates._asdict()}
+    if not obstacle(results, number):
+        found["decision"] = Decision(results, number, aim or Aim()).summary() | _auc(results, found)
     if not results.is_control[results.best]:
         advice = recommend(results)
         found["recommendation"] = _cell(Choice(*advice[:3]), results) | {
@@ -67,12 +72,20 @@ def findings(results: Results, controls: dict[str, Any]) -> Findings:
     return found
 
 
-def reported_metric(output: str | Path) -> str | None:
-    """The metric of the report that was last written there, if any."""
+def last_report(output: str | Path) -> dict[str, Any]:
+    """The summary that was last written there, with its metric and aim. Empty if there is none."""
     try:
-        return json.loads((output_of(output) / SUMMARY).read_bytes()).get("metric")
+        return json.loads((output_of(output) / SUMMARY).read_bytes())
     except (OSError, ValueError):
-        return None
+        return {}
+
+
+def _auc(results: Results, found: Findings) -> dict[str, Any]:
+    """The headline that `metric=auc` would give, unless the grid is large enough to slow that."""
+    if results.metric.name == "auc":
+        return {"auc": found["estimate"]}
+    is_quick = results.finished.size * results.test_fold.size <= _MOST_RANKED
+    return {"auc": estimate(results, metric="auc")._asdict() if is_quick else None}
 
 
 def _cell(choice: Choice, results: Results) -> dict[str, Any]:

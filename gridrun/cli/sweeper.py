@@ -13,6 +13,7 @@ from typing import Any
 from gridrun.cli import composition
 from gridrun.cli.composition import DEFAULTS, compose
 from gridrun.cli.overrides import parse
+from gridrun.core.aim import AIMS, Aim
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import as_spec, option_file, option_names, parameters_of, read_option
 from gridrun.data.sources.catalogue import at_hand, entries
@@ -65,6 +66,7 @@ class Sweeper:
             cv=self.only("cv"),
             seed=self.value("seed"),
             metric=self.value("metric"),
+            aim=Aim(**{key: self.value(key) for key in AIMS}),
             recommended=self.recommended,
         )
 

@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
@@ -79,6 +80,7 @@ class Request:
     cv: Spec
     seed: int
     metric: str | None = None
+    aim: Aim = field(default_factory=Aim)
     recommended: bool = False  # then sizes and repeats that are not given follow from the data
 
     def build(self) -> Grid:
@@ -129,6 +131,7 @@ class Request:
             "cv": plain("cv", self.cv),
             "seed": int(self.seed),
             "metric": self._metric().name,
+            **self.aim.given,
         }
 
     def _metric(self) -> Metric:

@@ -9,7 +9,7 @@ import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
 from gridrun.analysis.expression import standardised
-from gridrun.analysis.findings import reported_metric, shown_number
+from gridrun.analysis.findings import last_report, shown_number
 from gridrun.analysis.results import Cube
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
@@ -52,7 +52,8 @@ def fit_panel(
         The model, to `save` or to give to `predict`. Its genes are `symbols`, best first, and
         `about` has its configuration, estimate and cautions.
     """
-    results = Cube(output, metric or reported_metric(output)).results(dataset)
+    report = last_report(output)
+    results = Cube(output, metric or report.get("metric")).results(dataset)
     headline = estimate(results)
     chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
     fixed = len(choice) == len(results.axes)  # then even the random control may be refitted

@@ -1,11 +1,12 @@
 """What the page is made of: figures and tables, each of which is also saved as files."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import pandas as pd
 from markupsafe import Markup
 
 from gridrun.report.drawing import Svg
@@ -77,6 +78,17 @@ class Listing(NamedTuple):
 class Section(NamedTuple):
     title: str
     exhibits: Sequence[Figure | Listing]
+    text: Sequence[str] = ()  # what it found, in sentences that a results section can quote
+    methods: str = ""  # its sentences in the methods paragraph
+    items: Sequence[str] = ()  # those of TRIPOD+AI that it answers
+    folded: bool = False  # a detail, which opens on a click
+
+
+Exhibits = Iterator[Figure | Listing]
+
+
+def rows_of(table: pd.DataFrame) -> list[tuple[Any, ...]]:
+    return list(table.itertuples(index=False, name=None))
 
 
 def _formatted(value: Any, form: str) -> str:

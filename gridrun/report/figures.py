@@ -219,6 +219,42 @@ def roc_curves(by_class: Mapping[str, Roc]) -> Svg:
 
 
 @styled()
+def against_diagonal(
+    x: ArrayLike, band: ArrayLike, titles: tuple[str, str], points: bool = False
+) -> Svg:
+    """Shares against shares, as a line in a band or as points with bars.
+
+    `band` is points × (value, low, high), and `titles` are those of the two axes.
+    """
+    axes = (figure := Figure()).add_axes((0, 0, 228, 228))
+    _scale(axes, "x", (0, 1), titles[0])
+    _scale(axes, "y", (0, 1), titles[1])
+    axes.plot([0, 1], [0, 1], color=_MUTED, ls=_DASHED, lw=1)
+    value, low, high = np.transpose(band)
+    if points:
+        axes.vlines(x, low, high, colors=_BLUE, lw=1.4)
+        axes.plot(x, value, "o", color=_BLUE, ms=7, mec="white")
+    else:
+        axes.fill_between(x, low, high, color=_BLUE, alpha=0.16, lw=0)
+        axes.plot(np.append(0, x), np.append(0, value), color=_BLUE, lw=1.8)
+    return Svg.of(figure)
+
+
+@styled()
+def decision_curves(thresholds: Vector, benefits: Mapping[str, Vector]) -> Svg:
+    """A line of net benefit for each policy. One that does harm is cut off just below zero."""
+    axes = (figure := Figure()).add_axes((0, 0, 228, 228))
+    top = _range(np.concatenate(list(benefits.values())), ".0%")[1]
+    _scale(axes, "x", (0, 1), "Probability at which one would act")
+    _scale(axes, "y", (-top / 10, top), "Net benefit", "g")
+    for series, values in enumerate(benefits.values()):
+        shown = np.where(values < -top / 10, np.nan, values)
+        axes.plot(thresholds, shown, color=_colour(series), lw=1.8, zorder=9 - series)
+    _legend(figure, benefits, -42, 280)
+    return Svg.of(figure)
+
+
+@styled()
 def critical_difference(mean_ranks: Mapping[str, float], difference: float) -> Svg:
     """Demšar's diagram: a thick line joins methods whose ranks do not differ significantly."""
     figure, names = Figure(), sorted(mean_ranks, key=mean_ranks.__getitem__)

@@ -1,7 +1,7 @@
 """The answer in plain words, for the terminal and the page."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridrun.analysis.bootstrap import Estimate
@@ -19,6 +19,10 @@ class Answer(NamedTuple):
 
 def count(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
 
 
 def interval(estimate: Mapping[str, Any], metric: Metric) -> str:
@@ -58,13 +62,41 @@ def answer(found: Findings, metric: Metric) -> Answer:
     if cell is None:
         advice = "Nothing is recommended: only random genes finished, and they are a control."
     else:
-        choice = f"{genes_of(cell, found)}, with the {cell['classifier']} classifier."
-        advice = f"Use {choice}"
-        if not beats_chance(found, metric):
-            advice = f"No choice is shown to beat guessing. The likeliest is {choice}"
-    details = [*_choosing(found, metric), *_controls(found, metric)]
+        advice = _advice(found, metric)
+    details = [*added(found, metric), *evidence(found, metric)]
     claim = f"{expectation(estimate, metric)} Guessing gives {metric.show(found['chance'])}."
     return Answer(advice, claim, details, list(_cautions(found)))
+
+
+def _advice(found: Findings, metric: Metric) -> str:
+    cell, covariates = found["recommendation"], listed(found["covariates"])
+    choice = f"{genes_of(cell, found)}, with the {cell['classifier']} classifier"
+    if not beats_chance(found, metric):
+        return f"No choice is shown to beat guessing. The likeliest is {choice}."
+    if covariates and not genes_add(found, metric):
+        return f"The genes are not shown to add to {covariates}. The best try is {choice}."
+    return f"Use {choice}{covariates and f', beside {covariates}'}."
+
+
+def genes_add(found: Findings, metric: Metric) -> bool:
+    return Estimate(*(found["added_value"][key] for key in Estimate._fields)).beats(0, metric)
+
+
+def added(found: Findings, metric: Metric) -> Iterator[str]:
+    """What the genes add, where there are covariates."""
+    if gain := found.get("added_value"):
+        value, low, high = (format(gain[key], f"+{metric.form}") for key in Estimate._fields[1:])
+        alone = gain["covariates"]
+        yield (
+            f"With {listed(found['covariates'])} alone the {metric.title} is "
+            f"{metric.show(alone['value'])} ({interval(alone, metric)}). The genes change it by "
+            f"{value} (95% interval {low} to {high}), so they "
+            f"{'add value' if genes_add(found, metric) else 'are not shown to add anything'}."
+        )
+
+
+def evidence(found: Findings, metric: Metric) -> list[str]:
+    return [*_choosing(found, metric), *_controls(found, metric)]
 
 
 def _choosing(found: Findings, metric: Metric) -> Iterator[str]:

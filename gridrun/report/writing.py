@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from gridrun.analysis.comparisons import Axis, mean_scores
+from gridrun.analysis.decisions import aim_of
 from gridrun.analysis.findings import SUMMARY, Findings, findings
 from gridrun.analysis.results import Cube
 from gridrun.core.errors import unknown
@@ -17,9 +18,10 @@ from gridrun.metrics.base import Metric
 from gridrun.metrics.labels import DEFAULT
 from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
-from gridrun.report.dataset_sections import headline_figure, sections
-from gridrun.report.exhibits import Figure, Listing, Section
+from gridrun.report.checklist import checklist
+from gridrun.report.exhibits import Listing, Section
 from gridrun.report.files import replace_files
+from gridrun.report.sections import sections
 from gridrun.report.study_sections import comparison, overview
 
 REPORT, CONTROLS = "report.html", "controls.json"
@@ -32,7 +34,6 @@ class Chapter(NamedTuple):
     name: str
     prefix: str  # of its files
     found: Findings
-    headline: Figure | None
     sections: list[Section]
 
 
@@ -43,6 +44,7 @@ def write_report(
     metric: str | None = None,
     figures: str | Sequence[str] = (),
     dataset: str | Sequence[str] = (),
+    **asked: float,
 ) -> str:
     """Write every file of the run in the folder `output`, and return the answer in words.
 
@@ -50,6 +52,7 @@ def write_report(
     `metric` is a name such as "auc": by default the run's.
     `figures` is "pdf", "png" or both, to be saved beside each SVG file.
     `dataset` names those whose own figures are drawn: by default all, or none of more than 20.
+    `specificity`, `sensitivity` and `prevalence` are as for `gridrun.run`: by default the run's.
     """
     cube = Cube(output, metric)
     formats = list(dict.fromkeys(["svg", *_chosen("figure format", figures, _FORMATS)]))
@@ -57,6 +60,7 @@ def write_report(
     if not drawn and len(cube.names) <= _MOST_DRAWN:
         drawn = cube.names
     output, attrs = cube.output, cube.root.attrs
+    aim = aim_of(attrs, asked)
     identity = {key: attrs[key] for key in ("created", "data_hashes")}
     controls = shown = _kept_controls(output, identity) if controls is None else _plain(controls)
     if cube.metric.name != attrs["config"].get("metric", DEFAULT.name):
@@ -65,15 +69,11 @@ def write_report(
     chapters, scores = [], {axis: list[pd.DataFrame]() for axis in _AXES}
     for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
         results = cube.results(name)
-        found = findings(results, shown.get(name, {}))
+        found = findings(results, shown.get(name, {}), aim)
         slug = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]  # safe in a file's name
         prefix = f"{number}_{slug}_" if len(cube.names) > 1 else ""
-        headline, parts = None, sections(results, found)
-        if name not in drawn:
-            parts = _tables(parts)
-        elif found["estimate"]:
-            headline = headline_figure(found, cube.metric)
-        chapters.append(Chapter(name, prefix, found, headline, parts))
+        parts = sections(results, found, aim)
+        chapters.append(Chapter(name, prefix, found, parts if name in drawn else _tables(parts)))
         for axis in _AXES:
             scores[axis].append(mean_scores([results], axis))
 
@@ -81,6 +81,7 @@ def write_report(
     compared = (comparison(axis, pd.concat(scores[axis]), cube.metric) for axis in _AXES)
     across = [section for section in compared if section]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
+    summary |= aim.given
     files = _page_files(attrs, cube.metric, chapters, across, formats)
     files[SUMMARY] = _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})
     if controls:
@@ -100,8 +101,12 @@ def _chosen(kind: str, given: str | Sequence[str], known: list[str]) -> list[str
 
 
 def _tables(parts: list[Section]) -> list[Section]:
-    tables = {title: [e for e in exhibits if isinstance(e, Listing)] for title, exhibits in parts}
-    return [Section(title, exhibits) for title, exhibits in tables.items() if exhibits]
+    tables = [[e for e in part.exhibits if isinstance(e, Listing)] for part in parts]
+    return [
+        part._replace(exhibits=exhibits)
+        for part, exhibits in zip(parts, tables, strict=True)
+        if exhibits or part.text
+    ]
 
 
 def _page_files(
@@ -112,9 +117,11 @@ def _page_files(
     formats: list[str],
 ) -> dict[str, str | bytes]:
     opening = overview({chapter.name: chapter.found for chapter in chapters}, metric)
-    files = _files("", [Section("", opening), *across], formats)
-    for _, prefix, _, headline, parts in chapters:
-        files |= _files(prefix, [Section("", [headline] if headline else []), *parts], formats)
+    every = [part for chapter in chapters for part in chapter.sections]
+    tripod = checklist(every)
+    files = _files("", [Section("", opening), *across, tripod], formats)
+    for chapter in chapters:
+        files |= _files(chapter.prefix, chapter.sections, formats)
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -132,6 +139,8 @@ def _page_files(
         chapters=chapters,
         opening=opening,
         across=across,
+        tripod=tripod,
+        further_methods=list(dict.fromkeys(part.methods for part in every if part.methods)),
         formats=formats,
         most_drawn=_MOST_DRAWN,
         words=words,

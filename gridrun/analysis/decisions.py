@@ -1,0 +1,220 @@
+"""A decision between two classes: cut-offs, predictive values and probabilities."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from gridrun.analysis.bootstrap import jeffreys_interval, shared_luck
+from gridrun.analysis.calibration import (
+    Calibration,
+    cut_off,
+    margins,
+    net_benefit,
+    predictive_values,
+    sensitivities,
+)
+from gridrun.analysis.choice import chosen_number
+from gridrun.analysis.results import Configuration, Results, Source, results_of
+from gridrun.arrays import Indices, Mask
+from gridrun.core.aim import Aim
+from gridrun.core.errors import InputError
+from gridrun.core.folds import stratified_folds
+from gridrun.covariates.joint import floor_of
+from gridrun.data.description import likely_positive
+from gridrun.metrics.auc import Auc
+from gridrun.metrics.trials import Trials
+
+OWN = "own"  # the cut-off of the classifier itself, which the headline describes
+_USUAL_TARGETS = {"specificity": 0.9, "sensitivity": 0.9}
+_MOST_REPEATS, _MOST_PARTS, _PARTS_OF_ONE_FOLD = 10, 10, 5
+_BAND_DRAWS, _POSTERIOR_DRAWS, _TAILS = 400, 10_000, [0.025, 0.975]
+_PER_BIN, _FEWEST_BINS, _MOST_BINS = 20, 3, 10
+
+
+def decision(
+    source: Source,
+    dataset: str | None = None,
+    configuration: Configuration | None = None,
+    *,
+    metric: str | None = None,
+    specificity: float | None = None,
+    sensitivity: float | None = None,
+    prevalence: float | None = None,
+) -> "Decision":
+    """Return the cut-offs, the calibration and the curves of a configuration, for two classes.
+
+    source, dataset, metric: as for `estimate`.
+    configuration: a label for each axis; by default the recommended one.
+    specificity, sensitivity: what a cut-off is to reach; by default the run's, or else 0.9 each.
+    prevalence: for the predictive values; by default the run's, or else that of the samples.
+    """
+    results = results_of(source, dataset, metric)
+    number = chosen_number(results, configuration)
+    if why := obstacle(results, number):
+        raise InputError(why)
+    asked = Aim(specificity=specificity, sensitivity=sensitivity, prevalence=prevalence)
+    return Decision(results, number, aim_of(results.attrs, asked.given))
+
+
+def aim_of(attrs: dict[Any, Any], asked: dict[str, Any]) -> Aim:
+    """What is asked now, and for the rest what the run asked. A new target displaces the old."""
+    run = Aim.within(attrs["config"])
+    kept = {"prevalence": run.prevalence} if Aim(**asked).targets else run.given
+    return Aim(**kept | asked)
+
+
+def positive_class(results: Results) -> int:
+    named = results.fields["positive"]
+    return likely_positive(results.classes) if named is None else results.classes.index(named)
+
+
+def first_scores(results: Results, number: int) -> tuple[Indices, np.ndarray]:
+    """The first repeats' `test_fold`, and a configuration's scores in them."""
+    return results.test_fold[:_MOST_REPEATS], results.out_of_fold("score", number)[:_MOST_REPEATS]
+
+
+def obstacle(results: Results, number: int) -> str:
+    """Why there can be no `Decision`. Empty if there can."""
+    if len(results.classes) != 2:
+        return "A decision takes two classes."
+    test_fold, scores = first_scores(results, number)
+    if not np.isfinite(scores[test_fold >= 0]).all():
+        return "Cut-offs and probabilities take a classifier with scores."
+    if Auc().obstacle(results.trials.tests):
+        return "Cut-offs and probabilities take folds that test both classes, as metric=auc does."
+    for folds in test_fold:
+        for part in _parts(results, folds):
+            if len(np.unique(results.y[(folds >= 0) & ~part])) < 2:
+                return "Too few samples of a class were tested for cut-offs and probabilities."
+    return ""
+
+
+def _parts(results: Results, folds: Indices) -> Iterator[Mask]:
+    """A repeat's folds, merged if they are many, or divided if there is only one."""
+    numbers, tested = np.where(folds >= 0, folds % _MOST_PARTS, -1), folds >= 0
+    if not np.ptp(folds[tested]):
+        samples, random = results.samples.take(tested), np.random.RandomState(0)
+        numbers[tested] = stratified_folds(
+            results.y[tested], _PARTS_OF_ONE_FOLD, random, samples.groups
+        )
+    return (numbers == number for number in np.unique(numbers[tested]))
+
+
+class Decision:
+    """Each fold's cut-offs and calibration are learnt on the other folds' out-of-fold scores.
+
+    `is_positive`, `probability` and each of `calls` have an entry for each test of a sample.
+    """
+
+    def __init__(self, results: Results, number: int, aim: Aim) -> None:
+        positive, (test_fold, scores) = positive_class(results), first_scores(results, number)
+        self._results, self._tested = results, (tested := test_fold >= 0)
+        self._truth = truth = results.y == positive
+        self._margins = margins(scores, positive, floor_of(scores[tested]))
+        self.positive = results.classes[positive]
+        self.targets = _USUAL_TARGETS | aim.targets
+
+        probability = np.zeros(tested.shape)
+        calls = {rate: np.zeros(tested.shape, bool) for rate in self.targets}
+        for repeat, (folds, margin) in enumerate(zip(test_fold, self._margins, strict=True)):
+            for part in _parts(results, folds):
+                others = margin[(folds >= 0) & ~part], truth[(folds >= 0) & ~part]
+                probability[repeat, part] = Calibration.of(*others).probability(margin[part])
+                for rate, target in self.targets.items():
+                    calls[rate][repeat, part] = margin[part] > cut_off(*others, rate, target)
+        calls = {OWN: results.out_of_fold("predicted", number)[: len(tested)] == positive} | calls
+        self.calls = {name: called[tested] for name, called in calls.items()}
+        self.probability = probability[tested]
+        self.is_positive = np.broadcast_to(truth, tested.shape)[tested]
+        self._units = np.broadcast_to(results.samples.units, tested.shape)[tested]
+        self.prevalence = aim.prevalence or float(self.is_positive.mean())
+
+    def cut_offs(self) -> pd.DataFrame:
+        """Return a row for each cut-off and rate, with its `value`, `low` and `high`."""
+        rows, random = {}, np.random.default_rng(0)
+        for name, called in self.calls.items():
+            right = called == self.is_positive
+            values, draws = [], []
+            for side in (self.is_positive, ~self.is_positive):
+                values.append(share := right[side].mean())
+                n = self._n_effective(side)
+                draws.append(random.beta(n * share + 0.5, n * (1 - share) + 0.5, _POSTERIOR_DRAWS))
+            for own in (values, draws):
+                own += predictive_values(own[0], own[1], self.prevalence)
+            rates = ("sensitivity", "specificity", "ppv", "npv")
+            for rate, value, drawn in zip(rates, values, draws, strict=True):
+                low, high = np.quantile(drawn, _TAILS)
+                rows[name, rate] = value, np.minimum(low, value), np.maximum(high, value)
+        table = pd.DataFrame(rows, ["value", "low", "high"]).T
+        return table.rename_axis(["cut_off", "rate"])
+
+    def roc(self) -> pd.DataFrame:
+        """Return the sensitivity by false positive rate, with a pointwise 95% bootstrap band.
+
+        A repeat's folds are pooled, as they are for a cut-off, and the repeats are averaged.
+        """
+        results, ever = self._results, self._tested.any(axis=0)
+        trials = Trials(results.metric, results.samples, np.where(ever, 0, -1)[None], False)
+        weights, at = np.ones((1 + _BAND_DRAWS, len(ever))), np.linspace(0, 1, 201)
+        weights[1:, ever] = trials.weights(trials.resamples[:_BAND_DRAWS])
+        by_repeat = [
+            sensitivities(margin[own], self._truth[own], weights[:, own], at)
+            for margin, own in zip(self._margins, self._tested, strict=True)
+        ]
+        heights = np.ma.masked_invalid(by_repeat).mean(axis=0).filled(np.nan)
+        low, high = np.quantile(heights[~np.isnan(heights[:, 0])], _TAILS, axis=0)
+        columns = {
+            "value": heights[0],
+            "low": low.clip(max=heights[0]),
+            "high": high.clip(heights[0]),
+        }
+        return pd.DataFrame(columns, pd.Index(at, name="false_positive_rate"))
+
+    def calibration(self) -> pd.DataFrame:
+        """Return the share of positives, with its interval, in bins by mean probability."""
+        n_bins = np.clip(len(np.unique(self._units)) // _PER_BIN, _FEWEST_BINS, _MOST_BINS)
+        cuts = np.quantile(self.probability, np.arange(1, n_bins) / n_bins)
+        bins, rows = np.searchsorted(cuts, self.probability), {}
+        for own in (bins == number for number in np.unique(bins)):
+            share, n = self.is_positive[own].mean(), own.mean() * len(np.unique(self._units))
+            rows[self.probability[own].mean()] = share, *jeffreys_interval(share, n)
+        return pd.DataFrame(rows, ["value", "low", "high"]).T.rename_axis("probability")
+
+    def net_benefit(self) -> pd.DataFrame:
+        """Return the decision curve: by threshold, of acting on the `model` and on `all`."""
+        at = np.arange(1, 100) / 100
+        policies = {"model": self.probability, "all": np.ones(len(self.probability))}
+        columns = {name: net_benefit(p, self.is_positive, at) for name, p in policies.items()}
+        return pd.DataFrame(columns, pd.Index(at, name="threshold"))
+
+    @property
+    def brier(self) -> float:
+        return float(np.mean((self.probability - self.is_positive) ** 2))
+
+    @property
+    def slope(self) -> float:
+        """Of the outcome's log-odds on those predicted: 1 if calibrated, and 0 if no use."""
+        log_odds = logit(self.probability.clip(1e-12, 1 - 1e-12))
+        return float(Calibration.of(log_odds, self.is_positive).slope)
+
+    def summary(self) -> dict[str, Any]:
+        """Return the numbers as `summary.json` holds them."""
+        table = self.cut_offs().astype(object).where(pd.notna, None)
+        return {
+            "positive": self.positive,
+            "prevalence": self.prevalence,
+            "cut_offs": {
+                name: {"target": self.targets.get(name)} | table.loc[name].to_dict("index")
+                for name in self.calls
+            },
+            "brier": self.brier,
+            "brier_of_guessing": float(self.is_positive.var()),
+            "calibration_slope": self.slope,
+        }
+
+    def _n_effective(self, tests: Mask) -> float:
+        """The patients behind these tests, fewer for their shared luck, as for a headline."""
+        return len(np.unique(self._units[tests])) / (1 + shared_luck(self._results.trials) / 2)

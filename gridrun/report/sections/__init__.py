@@ -1,0 +1,25 @@
+"""A data set's sections. Each module's `section` returns None where it does not apply."""
+
+from gridrun.analysis.findings import Findings
+from gridrun.analysis.results import Results
+from gridrun.core.aim import Aim
+from gridrun.report.exhibits import Section
+from gridrun.report.sections import (
+    choices,
+    covariates,
+    decision,
+    errors,
+    evidence,
+    genes,
+    samples,
+)
+from gridrun.report.subject import Subject
+
+_IN_ORDER = (covariates, genes, decision, evidence, choices, errors)
+
+
+def sections(results: Results, found: Findings, aim: Aim) -> list[Section]:
+    """Only the samples are described where no configuration finished."""
+    subject = found["best_cell"] and Subject(results, found, aim)
+    parts = [module.section(subject) for module in _IN_ORDER if subject]
+    return [part for part in [*parts, samples.section(results, found)] if part]

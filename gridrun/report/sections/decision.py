@@ -1,0 +1,96 @@
+"""Cut-offs, predictive values and probabilities. It applies to two classes."""
+
+from functools import partial
+from typing import Any
+
+from gridrun.analysis.decisions import OWN, Decision, obstacle
+from gridrun.metrics.auc import Auc
+from gridrun.report import figures, words
+from gridrun.report.exhibits import Exhibits, Figure, Listing, Section
+from gridrun.report.subject import Subject
+
+_RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+_METHODS = (
+    "Cut-offs and a logistic (Platt) calibration were learnt for each fold on the out-of-fold "
+    "scores of the other folds’ samples, or for a single split on the other fifths of the tested "
+    "samples. Sensitivity, specificity and predictive values have Jeffreys’ intervals, and the ROC "
+    "curve a pointwise bootstrap band. The probabilities were judged by a calibration plot, the "
+    "Brier score and a decision curve (Vickers and Elkin, 2006)."
+)
+
+
+def section(subject: Subject) -> Section | None:
+    results, title = subject.results, "How well does it decide?"
+    if len(results.classes) != 2:
+        return None
+    if not (found := subject.found.get("decision")):
+        return Section(title, [], [obstacle(results, subject.number)], folded=True)
+    decision = Decision(results, subject.number, subject.aim)
+    exhibits = [_cut_offs(subject, found), *_figures(decision)]
+    return Section(title, exhibits, [_text(subject, found)], _METHODS, ["15"])
+
+
+def _share(rate: dict[str, Any], words: str = "") -> str:
+    if rate["value"] is None:
+        return "–"
+    return f"{rate['value']:.1%} ({words}{rate['low']:.1%} to {rate['high']:.1%})"
+
+
+def _text(subject: Subject, found: dict[str, Any]) -> str:
+    carried = next(iter(subject.aim.targets), OWN)
+    rates = found["cut_offs"][carried]
+    where = "its own cut-off" if carried == OWN else f"the cut-off for a {_aim(carried, rates)}"
+    text = (
+        f"At {where}, the model’s sensitivity for {found['positive']!r} is "
+        f"{_share(rates['sensitivity'], '95% interval ')} and its specificity "
+        f"{_share(rates['specificity'])}. Its probabilities have a Brier score of "
+        f"{found['brier']:.3f}, where guessing gives {found['brier_of_guessing']:.3f}, and a "
+        f"calibration slope of {found['calibration_slope']:.2f}."
+    )
+    auc = found["auc"]
+    return f"The AUC is {auc['value']:.3f} ({words.interval(auc, Auc())}). {text}" if auc else text
+
+
+def _aim(name: str, rates: dict[str, Any]) -> str:
+    return f"{name} of {100 * rates['target']:g}%"
+
+
+def _cut_offs(subject: Subject, found: dict[str, Any]) -> Listing:
+    whose = "the stated" if subject.aim.prevalence else "the samples’"
+    caption = (
+        "With 95% intervals. PPV and NPV are the shares of positive and of negative calls that "
+        f"are right, at {whose} prevalence of {found['prevalence']:.1%}. A cut-off is learnt "
+        "without the samples that it is tested on, so it can miss its aim."
+    )
+    if subject.results.fields["positive"] is None:
+        caption += (
+            f" The positive class is taken to be {found['positive']!r}: dataset.positive sets it."
+        )
+    if subject.found["best_cell"]["optimistic"]:
+        caption += " But for the AUC, this section is not corrected for choosing the configuration."
+    rows = [
+        [
+            "The model’s own" if name == OWN else f"For a {_aim(name, rates)}",
+            *(_share(rates[rate]) for rate in _RATES),
+        ]
+        for name, rates in found["cut_offs"].items()
+    ]
+    columns = {"Cut-off": ""} | dict.fromkeys(_RATES.values(), "s")
+    return Listing("cut_offs", f"Finding the class {found['positive']!r}", caption, columns, rows)
+
+
+def _figures(decision: Decision) -> Exhibits:
+    curve, bins, benefit = decision.roc(), decision.calibration(), decision.net_benefit()
+    draw = partial(figures.against_diagonal, curve.index, curve, ("1 − specificity", "Sensitivity"))
+    yield Figure("roc", "ROC curve", "The band is a pointwise 95% interval.", draw)
+    titles = ("Predicted probability", "Observed share")
+    draw = partial(figures.against_diagonal, bins.index, bins, titles, points=True)
+    caption = "Samples in groups of equal size, with 95% intervals. The diagonal is ideal."
+    yield Figure("calibration", "Calibration", caption, draw)
+    policies = {"Model": benefit["model"], "All": benefit["all"], "None": 0 * benefit["all"]}
+    lines = {name: values.to_numpy() for name, values in policies.items()}
+    draw = partial(figures.decision_curves, benefit.index.to_numpy(), lines)
+    caption = (
+        "The model helps where it beats acting on all and on none, at the samples’ prevalence."
+    )
+    yield Figure("net_benefit", "Decision curve", caption, draw)
