@@ -226,11 +226,11 @@ def against_diagonal(
 
     `band` is points × (value, low, high), and `titles` are those of the two axes.
     """
-    axes = (figure := Figure()).add_axes((0, 0, 228, 228))
+    axes = (figure := Figure()).add_axes((0, 0, 210, 210))
     _scale(axes, "x", (0, 1), titles[0])
     _scale(axes, "y", (0, 1), titles[1])
     axes.plot([0, 1], [0, 1], color=_MUTED, ls=_DASHED, lw=1)
-    value, low, high = np.transpose(band)
+    value, low, high = np.asarray(band).T
     if points:
         axes.vlines(x, low, high, colors=_BLUE, lw=1.4)
         axes.plot(x, value, "o", color=_BLUE, ms=7, mec="white")
@@ -243,14 +243,14 @@ def against_diagonal(
 @styled()
 def decision_curves(thresholds: Vector, benefits: Mapping[str, Vector]) -> Svg:
     """A line of net benefit for each policy. One that does harm is cut off just below zero."""
-    axes = (figure := Figure()).add_axes((0, 0, 228, 228))
+    axes = (figure := Figure()).add_axes((0, 0, 210, 210))
     top = _range(np.concatenate(list(benefits.values())), ".0%")[1]
     _scale(axes, "x", (0, 1), "Probability at which one would act")
     _scale(axes, "y", (-top / 10, top), "Net benefit", "g")
     for series, values in enumerate(benefits.values()):
         shown = np.where(values < -top / 10, np.nan, values)
         axes.plot(thresholds, shown, color=_colour(series), lw=1.8, zorder=9 - series)
-    _legend(figure, benefits, -42, 280)
+    _legend(figure, benefits, -42, 240)
     return Svg.of(figure)
 
 
