@@ -39,7 +39,7 @@ def run(
     time: ArrayLike | None = None,
     event: ArrayLike | None = None,
     target: ArrayLike | None = None,
-    samples: FilePath | None = None,
+    samples: FilePath | Sequence[FilePath] | None = None,
     group: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
     positive: str | int | None = None,
@@ -74,7 +74,7 @@ def run(
         time, event: For survival: how long each sample was followed, and whether the event then
             happened. Each is a column's name or a value for every sample.
         target: Likewise, a number to predict.
-        samples: A file's sample sheet.
+        samples: A file's sample sheet, or several.
         group: Each sample's patient, or the column that holds it.
         keep: Columns that are genes, though they look like something else.
         positive: Of two classes, the one that sensitivity refers to.

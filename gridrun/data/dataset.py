@@ -9,6 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.core.outcome import Classes, Outcome
+from gridrun.data.collapse import Collapse
 from gridrun.data.copies import identical_rows, near_copies
 
 _BY_SAMPLE = ("expression", "samples", "labels", "groups", "external")
@@ -26,6 +27,7 @@ class Dataset:
     # Whether the groups were looked for or named, or the samples are known to be independent.
     grouping: Literal["found", "named", "none"] = "found"
     symbols: Strings | None = None  # gene names for display
+    collapse: Collapse | None = None  # how the genes were made of probes, for a model to repeat
     sheet: Mapping[str, Strings] = field(default_factory=dict)  # what else is known of the samples
     covariates: tuple[str, ...] = ()  # the fields of `sheet` that every model gets
     categorical: tuple[str, ...] = ()  # those of them whose numbers are names of categories

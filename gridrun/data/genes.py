@@ -10,7 +10,8 @@ from gridrun.arrays import Indices, Mask
 from gridrun.core.errors import some
 
 # Ensembl's and RefSeq's ids. In other names, such as AC004381.6, the number is part of the name.
-_VERSION = re.compile(r"^(ENS[A-Z]*\d{6,}|[NX][MRP]_\d+)\.\d+", re.IGNORECASE)
+# GENCODE's transcripts have further names after a bar.
+_VERSION = re.compile(r"^(ENS[A-Z]*\d{6,}|[NX][MRP]_\d+)(\.\d+)?(\|.*)?", re.IGNORECASE)
 _NOT_IN_R = re.compile(r"[^\w.]")
 _STARTS_AS_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
 

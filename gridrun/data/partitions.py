@@ -12,7 +12,6 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import strings
 
-_BARCODE = re.compile(r"TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})(?![A-Z\d])", re.IGNORECASE)
 # A part of a name ends at punctuation or after a number, but `patient 7` and `24h` are one each.
 _PART = re.compile(
     rf"(?:{vocabulary.PATIENT_WORD}|{vocabulary.CONDITION_WORD})[-_. #]+\d+"
@@ -36,8 +35,7 @@ class Partition(NamedTuple):
 def stems(names: Strings, which: str) -> Strings:
     """Of each name, the parts at a place (`2`, `1-2`), or the number after a word (`Pt`)."""
     if which.upper() == "TCGA":
-        found = map(_BARCODE.search, names)
-        return strings(f"TCGA-{m[1]}-{m[2]}".upper() if m else "" for m in found)
+        return strings(vocabulary.barcode(name)[:12] for name in names)
     return _picked(list(map(_PART.findall, names)), which)
 
 

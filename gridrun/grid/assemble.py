@@ -147,6 +147,8 @@ class _Layout:
             "symbol": ("gene", dataset.symbols),
         }
         variables |= {name: Variable(*v) for name, v in optional.items() if v[1] is not None}
+        if dataset.collapse:
+            variables |= dataset.collapse.variables()
         if study.confounders:
             fields, levels, accuracies, _ = zip(*study.confounders, strict=True)
             variables["confounder"] = np.array(fields, object)

@@ -18,6 +18,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import adjusted
 from gridrun.covariates.joint import Baseline
+from gridrun.data.collapse import Collapse
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
@@ -107,6 +108,7 @@ def fit_panel(
             "gridrun": gridrun.__version__,
         },
         genes=results.data["gene"].values.tolist(),
+        collapse=Collapse.found_in(results.data),
         symbols=results.gene_names[panel].tolist(),
         outcome={"kind": results.samples.outcome.kind, "names": results.classes},
         preprocess=specs["preprocess"],

@@ -20,6 +20,7 @@ from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import Adjustment
 from gridrun.covariates.joint import Joint
+from gridrun.data.collapse import Collapse
 from gridrun.data.covariates import Levels, column_names
 from gridrun.grid.sandbox import call_once
 from gridrun.model.parts import LAYOUTS, Profile, Refit
@@ -45,6 +46,7 @@ class Model:
     outcome: dict[str, Any]  # its `kind`, and the `names` of any classes
     genes: list[str]  # all of the training table's
     symbols: list[str]  # of the panel
+    collapse: Collapse | None = None  # how the genes were made of probes
     preprocess: Any  # options, with their parameters
     classifier: Any
     seed: int
@@ -161,6 +163,9 @@ class Model:
                     tuple(arrays[f"state_{step}_{i}"] for i in range(size))
                     for step, size in enumerate(values.pop("state_sizes"))
                 ]
+                if values.get("collapse"):
+                    rule, pairs = values["collapse"]
+                    values["collapse"] = Collapse(rule, dict(pairs))
                 model = cls(states=states, panel=arrays["panel"], **values)
             if not model.is_sound():
                 raise ValueError("the arrays do not fit together")

@@ -1,5 +1,6 @@
 """Classifying new samples, after checking their genes, gaps and scale against the model's."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.classifiers.base import Prediction
 from gridrun.core.errors import InputError, some
 from gridrun.core.outcome import Classes
+from gridrun.data.collapse import Collapse
 from gridrun.data.dataset import Dataset
 from gridrun.data.genes import match_genes
 from gridrun.data.sources.file import read_new_samples
@@ -48,9 +50,12 @@ def predict(
     model = model if isinstance(model, Model) else Model.load(model)
     frame = names_and_frame(reading.pop("covariates", None))[1]
     if isinstance(data, str | Path):
-        dataset = read_new_samples(data, model.genes, covariates=list(model.covariates), **reading)
+        names = [*model.genes, *(model.collapse.gene_of if model.collapse else ())]
+        dataset = read_new_samples(data, names, covariates=list(model.covariates), **reading)
     else:
         dataset = _in_memory(data, model)
+    if model.collapse and model.collapse.is_needed(dataset.genes):
+        dataset = _collapsed(dataset, model.collapse)
     covariates = covariates_of(model, dataset, data, frame)
     dataset = _with_labels(dataset, model)
     places, notes = _match(model, dataset)
@@ -107,8 +112,11 @@ def _in_memory(data: Any, model: Model) -> Dataset:
         table, labels = data["expression"].to_pandas(), data.get("label")
     if not hasattr(table, "columns"):
         raise InputError("Genes are matched by name, so give a file or a DataFrame, not an array.")
-    places, _ = match_genes(model.genes, table.columns.astype(str), _needed(model))
-    table = table.iloc[:, np.unique(places[places >= 0])]
+    names = table.columns.astype(str).to_numpy(object)
+    if model.collapse and model.collapse.is_needed(names):
+        table = table.loc[:, pd.Index(names).isin(names[_found(model.collapse.gene_of, names)])]
+    else:
+        table = table.iloc[:, _found(model.genes, names, _needed(model))]
     try:
         expression = np.ascontiguousarray(table.to_numpy(float, na_value=np.nan))
     except (TypeError, ValueError) as error:
@@ -122,6 +130,17 @@ def _in_memory(data: Any, model: Model) -> Dataset:
         genes=table.columns.astype(str).to_numpy(object),
         labels=np.full(len(table), "", object) if labels is None else labels.values.astype(object),
     )
+
+
+def _found(wanted: Iterable[str], names: Strings, needed: Mask | None = None) -> Indices:
+    places, _ = match_genes(wanted, names, needed)
+    return np.unique(places[places >= 0])
+
+
+def _collapsed(dataset: Dataset, collapse: Collapse) -> Dataset:
+    expression, genes, notes = collapse.apply(dataset.expression, dataset.genes)
+    notes.append(f"Collapsed the probes or transcripts to genes by their {collapse.rule}.")
+    return replace(dataset, expression=expression, genes=genes, notes=(*dataset.notes, *notes))
 
 
 def _with_labels(dataset: Dataset, model: Model) -> Dataset:
@@ -147,6 +166,7 @@ def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:
     genes, needed = pd.Index(model.genes, dtype=object), _needed(model)
     places, notes = match_genes(model.genes, dataset.genes, needed)
     if len(lacking := genes[model.panel][places[model.panel] < 0]):
+        notes += ["A collapsed gene needs all its probes."] * bool(model.collapse)
         raise InputError(
             f"{dataset.name} lacks {len(lacking)} of the panel's {len(model.panel)} genes: "
             f"{some(lacking)}. Genes are matched by name. {' '.join(notes)}".strip()

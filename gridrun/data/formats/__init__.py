@@ -8,7 +8,7 @@ from gridrun.core.errors import InputError
 from gridrun.data.formats import anndata, arff, delimited, excel, gct, geo, matlab, orange, parquet
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import Text, extension, open_text
-from gridrun.data.tables.sheets import read_rows
+from gridrun.data.tables.pages import read_rows
 from gridrun.data.tables.table import Reading, Table
 
 _BINARY: dict[str, Callable[[Path, Reading], Table]] = {

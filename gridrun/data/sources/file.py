@@ -1,22 +1,26 @@
-"""Reading a user's own file, in whichever format, with its sample sheet and annotation."""
+"""Reading a user's own file, in whichever format, with its sample sheets and annotation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gridrun.core.errors import InputError
+from gridrun.core.method import check
 from gridrun.data import formats
+from gridrun.data.collapse import Rule
 from gridrun.data.dataset import Dataset
+from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
 from gridrun.data.sources.memory import add_covariates, names_and_frame
+from gridrun.data.tables.annotation import annotate, collapse_genes
 from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
+from gridrun.data.tables.links import sheet_ids
 from gridrun.data.tables.roles import Roles, optional_text, text_list
-from gridrun.data.tables.sheets import join_samples, join_symbols, readings
+from gridrun.data.tables.sheets import NORMAL_TISSUE, join_sheets
 from gridrun.data.tables.table import Reading, Table
-from gridrun.data.tables.vocabulary import loose_id
 
 Location = str | Path | None
 
@@ -24,7 +28,7 @@ Location = str | Path | None
 def read_file(
     path: Location = None,
     label: str | int | None = None,
-    samples: Location = None,
+    samples: Location | Sequence[Location] = None,
     group: str | int | None = None,
     classes: Any = None,
     annotation: Location = None,
@@ -34,6 +38,7 @@ def read_file(
     decimal: str | None = None,
     encoding: str | None = None,
     keep: Any = None,
+    collapse: Rule | None = None,
     positive: str | int | None = None,
     covariates: Any = None,
     time: str | int | None = None,
@@ -71,41 +76,45 @@ def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) 
 
 def read_table(
     path: Location,
-    samples: Location = None,
+    samples: Location | Sequence[Location] = None,
     annotation: Location = None,
     ignore: Any = None,
     matrix: Any = None,
     keep: Any = None,
+    collapse: Rule | None = None,
     **options: Any,
 ) -> Table:
-    """The table in a file, joined to its sample sheet and annotation, with no label chosen yet."""
+    """The table in a file, joined to its sample sheets and annotation, with no label chosen yet."""
     if path is None:
         raise InputError("dataset=file needs a file: set dataset.path.")
     file = existing(path)
-    reading = Reading(
-        ignore=text_list(ignore), keep=text_list(keep), matrix=optional_text(matrix), **options
-    )
-    sheet = None if samples is None else existing(samples)
-    pages = []
-    if sheet and extension(sheet) != ".cls":
-        with blaming(sheet):
-            pages = formats.read_pages(sheet, reading.encoding)
-        if sheet.samefile(file) and len(pages) > 1:  # one workbook for both
-            pages.remove(max(pages, key=lambda rows: sum(len(row.cells) for row in rows)))
-        cells = {cell for rows in pages for row in rows for cell in row.cells}
-        reading = replace(reading, sheet_ids=frozenset(map(loose_id, cells)) - {""})
+    check("dataset.collapse", collapse, Rule | None)
+    ignored = tuple(name for name in text_list(ignore) if name != NORMAL_TISSUE)
+    reading = Reading(ignore=ignored, keep=text_list(keep), matrix=optional_text(matrix), **options)
+    paths = [existing(name) for name in text_list(samples)]
+    sheets = {p: _pages(p, file, reading.encoding) for p in paths if extension(p) != ".cls"}
+    rows = (row for pages in sheets.values() for page in pages for row in page)
+    reading = replace(reading, sheet_ids=sheet_ids(cell for row in rows for cell in row.cells))
 
     with blaming(file):
         table = formats.read(file, reading)
     table.keep = reading.keep
-    if sheet:
-        with blaming(sheet):
-            if extension(sheet) == ".cls":
-                add_classes(table, sheet, reading.encoding)
-            else:
-                join_samples(table, readings(pages, table.samples))
+    for classes in (path for path in paths if path not in sheets):
+        with blaming(classes):
+            add_classes(table, classes, reading.encoding)
+    join_sheets(table, sheets, keep_normals=ignored == text_list(ignore))
     if annotation is not None:
         with blaming(annotations := existing(annotation)):
-            pages = formats.read_pages(annotations, reading.encoding)
-            join_symbols(table, readings(pages, table.genes))
+            annotate(table, formats.read_pages(annotations, reading.encoding))
+    if collapse:
+        with blaming(file):
+            collapse_genes(table, collapse)
     return table
+
+
+def _pages(sheet: Path, table: Path, encoding: str | None) -> list[list[Row]]:
+    with blaming(sheet):
+        pages = formats.read_pages(sheet, encoding)
+    if sheet.samefile(table) and len(pages) > 1:  # one workbook for both
+        pages.remove(max(pages, key=lambda rows: sum(len(row.cells) for row in rows)))
+    return pages

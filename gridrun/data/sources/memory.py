@@ -9,6 +9,7 @@ import xarray as xr
 
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some
+from gridrun.data.collapse import Collapse
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables.frames import frame_table, has_names, texts_of
 from gridrun.data.tables.labels import labelled
@@ -119,6 +120,7 @@ def _xarray_table(data: xr.Dataset) -> Table:
         samples=texts.pop("sample", None),
         genes=texts.pop("gene", None),
         symbols=texts.pop("symbol", None),
+        collapse=Collapse.found_in(data),
         sheet=texts,
         keep=text_list(data.attrs.get("keep")),
     )

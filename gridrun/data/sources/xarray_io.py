@@ -11,17 +11,18 @@ from gridrun.data.sources.file import Location, read_file
 from gridrun.data.tables.roles import text_list
 from gridrun.data.tables.table import Orientation
 
-_RESERVED = ("expression", "sample", "gene", "symbol", "label", "group")
+_RESERVED = ("expression", "sample", "gene", "symbol", "probe", "probe_gene", "label", "group")
 
 
 def load(
     path: Location,
     label: str | None = None,
-    samples: Location = None,
+    samples: Location | Sequence[Location] = None,
     group: str | None = None,
     *,
     classes: Sequence[str | int] | None = None,
     annotation: Location = None,
+    collapse: Literal["mean", "sum"] | None = None,
     orientation: Orientation | None = None,
     ignore: Sequence[str] | None = None,
     keep: Sequence[str] | None = None,
@@ -39,11 +40,12 @@ def load(
     Args:
         path: the table.
         label: the column, row, GEO characteristic or column of the sheet that holds the classes.
-        samples: a sample sheet, joined by sample id, or a CLS file.
+        samples: a sheet of samples or of patients, joined by id; several of them; or a CLS file.
         group: the field, such as the patient, whose samples must stay in one fold; part of the
             names, as in `sample:1`; or `none`. By default, patients are looked for.
         classes: the classes to keep.
         annotation: a table that maps the genes' ids to symbols.
+        collapse: `mean` or `sum`, to make one gene of the probes or transcripts of each symbol.
         orientation: `samples_in_rows` or `genes_in_rows`.
         ignore: names of rows or columns of numbers that are not expression.
         matrix: the worksheet, MATLAB variable or AnnData layer to read.
@@ -72,6 +74,8 @@ def load(
         variables["group"] = ("sample", dataset.groups)
     if dataset.symbols is not None:
         variables["symbol"] = ("gene", dataset.symbols)
+    if dataset.collapse:
+        variables |= dataset.collapse.variables()
     for name, values in dataset.sheet.items():
         if (values != dataset.samples).any():
             variables[f"sheet_{name}" if name in reserved else name] = ("sample", values)

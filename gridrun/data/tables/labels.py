@@ -63,7 +63,7 @@ def choose_label(table: Table, label: str | None, *taken: str | None) -> str:
         )
     if not vocabulary.is_label(name) and name != table.label:
         table.notes.append(f"The label is taken to be {_described(table, name)}.")
-    return name
+    return field_name(table, "label", name)
 
 
 def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
@@ -97,6 +97,7 @@ def unlabelled(
         genes=genes,
         labels=_blank_absent(labels, classes),
         symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
+        collapse=table.collapse,
         sheet={field: values for field, values in table.sheet.items() if field != label},
         notes=tuple(table.notes),
     )
@@ -129,6 +130,8 @@ def labelled(table: Table, name: str, roles: Roles) -> Dataset:
         dataset = without_impostors(dataset, fields, table.keep)
     if group and values is not None:
         return _grouped(dataset, group, values[keep])
+    for patients in filter(vocabulary.is_patient, () if independent else table.disputed):
+        raise InputError(table.disputed[patients])
     if independent or not (found := find_patients(dataset)):
         return dataset
     source = found.option if found.option in dataset.sheet else "the names"

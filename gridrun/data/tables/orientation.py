@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.links import table_ids
 from gridrun.data.tables.margins import are_codes
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Orientation, Reading, is_categorical
-from gridrun.data.tables.vocabulary import loose_id
 
 _MANY_ROWS = 1000  # with fewer columns than rows, these are as likely genes as samples
 
@@ -76,5 +76,5 @@ def _has_label(names: Strings) -> bool:
 def _overlap(names: Strings, ids: frozenset[str]) -> float:
     """How many names are among the ids, weighted by their share, as numbers match by chance."""
     step = len(names) // 100 + 1  # matching loosely is slow, and a spread of the names will tell
-    loosely = step * len(ids.intersection(map(loose_id, names[::step])))
+    loosely = step * len(ids & table_ids(names[::step]))
     return max(loosely, len(ids.intersection(map(str.lower, names)))) ** 2 / max(len(names), 1)

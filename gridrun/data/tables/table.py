@@ -1,5 +1,6 @@
 """The options that a reader takes (`Reading`) and the `Table` that it returns."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from gridrun.arrays import Matrix, Strings
-from gridrun.core.errors import InputError, unknown
+from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.method import check
+from gridrun.data.collapse import Collapse
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.roles import Roles
 
@@ -43,9 +45,11 @@ class Table:
     samples: Strings | None = None
     genes: Strings | None = None
     symbols: Strings | None = None
+    collapse: Collapse | None = None
     sheet: Fields = field(default_factory=dict)
     label: str | None = None  # the field that the file itself declares to be the label
     candidates: list[str] | None = None  # the fields that could be the label, if not any of them
+    disputed: dict[str, str] = field(default_factory=dict)  # why these fields may not be used
     coded: list[str] = field(default_factory=list)  # genes whose values look like class codes
     categorical: tuple[str, ...] = ()  # fields whose numbers are names of categories
     keep: tuple[str, ...] | None = ()  # names that are genes, however they look; None for all
@@ -88,11 +92,24 @@ def as_matrix(values: Any) -> Matrix:
 
 
 def field_name(table: Table, role: str, name: str) -> str:
-    """The field that an option names. Case, spaces and underscores need not agree."""
-    if name in table.sheet:
-        return name
-    wanted = name.lower().replace("_", " ")
-    alike = [field for field in table.sheet if field.lower().replace("_", " ") == wanted]
-    if len(alike) != 1:
+    """The field that an option names, which is refused if a sample's rows differ in it.
+
+    Case, spaces and underscores need not agree, and `sex` finds `Characteristics[sex]` or
+    `demographic.sex`.
+    """
+
+    def plain(text: str) -> str:
+        return text.lower().replace("_", " ")
+
+    alike = (
+        [name] * (name in table.sheet)
+        or [field for field in table.sheet if plain(field) == plain(name)]
+        or [field for field in table.sheet if plain(name) in re.split(r"[.\[\]]", plain(field))]
+    )
+    if not alike:
         raise unknown(f"{role} column", name, table.sheet)
+    if any((table.sheet[other] != table.sheet[alike[0]]).any() for other in alike):
+        raise InputError(f"The {role} {name!r} could be {some(alike)}. Give its whole name.")
+    if alike[0] in table.disputed:
+        raise InputError(table.disputed[alike[0]])
     return alike[0]

@@ -20,7 +20,7 @@ _PHENOTYPE = (
 _ANIMAL = "animal|mouse|rat"
 _PATIENT = (
     rf"(patient|subj(ect)?|donor|indiv(idual)?|participant|person|volunteer|case|{_ANIMAL})"
-    rf"({_ID}|_(code|barcode|identifier|submitter_id))|pid|(pt|pat|usubj)_id"
+    rf"({_ID}|_(code|barcode|identifier|submitter_id))|pid|(pt|pat|usubj)_id|cases_submitter_id"
 )
 _BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
 _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
@@ -52,8 +52,8 @@ NEVER_GENES = frozenset({*_UNCOUNTED, "class", "Class", "label", "Label"})
 
 is_label = _named(_LABEL)
 is_phenotype = _named(_LABEL, _PHENOTYPE)
-is_patient = _named(rf"(.*{_BREAK})?({_PATIENT})")
-is_batch = _named(rf"(.*{_BREAK})?({_BATCH})", r".*(scan|processing|hybridi[sz]ation)_date")
+is_patient = _named(rf"(.*{_BREAK})?({_PATIENT})\]?")  # SDRF has `Characteristics[individual]`
+is_batch = _named(rf"(.*{_BREAK})?({_BATCH})\]?", r".*(scan|processing|hybridi[sz]ation)_date")
 is_animal = _named(rf"({_ANIMAL}){_ID}")
 is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on request
 is_index = _named(_INDEX)
@@ -68,8 +68,10 @@ describes_samples = _named(
 # Fields that sort the samples into sets which are not patients.
 is_setting = _named(
     rf"(?!study_(id|no|num))(.*{_BREAK})?({_PHENOTYPE}|{_BATCH}|{_MEASUREMENT}|hospital|clinic|institution|lab|tss|kit"
-    rf"|date|day|week|month|year|visit|rep|well|position|pool|operator|cluster){_ID}"
+    rf"|date|day|week|month|year|visit|rep|well|position|pool|operator|cluster){_ID}\]?"
 )
+# Where an SDRF sheet has its labels, best first. Its `Label` is the dye.
+SDRF_FIELDS = (_named(r"factor_value_\[.*"), _named(r"characteristics_\[.*"))
 # The words before a number in a sample's name, and the units after one.
 PATIENT_WORD = rf"patient|pat|pt|subject|subj|sub|donor|participant|individual|{_ANIMAL}"
 CONDITION_WORD = (
@@ -113,9 +115,16 @@ _GENE_ID = (
     rf"\#?(gene|probe(_set)?|transcript|feature)s?{_ID}|id_ref|(gene_)?accession(_number)?"
     rf"|(ensembl|entrez)(_gene)?{_ID}|(target|tracking)_id"
 )
-_SYMBOL = r"(gene_|hgnc_|hugo_|mgi_)?symbols?|(external_)?gene_(short_)?name"
+_ABBREVIATION = r"((hgnc|hugo|mgi|ncbi|approved|official)_)?(gene_)?symbols?"
+_SYMBOL = rf"{_ABBREVIATION}|(external_)?gene_(short_)?name"
 is_gene_id = _named(_GENE_ID)
 is_symbol = _named(_SYMBOL)
+# The columns of an annotation that name the genes, best first.
+GENE_COLUMNS = (
+    _named(_ABBREVIATION),
+    _named(_SYMBOL, "gene_assignment|ilmn_gene|genes?|hugo|hgnc"),
+    _named(rf"(ensembl_|entrez_|ncbi_)?gene{_ID}|(ensembl|entrez){_ID}"),
+)
 describes_genes = _named(
     _GENE_ID,
     _SYMBOL,
@@ -158,6 +167,17 @@ def gene_likeness(names: Iterable[str]) -> int:
         if 2 * sum(pattern.fullmatch(name) is not None for name in spread) > len(spread):
             return likeness
     return int(len(_COMMON_GENES.intersection(names)) > 1)
+
+
+_BARCODE = re.compile(
+    r"TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})(?:[-._](\d\d[A-Z]?))?(?![A-Z\d])", re.IGNORECASE
+)
+
+
+def barcode(name: str) -> str:
+    """The TCGA barcode in a name, if any: 12 characters name a patient, 15 a sample, 16 a vial."""
+    match = _BARCODE.search(name)
+    return "-".join(["TCGA", *filter(None, match.groups())]).upper() if match else ""
 
 
 _FILE_ENDING = re.compile(
