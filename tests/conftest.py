@@ -53,9 +53,11 @@ def small_csv(folder):
 class Command:
     """The real command, in a process of its own."""
 
+    launcher = ()  # a command that runs it as another user, or on another host
+
     def start(self, *arguments, env=None):
         return subprocess.Popen(
-            [sys.executable, "-m", "gridrun", *map(str, arguments)],
+            [*self.launcher, sys.executable, "-m", "gridrun", *map(str, arguments)],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -12,6 +12,7 @@ from gridrun.cli.exits import EXIT_FAILED, guarded
 from gridrun.cli.summary import describe_results
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.local import Local
+from gridrun.core.errors import InputError
 from gridrun.grid.plan import Piece
 from gridrun.grid.task import TaskResult
 from gridrun.store.cells import Status
@@ -70,6 +71,14 @@ def run_assembly(journal: Journal) -> int:
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 
 
+def main(role: str, journal: Journal) -> int:
+    if not journal.unfinished:  # SLURM may requeue a job whose end it did not hear of
+        print("This run is over, so there is nothing to do.")
+        return 0
+    if not Path(cache := journal.header()["cache"]).is_dir():  # or its results would stay here
+        raise InputError(f"This node cannot see cache={cache}: choose one that the nodes share.")
+    return {"share": run_share, "assemble": run_assembly}[role](journal)
+
+
 if __name__ == "__main__":
-    role = {"share": run_share, "assemble": run_assembly}[sys.argv[1]]
-    guarded(partial(role, Journal(Path(sys.argv[2]))))
+    guarded(partial(main, sys.argv[1], Journal(Path(sys.argv[2]))))

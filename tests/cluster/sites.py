@@ -26,8 +26,8 @@ class _Seen(Exception):
     pass
 
 
-def recorded():
-    return [job for journal in Journal.all(Path("out")) for job in journal.jobs()]
+def recorded(output="out"):
+    return [job for journal in Journal.all(Path(output)) for job in journal.jobs()]
 
 
 def submit(way, *options, directives=(), look=recorded, drive=None):

@@ -4,7 +4,7 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -19,12 +19,13 @@ from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 
 _ENTRY = "gridrun.cluster.slurm.worker"
+_NODES_TRIED = 3  # as a name may be slow to look up
 
 
 @dataclass(frozen=True, kw_only=True)
 class Slurm(SlurmJobs):
     interface: str | None = None  # the network to use on every machine, such as ib0
-    host: str | None = None  # or this machine's address, as the nodes see it; unset: its name
+    host: str | None = None  # or this machine's address, as the nodes see it
     tls: bool = True
     lifetime: Positive | None = None  # seconds until a worker is replaced; unset: just under time
     poll_seconds: Positive = 10  # between looks at the queue
@@ -39,7 +40,7 @@ class Slurm(SlurmJobs):
         """Where the scheduler listens: on one address, never on all."""
         if self.interface:
             return {"interface": self.interface}
-        return {"host": self.host or socket.gethostname()}
+        return {"host": self.host or _address_facing(sbatch.nodes(self._partition, self.clusters))}
 
     def preview(self, plan: Plan, sandbox: Sandbox) -> str:
         sized, tasks = self.sized(plan, sandbox, self._array[1] or inf)
@@ -77,6 +78,16 @@ class Slurm(SlurmJobs):
             script = sized.worker_script
             fleet = Fleet(sized, journal, script, self.listening, self.tls, self.poll_seconds)
             fleet.compute(tasks, deliver)
+
+
+def _address_facing(nodes: list[str]) -> str:
+    """This machine's address on the way to the nodes. Its name often stands for another."""
+    for node in nodes[:_NODES_TRIED]:
+        with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+            probe.connect((node, 1))  # finds the route, and sends nothing
+            if not (address := probe.getsockname()[0]).startswith("127."):
+                return address
+    return socket.gethostname()
 
 
 @contextmanager

@@ -54,6 +54,8 @@ class _WorkerJob(SLURMJob):
         await ProcessInterface.start(self)
 
     async def close(self) -> None:
+        # Dask closes a job whose worker is lost, and would replace it without the fleet's count.
+        self.fleet.cluster.worker_spec.pop(self.name, None)
         if not self.fleet.closing.is_set():  # by then, one call has cancelled them all
             with suppress(ClusterError):  # that call will try again
                 await asyncio.to_thread(sbatch.cancel, [self.job_id] if self.job_id else [])
@@ -99,7 +101,8 @@ class Fleet:
             self.client = stack.enter_context(Client(self.cluster, set_as_default=False))
             address = self.client.scheduler.address
             log.info("Scheduler at %s, logs in %s", address, self.journal.folder)
-            log.info("Dashboard at %s", self.cluster.dashboard_link)
+            # Dask's own link names the scheduler's address, at which the dashboard does not listen.
+            log.info("Dashboard at http://127.0.0.1:%d", self.cluster.scheduler.http_server.port)
             compute_on(self.client, tasks, deliver, self._tend)
 
     def _start(self) -> SLURMCluster:

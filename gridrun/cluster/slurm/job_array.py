@@ -15,6 +15,7 @@ from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 
 _ENTRY = "gridrun.cli.job"
+_REQUEUE = "--requeue"  # a job resumes if its node fails, which is not every site's default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,11 +38,12 @@ class SlurmArray(SlurmJobs):
         notice = max(min(self.seconds // 10, 300), 1)
         throttle = f"%{at_once}" if (at_once := self._array[1]) else ""
         flags = f"--array=0-{(self.jobs or 1) - 1}{throttle}", f"--signal=B:USR1@{notice}"
-        return self.script(job_name(plan), _ENTRY, ["share", folder], *flags)
+        return self.script(job_name(plan), _ENTRY, ["share", folder], _REQUEUE, *flags)
 
     def assembly_script(self, plan: Plan, folder: Path) -> str:
         minutes = ceil(min(sbatch.seconds(str(self.report_time)), *self._time_limits()) / 60)
-        return replace(self, time=minutes).script(job_name(plan), _ENTRY, ["assemble", folder])
+        last = replace(self, time=minutes)
+        return last.script(job_name(plan), _ENTRY, ["assemble", folder], _REQUEUE)
 
 
 def job_name(plan: Plan) -> str:

@@ -128,8 +128,9 @@ class SlurmJobs(Cluster):
         return replace(self, jobs=jobs, time=time, memory=memory), tasks
 
     @property
-    def _partition(self) -> Name | None:
-        return self._asked.get("partition", self.partition) or os.environ.get("SBATCH_PARTITION")
+    def _partition(self) -> str:
+        given = self._asked.get("partition", self.partition)
+        return str(given or os.environ.get("SBATCH_PARTITION", ""))
 
     @property
     def clusters(self) -> str:
@@ -139,14 +140,14 @@ class SlurmJobs(Cluster):
 
     def _time_limits(self) -> list[float]:
         qos = self._asked.get("qos") or os.environ.get("SBATCH_QOS", "")
-        return sbatch.time_limits(str(self._partition or ""), qos, self.clusters)
+        return sbatch.time_limits(self._partition, qos, self.clusters)
 
     def script(self, name: str, module: str, arguments: Sequence[object], *flags: str) -> str:
         """A job script that runs a Python module. Only `setup` is read as shell code."""
         wanted = {
             "job-name": shlex.quote(self._asked.get("job-name", name)),
             "clusters": self.clusters or None,
-            "partition": self._partition,
+            "partition": self._partition or None,
             "account": self.account,
             "qos": self._asked.get("qos"),
             "time": self.time,

@@ -165,6 +165,14 @@ def largest_array(clusters: str) -> float:
     return inf
 
 
+def nodes(partitions: str, clusters: str) -> list[str]:
+    """The addresses or names of the nodes that answer, in these partitions or in any."""
+    which = [f"--partition={partitions}"] if partitions else []
+    with suppress(ClusterError):
+        return _call("sinfo", "-hr", "--format=%o", *which, *_on(clusters)).split()
+    return []
+
+
 def time_limits(partitions: str, qos: str, clusters: str = "") -> list[float]:
     """The seconds that a job may take in each of these partitions, or in the default one."""
     limits, wall, flags = [], "", ""

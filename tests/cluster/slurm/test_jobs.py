@@ -1,6 +1,5 @@
 """Against a real SLURM: `scripts/test.sh -m slurm`."""
 
-import ipaddress
 import json
 import re
 import signal
@@ -8,18 +7,17 @@ import stat
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
+from tests.cluster.slurm.hosts import ADDRESSES
 from tests.cluster.tools import finish, n_parts, until
 from tests.cubes import DONE, FAILED, PENDING, assert_same_results, n_calls, opened
-from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slurm
 
 SIZE = ["cluster.cores=1", "cluster.time=20", "cluster.memory=2G"]
 ARRAY = ["cluster=slurm_array", "cluster.jobs=2", *SIZE]
-WORKERS = ["cluster=slurm", "cluster.host=127.0.0.1", "cluster.poll_seconds=0.5", *SIZE]
+WORKERS = ["cluster=slurm", "cluster.poll_seconds=0.5", *SIZE]
 ODD = 'it\'s "a" 100%j\n$(touch pwned) `touch pwned` é'
 
 
@@ -67,12 +65,7 @@ def test_the_wall_time_signal_saves_the_task_under_way(slurm, command, gated):
     until(lambda: n_calls() == 2)
     slurm("scancel", "--batch", "--signal=USR1", array)
     Path("small.csv").write_text("The jobs have their own copy.")
-    (share,) = [
-        p
-        for p in psutil.process_iter(["cmdline", "cwd"])
-        if "gridrun.cli.job" in (p.info["cmdline"] or []) and p.info["cwd"] == str(Path.cwd())
-    ]
-    assert share.net_connections() == []
+    assert [node.name for node in slurm.nodes if "python" in node("ss", "-Htuap")] == []
     Path("go").touch()
     slurm.drain()
     assert 0 < (opened("back\\slash").status == DONE).sum() == 2 * n_calls() < 20
@@ -95,16 +88,26 @@ def test_code_changed_after_submission_computes_nothing(slurm, command, gated):
     assert all("The code of gated_module is not what this run began with" in log for log in logs)
 
 
-def test_python_submits_within_the_array_limit_and_failures_reach_the_cube(slurm, run):
-    def broken(X, y):
-        raise RuntimeError("no luck")
+SUBMITTING = """
+import gridrun
 
-    grid = {"selector": ["anova", broken], "classifier": "gnb", "k": 3, "repeats": 2}
-    cube = run(**grid, cluster={"option": "slurm_array", "jobs": 50, "cores": 1}, report=True)
+def broken(X, y):
+    raise RuntimeError("no luck")
+
+grid = {"selector": ["anova", broken], "classifier": "gnb", "k": 3, "repeats": 2}
+array = {"option": "slurm_array", "jobs": 50, "cores": 1}
+gridrun.run("small.csv", **grid, cluster=array, output="out")
+gridrun.run("small.csv", **grid, cache="other", output="local", report=False)
+"""
+
+
+def test_python_submits_within_the_array_limit_and_failures_reach_the_cube(slurm, small_csv):
+    slurm.user(sys.executable, "-c", SUBMITTING)
+    cube = opened("out")
     assert (cube.status.sel(selector="broken") == FAILED).all()
     assert json.loads(cube.attrs["failures"])[0]["reason"] == "RuntimeError: no luck"
-    assert_same_results(cube, run(**grid, cache="other"))
-    (folder,) = cube.encoding["output"].glob("runs/*")
+    assert_same_results("out", "local")
+    (folder,) = Path("out").glob("runs/*")
     assert len(list(folder.glob("share-*.log"))) == 3  # MaxArraySize
     assert len((folder / "jobs.txt").read_text().split()) == 2  # none for the report's controls
 
@@ -112,20 +115,21 @@ def test_python_submits_within_the_array_limit_and_failures_reach_the_cube(slurm
 def test_workers_use_tls_and_a_cancelled_job_is_replaced(slurm, command, gated):
     grid = gated(free=3)
     process = command.start(*grid, *WORKERS, "cluster.jobs=2", f"output={ODD}")
-    until(lambda: n_calls() >= 4, process)
+    until(lambda: n_calls() >= 5, process)  # both workers are at the gate
     (keys,) = Path(ODD).glob("runs/*/state/keys")
     modes = {stat.S_IMODE(path.stat().st_mode) for path in keys.iterdir()}
     assert (stat.S_IMODE(keys.stat().st_mode), modes) == (0o700, {0o600})
-    pids = [int(line.split()[0]) for line in slurm("scontrol", "listpids").splitlines()[1:]]
-    ports = [c for c in psutil.net_connections() if c.pid in [process.pid, *pids]]
-    assert len({port.pid for port in ports}) >= 3
-    assert [port for port in ports if not ipaddress.ip_address(port.laddr.ip).is_loopback] == []
+    ports = {host.name: host.listening() for host in [slurm.login, *slurm.nodes[:2]]}
+    for name, listening in ports.items():
+        assert {port.partition(":")[0] for port in listening} == {ADDRESSES[name], "127.0.0.1"}
 
     first = slurm.jobs()
     slurm("scancel", *first)
     until(lambda: set(slurm.jobs()) - set(first), process)
     Path("go").touch()
-    assert "Scheduler at tls://127.0.0.1" in finish(process)
+    printed = re.findall(r"(Scheduler at tls|Dashboard at http)://([\d.:]+)", finish(process))
+    assert {address for _, address in printed} == ports["login"]
+    assert printed[1][1].startswith("127.0.0.1:")
     assert not keys.exists()
     slurm.drain()
     assert_as_local(command, grid, ODD)
@@ -133,8 +137,12 @@ def test_workers_use_tls_and_a_cancelled_job_is_replaced(slurm, command, gated):
 
 
 def test_a_worker_retires_before_its_time_and_ctrl_c_cancels_the_next(slurm, command, gated):
-    options = ["cluster.jobs=1", "cluster.lifetime=2", "cluster.host=null", "cluster.interface=lo"]
-    options.append("cluster.tls=false")
+    options = [
+        "cluster.jobs=1",
+        "cluster.lifetime=2",
+        "cluster.interface=eth0",
+        "cluster.tls=false",
+    ]
     process = command.start(*gated(), *WORKERS, *options, "output=o")
     (first,) = until(slurm.jobs, process)
     until(lambda: set(slurm.jobs()) - {first}, process)
@@ -178,10 +186,27 @@ def test_sbatch_refuses(slurm, command, small_csv, way):
     assert "invalid partition" in errors
 
 
+@pytest.mark.parametrize("way", [[*ARRAY, "cluster.wait=true"], [*WORKERS, "cluster.jobs=1"]])
+def test_an_output_that_the_nodes_cannot_see_stops_the_run(command, small_csv, way):
+    errors = command(*small_csv, *way, "output=/tmp/out", status=1).stderr
+    assert "can the nodes write there?" in errors
+
+
+def test_a_cache_that_the_nodes_cannot_see_serves_workers_but_stops_an_array(command, gated):
+    Path("go").touch()
+    grid = gated()
+    array = [*ARRAY, "cluster.jobs=1", "cluster.wait=true", "cache=/tmp/cache"]
+    assert "cannot see cache=/tmp/cache" in command(*grid, *array, status=1).stderr
+    assert n_calls() == 0
+    command(*grid, *WORKERS, "cluster.jobs=1", "cache=/tmp/cache", "output=out")
+    assert_as_local(command, grid, "out")
+
+
 def test_a_script_from_jobs(slurm, command, monkeypatch):
     monkeypatch.setenv("GRIDRUN", str(Path(sys.executable).with_name("gridrun")))
     narrower = ["dataset=khan", "selector=anova", "classifier=gnb", "report=false"]
-    slurm("sbatch", "--cpus-per-task=2", ROOT / "jobs/abduallah2023.sbatch", *narrower)
+    script = slurm.home / "install/jobs/abduallah2023.sbatch"
+    slurm.user("sbatch", "--cpus-per-task=2", script, *narrower)
     slurm.drain()
     assert "25 done, 0 failed, 0 left" in command("status", "results/abduallah2023").stdout
     assert_as_local(command, ["+experiment=abduallah2023", *narrower], "results/abduallah2023")

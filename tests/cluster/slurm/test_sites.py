@@ -1,10 +1,11 @@
 """The ways in which sites differ, on a real SLURM. Most jobs are held, and never run."""
 
-import shutil
+import shlex
 from pathlib import Path
 
 import pytest
 
+from gridrun.cluster.base import ClusterError
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError
 from tests.cluster.sites import GRID, SIZE, WAYS, put_on_path, recorded, submit
@@ -13,37 +14,31 @@ from tests.cubes import DONE, opened
 
 pytestmark = [pytest.mark.slurm, pytest.mark.usefixtures("small_csv")]
 
-
-@pytest.fixture
-def brief(slurm):
-    """A hidden partition with a limit of 30 minutes."""
-    slurm("scontrol", "create", "PartitionName=brief", "Nodes=ALL", "Hidden=YES", "MaxTime=30")
-    yield "cluster.partition=brief"
-    if jobs := slurm.jobs("--all"):
-        slurm("scancel", "--quiet", *jobs)
-    slurm("scontrol", "delete", "PartitionName=brief")
+BRIEF = "cluster.partition=brief"  # which is hidden, and has a limit of 30 minutes
 
 
-@pytest.fixture
-def ordinary_user(folder, monkeypatch):
-    """Root sees every partition, so the queue is read as nobody."""
-    become = '#!/bin/sh\nexec setpriv --reuid=65534 --regid=65534 --clear-groups {} "$@"\n'
-    readers = {name: become.format(shutil.which(name)) for name in ("squeue", "sinfo")}
-    put_on_path(monkeypatch, **readers)
+@pytest.fixture(autouse=True)
+def as_the_user(slurm, folder, monkeypatch):
+    """The SLURM commands of this process are the user's, on the login host."""
+    script = f'#!/bin/sh\nexec {shlex.join(slurm.as_user())} "${{0##*/}}" "$@"\n'
+    commands = ["sbatch", "squeue", "scancel", "sinfo", "scontrol", "sacct", "sacctmgr"]
+    put_on_path(monkeypatch, **dict.fromkeys(commands, script))
+    monkeypatch.setattr("os.getuid", lambda: folder.stat().st_uid)
+    monkeypatch.setattr("tempfile.tempdir", str(folder))  # for the workers' scripts
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_jobs_in_a_hidden_partition_are_seen(brief, ordinary_user, slurm, monkeypatch, way):
+def test_jobs_in_a_hidden_partition_are_seen(slurm, monkeypatch, way):
     def look():
-        assert slurm.jobs() == []
+        assert slurm.user("squeue", "-h") == ""
         return [entry.job for entry in sbatch.live(recorded())]
 
     monkeypatch.setenv("SINFO_PARTITION", "debug")
-    jobs = submit(way, brief, look=look)
+    jobs = submit(way, BRIEF, look=look)
     assert jobs == recorded()
     assert sbatch.time_limits("brief", "") == [1800]
     if way == "slurm_array":
-        assert submit(way, brief) == jobs
+        assert submit(way, BRIEF) == jobs
         assert len(list(Path().glob("out/runs/*/state/plan.pickle"))) == 1
 
 
@@ -111,8 +106,8 @@ def test_a_throttle_limits_the_workers_which_are_no_arrays(slurm):
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("by", ["option", "directive", "variable"])
-def test_a_time_above_the_limit_is_refused(brief, ordinary_user, slurm, monkeypatch, way, by):
-    options = {"option": [brief, "cluster.time=31"], "variable": ["cluster.time=31"]}.get(by, [])
+def test_a_time_above_the_limit_is_refused(slurm, monkeypatch, way, by):
+    options = {"option": [BRIEF, "cluster.time=31"], "variable": ["cluster.time=31"]}.get(by, [])
     if by == "variable":
         monkeypatch.setenv("SBATCH_PARTITION", "brief")
     with pytest.raises(InputError, match=r"cluster\.time=30 or less"):
@@ -120,14 +115,36 @@ def test_a_time_above_the_limit_is_refused(brief, ordinary_user, slurm, monkeypa
     assert sbatch.live(list(sbatch.queue())) == []
 
 
-def test_the_limit_itself_is_granted_and_bounds_the_last_job(brief, slurm):
-    submit("slurm_array", brief, "cluster.time=30")
+def test_the_limit_itself_is_granted_and_bounds_the_last_job(slurm):
+    submit("slurm_array", BRIEF, "cluster.time=30")
     assert asked(slurm, "%l") == {"30:00"}
 
 
-def test_the_limit_itself_may_be_that_of_any_partition_named(brief, slurm):
+def test_the_limit_itself_may_be_that_of_any_partition_named(slurm):
     submit("slurm_array", "cluster.time=60", directives=["--partition=brief,debug"])
     assert asked(slurm, "%l") == {"1:00:00", "30:00"}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_time_above_the_limit_of_a_qos_is_refused(way):
+    with pytest.raises(InputError, match=r"cluster\.time=25 or less"):
+        submit(way, "cluster.time=26", directives=["--qos=two"])
+
+
+def test_an_array_above_the_limit_on_jobs_leaves_none_queued(slurm):
+    with pytest.raises(ClusterError, match=r"MaxSubmit.*Lower cluster\.jobs"):
+        submit("slurm_array", "cluster.jobs=2", directives=["--qos=two"])  # and the last job
+    assert slurm.jobs() == []
+
+
+def test_workers_keep_within_the_limit_on_jobs(slurm):
+    def drive(client, tend):
+        until(lambda: tend() or len(recorded()) == len(client.cluster.worker_spec) == 2)
+        slurm("scancel", recorded()[0])
+        until(lambda: tend() or len(recorded()) == 3)
+
+    jobs = submit("slurm", "cluster.jobs=4", directives=["--qos=two"], drive=drive, look=slurm.jobs)
+    assert sorted(jobs) == sorted(recorded()[1:])
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -137,7 +154,7 @@ def test_jobs_run_under_a_sites_rules(slurm, command, way):
         defaults: [{way}, _self_]
         directives: [-J my-study, --array=%1, --wckey="a|b c"]
     """)
-    stay = {"slurm": "cluster.host=127.0.0.1", "slurm_array": "cluster.wait=true"}[way]
-    options = ["--config-dir", "site", "cluster=site", *SIZE, "cluster.memory=site", stay]
+    stay = ["cluster.wait=true"] if way == "slurm_array" else []
+    options = ["--config-dir", "site", "cluster=site", *SIZE, "cluster.memory=site", *stay]
     command(*GRID, *options, env={"SBATCH_PARTITION": "debug", "SBATCH_TIMELIMIT": "999"})
     assert (opened("out").status == DONE).all()
