@@ -41,6 +41,7 @@ def run(
     target: ArrayLike | None = None,
     samples: FilePath | Sequence[FilePath] | None = None,
     group: ArrayLike | None = None,
+    cohort: ArrayLike | None = None,
     keep: str | Sequence[str] | None = None,
     positive: str | int | None = None,
     covariates: str | Sequence[str] | pd.DataFrame | None = None,
@@ -49,7 +50,7 @@ def run(
     ratio: float | Sequence[float] | None = None,
     k: int | Sequence[int] | None = None,
     classifier: MethodLike | Sequence[MethodLike] = None,
-    cv: Named = "stratified",
+    cv: Named | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     seed: int = 0,
@@ -76,6 +77,7 @@ def run(
         target: Likewise, a number to predict.
         samples: A file's sample sheet, or several.
         group: Each sample's patient, or the column that holds it.
+        cohort: Likewise, each sample's study, platform or batch.
         keep: Columns that are genes, though they look like something else.
         positive: Of two classes, the one that sensitivity refers to.
         covariates: Clinical variables that every model gets: columns' names, or a DataFrame.
@@ -84,6 +86,7 @@ def run(
             With no selector and no classifier, the recommended procedure runs.
         ratio, k: The shares or the numbers of genes to keep.
         cv, cluster: How to split and where to compute: a name, or a name with parameters.
+            `cv` is "cohort" with three cohorts or more, and otherwise "stratified".
         folds, repeats, workers: Short for those parameters of `cv` and `cluster`.
         seed: Decides the splits and every other random choice.
         metric: The headline, which also decides the recommendation, such as "auc".
@@ -96,7 +99,7 @@ def run(
     Returns:
         The cube, with its folder in `encoding["output"]`. A failed cell only shows in `status`.
     """
-    reading = _given(label=label, samples=samples, group=group, keep=keep)
+    reading = _given(label=label, samples=samples, group=group, cohort=cohort, keep=keep)
     reading |= _given(positive=positive, covariates=covariates)
     reading |= _given(time=time, event=event, target=target)
     if isinstance(dataset, Iterator):  # as from Path.glob
@@ -116,11 +119,12 @@ def run(
         ),
         ratio=None if ratio is None else np.ravel(ratio).tolist(),
         k=None if k is None else np.ravel(k).tolist(),
-        cv=_spec("cv", cv, "stratified") | _given(folds=folds, repeats=repeats),
+        cv=_spec("cv", cv or "stratified", "stratified") | _given(folds=folds, repeats=repeats),
         seed=seed,
         metric=metric,
         aim=Aim(specificity=specificity, sensitivity=sensitivity, prevalence=prevalence),
         recommended=recommended,
+        usual_cv=cv is None and folds is None and repeats is None,
     )
     settings = runner.Settings(
         cluster=instantiate(_spec("cluster", cluster, "local") | _given(workers=workers)),

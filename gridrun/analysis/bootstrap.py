@@ -6,7 +6,7 @@ Each draw chooses a configuration on resampled units, and scores it on the units
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.metrics.base import BLOCK_VALUES, Metric
@@ -14,6 +14,7 @@ from gridrun.metrics.trials import N_DRAWS, Trials
 
 TIE = 1e-9
 _TAIL = 0.025
+_COHORT_DRAWS = 200
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
 
 
@@ -56,6 +57,11 @@ def bias_corrected(
         own = scores[choose(scores[None], n_genes, slack)[0]]
         limits = [jeffreys_interval((v - worst) / span, n) for v in (value, own)]
         ends += [worst + span * share for share in (*limits[0], limits[1][1])]
+    if margin := cohort_margin(trials, summary[choose(scores[None], n_genes, slack)]):
+        ends = [
+            value - np.hypot(value - min(ends), margin),
+            value + np.hypot(max(ends) - value, margin),
+        ]
     value, *ends = (
         np.clip(metric.sign * np.array([value, *ends]), *metric.limits).round(12).tolist()
     )
@@ -72,6 +78,22 @@ def corrected_gain(
     gains = left_out - _choose_and_test(trials, rival, np.zeros(1), 0)[1]
     low, high = np.quantile(gains, [_TAIL, 1 - _TAIL]).tolist()
     return [sign * float(low - shared_luck(trials) * optimism), sign * high]
+
+
+def cohort_margin(trials: Trials, summary: np.ndarray) -> float:
+    """How much further the score in a new cohort may lie, because cohorts differ.
+
+    Their variance is that of their scores, less what sampling explains. It counts once for the new
+    cohort and once more, in part, for the mean (Higgins, Thompson and Spiegelhalter 2009).
+    """
+    if not trials.cohorts_are_new:
+        return 0.0
+    scores = trials.by_cohort(summary, np.ones((1, len(trials.units)))).ravel()
+    if (n := np.count_nonzero(known := ~np.isnan(scores))) < 2:
+        return 0.0
+    redrawn = trials.by_cohort(summary, trials.weights(trials.resamples[:_COHORT_DRAWS]))[known]
+    between = max(scores[known].var(ddof=1) - np.nanvar(redrawn, axis=1).mean(), 0)
+    return float(stdtrit(n - 1, 1 - _TAIL) * np.sqrt(between * (1 + 1 / n)))
 
 
 def shared_luck(trials: Trials) -> float:
@@ -109,7 +131,7 @@ def _choose_and_test(
     """Each draw's choice and its signed score on the trials left out, where these have a score."""
 
     def score(rows: np.ndarray, counts: np.ndarray) -> Matrix:
-        return trials.metric.sign * trials.metric.score(trials.tests, rows, trials.weights(counts))
+        return trials.metric.sign * trials.weighted(rows, trials.weights(counts))
 
     chosen, left_out = np.zeros(N_DRAWS, np.int64), np.empty(N_DRAWS)
     step = max(1, BLOCK_VALUES // max(len(summary), len(trials.units)))

@@ -24,10 +24,11 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     # Only up to the first plug-in: reading a cube must run no code that the cube names.
     steps: list[Any] = specs if isinstance(specs, list) else [specs]
     pipeline = as_pipeline(list(takewhile(_is_own, steps)))
-    (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X))
+    samples = results.samples.take(results.training_rows)
+    (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X), samples)
 
     X -= X.mean(axis=0)
-    if (covariates := results.samples.take(results.training_rows).covariates) is not None:
+    if (covariates := samples.covariates) is not None:
         columns = Encoding.of(covariates).apply(covariates)
         for block in gene_blocks(X, np.flatnonzero(np.ptp(X, axis=0))):
             X[:, block] -= columns @ (columns.T @ X[:, block] / len(X))

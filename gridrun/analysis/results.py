@@ -103,7 +103,8 @@ class Results:
         self.y: Indices = self.outcome.coarse
         self.groups = self.data["group"].values if "group" in self.data else None
         covariates = self.data["covariates"].values if "covariates" in self.data else None
-        self.samples = Samples(self.outcome, self.groups, None, covariates)
+        cohort = self.data["cohort"].values if "cohort" in self.data else None
+        self.samples = Samples(self.outcome, self.groups, cohort, covariates)
         self.fields: dict[str, Any] = NO_FIELDS | self.data.attrs.get("fields", {})
         self.test_fold: Indices = self.data["test_fold"].values
         self.tested: Mask = self.test_fold.max(axis=0) >= 0
@@ -228,6 +229,10 @@ class Results:
         fields, levels, accuracies = (self.data[name].values for name in names)
         rows = zip(fields.tolist(), levels, accuracies.tolist(), strict=True)
         return [Confounder(*row, self.outcome.coarsely) for row in rows]
+
+    @property
+    def cohort_names(self) -> list[str]:
+        return self.data["cohort_name"].values.tolist() if "cohort_name" in self.data else []
 
     @property
     def training_rows(self) -> Mask:

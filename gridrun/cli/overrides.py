@@ -19,7 +19,7 @@ MAX_VALUES = 10_000
 _FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
 _OUTCOME_KEYS = {"dataset.time", "dataset.event", "dataset.target"}
-_TEXT_KEYS |= {"positive"}
+_TEXT_KEYS |= {"positive", "cohort"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
 _NAME_KEY = re.compile(
     r"experiment|dataset(\.(name|classes|covariates|ignore|matrix|encoding))?|preprocess|selector"

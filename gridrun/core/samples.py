@@ -8,6 +8,8 @@ import numpy as np
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.core.outcome import Outcome
 
+FEWEST_IN_COHORT = 8  # samples, for a new cohort to be aligned
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:

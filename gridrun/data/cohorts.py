@@ -1,130 +1,212 @@
-"""Joining a second cohort to a data set, as external test samples."""
+"""Joining cohorts into one data set, and keeping each patient to one of them."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
-from gridrun.arrays import Mask, Strings
-from gridrun.core.errors import InputError, some
-from gridrun.data.copies import ALIKE, likeness, profiles
+from gridrun.arrays import Indices, Strings
+from gridrun.core.errors import InputError, pasteable, some
+from gridrun.data.copies import ALIKE, likeness, merged, profiles
+from gridrun.data.covariates import check_covariates
 from gridrun.data.dataset import Dataset
 from gridrun.data.genes import match_genes
-from gridrun.data.groups import find_patients
+from gridrun.data.groups import find_patients, group_numbers
 from gridrun.data.partitions import numbered, stems
-from gridrun.preprocess.auto import apparent_scale
+from gridrun.preprocess.summary import summarise
 
 
-def with_cohort(train: Dataset, other: Dataset) -> Dataset:
-    """Both cohorts on the genes that they share, with the second marked as `external`."""
-    notes = [*train.notes, *(f"In {other.name}: {note}" for note in other.notes)]
-    places, respelt = match_genes(train.genes, other.genes)
-    notes += respelt
-    shared = places >= 0
-    if not shared.any():
-        raise InputError(
-            f"{train.name} ({some(train.genes, 3)}) and {other.name} ({some(other.genes, 3)}) "
-            "have no gene name in common."
-        )
-    if not shared.all():
-        lacking = train.genes[~shared]
-        notes.append(f"Left out {len(lacking)} gene(s) that {other.name} lacks: {some(lacking)}.")
-    _check_classes_and_groups(train, other)
+def joined(parts: Sequence[Dataset], name: str) -> Dataset:
+    """The parts on the genes that they share. Each is a cohort, unless it has cohorts already."""
+    parts, places, notes = _matched(parts)
+    first, sizes = parts[0], [len(part.samples) for part in parts]
+    expression = np.empty((sum(sizes), places.shape[1]))
+    for part, columns, end in zip(parts, places, np.cumsum(sizes), strict=True):
+        expression[end - len(part.samples) : end] = part.expression.take(columns, axis=1)
 
-    n_train = len(train.labels)
-    expression = np.vstack([train.expression[:, shared], other.expression[:, places[shared]]])
-    scales = [apparent_scale(part) for part in np.split(expression, [n_train])]
-    if scales[0] != scales[1]:
-        notes.append(f"The cohorts seem to be on different scales: {scales[0]}, and {scales[1]}.")
+    def field(name: str) -> Strings:
+        blanks = (np.full(size, "", object) for size in sizes)
+        return np.concatenate([p.sheet.get(name, b) for p, b in zip(parts, blanks, strict=True)])
 
-    def joined(first: Strings, second: Strings | None) -> Strings:
-        blank = np.full(len(other.labels), "", object)
-        return np.concatenate([first, blank if second is None else second])
-
-    both = replace(
-        train,
-        expression=np.ascontiguousarray(expression),
-        samples=joined(train.samples, other.samples),
-        genes=train.genes[shared],
-        labels=joined(train.labels, other.labels),
+    files = np.repeat(np.array([part.name for part in parts], object), sizes)
+    cohorts = files.copy()
+    if first.cohorts is not None:
+        cohorts[: sizes[0]] = first.cohorts
+    whole = replace(
+        first,
+        name=name,
+        expression=expression,
+        samples=np.concatenate([part.samples for part in parts]),
+        genes=first.genes[places[0]],
+        labels=np.concatenate([part.labels for part in parts]),
         groups=None,
-        symbols=None if train.symbols is None else train.symbols[shared],
-        sheet={name: joined(values, other.sheet.get(name)) for name, values in train.sheet.items()},
-        external=np.arange(len(expression)) >= n_train,
+        cohorts=cohorts,
+        symbols=None if first.symbols is None else first.symbols[places[0]],
+        sheet={name: field(name) for part in parts for name in part.sheet},
         informative=None,
         redraw=None,
     )
-    sets = both.identical + both.near_copies
-    copies = [row for rows in sets if rows[0] < n_train for row in rows]
-    seen = np.isin(np.arange(n_train, len(expression)), copies)
-    reasons = {
-        f"are in {train.name} too": seen,
-        f"come from patients of {train.name}": _known_patients(both, n_train) & ~seen,
-        "have no label": other.labels == "",
-    }
-    for reason, left_out in reasons.items():
-        if left_out.any():
-            names = some(other.samples[left_out])
-            notes.append(
-                f"Left out {left_out.sum()} sample(s) of {other.name} that {reason}: {names}."
-            )
-    kept = np.append(np.ones(n_train, bool), ~np.any(list(reasons.values()), axis=0))
-    if not kept[n_train:].any():
-        raise InputError(
-            f"Every sample of {other.name}, or its patient, is in {train.name} too. Test on others."
-        )
-
-    ids = f"{other.name}:" + other.samples
-    groups = ids if other.groups is None else f"{other.name}:" + other.groups
-    clash = set(train.samples) & set(other.samples)
+    told = [n if p.name == name else f"In {p.name}: {n}" for p in parts for n in p.notes]
+    clash = len(set(whole.samples)) < sum(len(set(part.samples)) for part in parts)
     return replace(
-        both,
-        expression=both.expression if kept.all() else both.expression[kept],
-        samples=joined(train.samples, ids if clash else other.samples)[kept],
-        labels=both.labels[kept],
-        groups=None if train.groups is None else joined(train.groups, groups)[kept],
-        sheet={name: values[kept] for name, values in both.sheet.items()},
-        notes=tuple(notes),
-        external=np.arange(kept.sum()) >= n_train,
+        whole,
+        samples=np.where(clash & (files != name), files + ":" + whole.samples, whole.samples),
+        groups=_groups(parts, whole),
+        notes=tuple(dict.fromkeys([*told, *notes, *check_covariates(whole)])),
     )
 
 
-def _known_patients(both: Dataset, n_train: int) -> Mask:
-    """Which samples of the second cohort come from a patient of the first.
-
-    A TCGA barcode is proof. Ids such as P1 recur across studies, so the samples must be alike too.
-    """
-    is_new = np.arange(len(both.labels)) >= n_train
-    known = np.zeros(len(both.labels) - n_train, bool)
-    if both.grouping == "none":
-        return known
-    for values in (both.samples, *both.sheet.values()):
-        barcodes = numbered(stems(values, "TCGA"))
-        known |= np.isin(barcodes[n_train:], barcodes[:n_train])
-    with suppress(InputError):  # doubts within a cohort were raised when it was read
-        if found := find_patients(both):
-            sets = numbered(found.values)
-            recur = np.isin(sets[n_train:], sets[:n_train])
-            rows = np.unique(2 * sets + is_new, return_index=True)[1]  # one from each cohort
-            strata = (2 * both.y + is_new)[rows]
-            if recur.any():
-                ranks = profiles(both.expression[rows])
-                known |= recur & (likeness(ranks, sets[rows], strata) > ALIKE)
-    return known
+def by_symbol(dataset: Dataset) -> Dataset:
+    """The genes named by their symbols. Of those that share one, the highest on average stays."""
+    if dataset.symbols is None:
+        return dataset
+    order = np.argsort(-summarise(dataset.expression).mean, kind="stable")
+    kept = np.sort(order[np.unique(dataset.symbols[order], return_index=True)[1]])
+    note = "Genes are matched by their symbols, and each symbol by its highest row on average."
+    return replace(
+        dataset,
+        expression=dataset.expression.take(kept, axis=1),
+        genes=dataset.symbols[kept],
+        symbols=None,
+        notes=(*dataset.notes, note),
+    )
 
 
-def _check_classes_and_groups(train: Dataset, other: Dataset) -> None:
-    if not any(other.labels):
-        raise InputError(f"{other.name} has no labels to test against.")
-    if new := sorted(set(other.classes) - {*train.classes, ""}):
+def _matched(parts: Sequence[Dataset]) -> tuple[Sequence[Dataset], Indices, list[str]]:
+    """The parts by ids or by symbols, whichever share more; the shared genes' places; notes."""
+    places, notes = _places(parts)
+    if places.shape[1] < len(parts[0].genes) and any(p.symbols is not None for p in parts):
+        renamed = [by_symbol(part) for part in parts]
+        if (found := _places(renamed))[0].shape[1] > places.shape[1]:
+            parts, (places, notes) = renamed, found
+    if not places.size:
         raise InputError(
-            f"{other.name} has classes ({some(new)}) that {train.name} ({some(train.classes)}) "
-            "lacks. Spell them alike, or leave them out with dataset.classes."
+            f"{some(f'{part.name} ({some(part.genes, 3)})' for part in parts)} have no gene name "
+            "in common. Give each file's symbols with dataset.annotation."
         )
-    if train.groups is None or other.groups is None or "found" in (train.grouping, other.grouping):
+    if losses := [
+        f"{len(lost):,} of {part.name} ({some(lost, 3)})"
+        for part, columns in zip(parts, places, strict=True)
+        if len(lost := np.delete(part.genes, columns))
+    ]:
+        notes.append(
+            f"{places.shape[1]:,} genes are in every cohort. Left out {'; '.join(losses)}."
+        )
+    return parts, places, notes
+
+
+def _places(parts: Sequence[Dataset]) -> tuple[Indices, list[str]]:
+    found = [match_genes(parts[0].genes, part.genes) for part in parts]
+    places = np.array([columns for columns, _ in found])
+    notes = [f"In {p.name}: {n}" for p, (_, own) in zip(parts, found, strict=True) for n in own]
+    return places[:, (places >= 0).all(axis=0)], notes
+
+
+def _groups(parts: Sequence[Dataset], whole: Dataset) -> Strings | None:
+    """Each part's own groups, merged where a patient is in several parts."""
+    names = np.concatenate([f"{part.name}:" + _own_groups(part) for part in parts])
+    part_of = np.repeat(np.arange(len(parts)), [len(part.samples) for part in parts])
+    links = list(_shared_patients(parts, whole, part_of)) if whole.grouping != "none" else []
+    if not links and all(part.groups is None for part in parts):
+        return None
+    numbers = merged(np.unique(names, return_inverse=True)[1], links)
+    return names[np.unique(numbers, return_index=True)[1]][numbers]
+
+
+def _own_groups(part: Dataset) -> Strings:
+    rows = np.arange(1, len(part.samples) + 1)
+    return rows.astype(str).astype(object) if part.groups is None else part.groups
+
+
+def _shared_patients(
+    parts: Sequence[Dataset], whole: Dataset, part_of: Indices
+) -> Iterator[Indices]:
+    """The rows of each patient who is in several parts.
+
+    A TCGA barcode is proof. Ids such as P1 recur across studies, so the samples must be alike too,
+    or else the ids must be those of `dataset.group`, and only a few of them recur.
+    """
+
+    def recurring(sets: Indices, a: int, b: int) -> list[Indices]:
+        both = np.intersect1d(sets[part_of == a], sets[part_of == b])
+        return [np.flatnonzero((sets == each) & np.isin(part_of, (a, b))) for each in both]
+
+    pairs = list(combinations(range(len(parts)), 2))
+    for values in (whole.samples, *whole.sheet.values()):
+        if any(barcodes := stems(values, "TCGA")):
+            sets = numbered(barcodes)
+            yield from (rows for pair in pairs for rows in recurring(sets, *pair))
+
+    if all(part.grouping == "named" for part in parts):
+        names = np.concatenate([_own_groups(part) for part in parts])
+        sets = numbered("" if name.startswith("(no ") else name for name in names)
+        for a, b in pairs:
+            shared = recurring(sets, a, b)
+            if 2 * len(shared) >= min(len(set(sets[part_of == part])) for part in (a, b)):
+                raise InputError(
+                    f"The groups {some(names[rows[0]] for rows in shared)} are in both "
+                    f"{parts[a].name} and {parts[b].name}. Remove them from one, or rename them if "
+                    "they are different patients."
+                )
+            yield from shared
         return
-    if both := sorted(g for g in set(train.groups) & set(other.groups) if not g.startswith("(no ")):
+    with suppress(InputError):  # doubts within a cohort were raised when it was read
+        if found := find_patients(whole):
+            sets = numbered(found.values)
+            firsts = np.unique(sets * len(parts) + part_of, return_index=True)[1]
+            for a, b in pairs:
+                if shared := recurring(sets, a, b):
+                    rows = firsts[np.isin(part_of[firsts], (a, b))]
+                    strata = (whole.y * len(parts) + part_of)[rows]
+                    if likeness(profiles(whole.expression[rows]), sets[rows], strata) > ALIKE:
+                        yield from shared
+
+
+def apart(dataset: Dataset) -> Dataset:
+    """Without the samples whose patient, or a copy, is in an earlier cohort."""
+    cohort, names = dataset.cohort, dataset.cohort_names
+    assert cohort is not None
+    copies = [*dataset.identical, *dataset.near_copies, *dataset.twins]
+    sets = merged(group_numbers(dataset), copies)
+    home = np.full(sets.max() + 1, len(names))
+    np.minimum.at(home, sets, cohort)
+    if (kept := home[sets] == cohort).all():
+        return dataset  # the same object, which remembers the search for copies
+    notes = []
+    for number in np.unique(cohort[~kept]):
+        repeated = ~kept & (cohort == number)
+        others = some(names[other] for other in np.unique(home[sets[repeated]]))
+        if not kept[cohort == number].any():
+            raise InputError(
+                f"Every sample of {names[number]}, or its patient, is in {others} too. Test on "
+                "others, or with cv=stratified. If only the ids recur, set dataset.group=none."
+            )
+        notes.append(
+            f"Left out {repeated.sum()} sample(s) of {names[number]} that are in {others} too, "
+            f"or whose patients are: {some(dataset.samples[repeated])}."
+        )
+    return replace(dataset, notes=(*dataset.notes, *notes)).take(kept)
+
+
+def lone_classes(dataset: Dataset) -> dict[str, list[str]]:
+    """By cohort, the classes that no other cohort has."""
+    found: dict[str, list[str]] = {}
+    for name in dataset.classes if dataset.cohort is not None else ():
+        assert dataset.cohorts is not None
+        if len(cohorts := set(dataset.cohorts[dataset.labels == name])) == 1:
+            found.setdefault(cohorts.pop(), []).append(name)
+    return found
+
+
+def check_classes_recur(dataset: Dataset, tested: Sequence[str]) -> None:
+    """Refuse a class that no model could know when one of the `tested` cohorts is left out."""
+    lone = lone_classes(dataset)
+    if own := [f"{name} has classes ({some(lone[name])})" for name in tested if name in lone]:
+        rest = [c for c in dataset.classes if not any(c in lone.get(name, ()) for name in tested)]
+        option = pasteable("classes", rest) if len(rest) > 1 else "dataset.classes"
         raise InputError(
-            f"The groups {some(both)} are in both {train.name} and {other.name}. "
-            "Remove them from one, or rename them if they are different patients."
+            f"{some(own)} that no other cohort has, so a model of the others cannot know them. "
+            f"Spell the classes alike in every cohort, or keep the shared ones with {option}"
         )

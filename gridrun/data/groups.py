@@ -18,7 +18,7 @@ _FEW_COPIES = 0.03  # of the samples
 def inseparable(dataset: Dataset) -> Indices | None:
     """A number for each sample, shared within a group and among copies. None if all differ."""
     near = dataset.near_copies if has_many_copies(dataset) else []
-    numbers = merged(group_numbers(dataset), [*dataset.identical, *near])
+    numbers = merged(group_numbers(dataset), [*dataset.identical, *near, *dataset.twins])
     return numbers if numbers.max() + 1 < len(numbers) else None
 
 

@@ -149,6 +149,8 @@ class _Layout:
         variables |= {name: Variable(*v) for name, v in optional.items() if v[1] is not None}
         if dataset.collapse:
             variables |= dataset.collapse.variables()
+        if samples.cohort is not None:
+            variables["cohort_name"] = np.array(dataset.cohort_names, object)
         if study.confounders:
             fields, levels, accuracies, _ = zip(*study.confounders, strict=True)
             variables["confounder"] = np.array(fields, object)

@@ -15,14 +15,15 @@ from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.covariates import as_columns, covariate_levels
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import inseparable
+from gridrun.grid.auto import auto_steps, why_not_aligned
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
-from gridrun.grid.splits import make_folds, small_class_note
+from gridrun.grid.splits import External, make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
-from gridrun.preprocess.auto import Steps, apparent_scale, as_typed, steps_for
+from gridrun.preprocess.auto import Steps
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
 from gridrun.store.cells import Cells, Status
@@ -47,18 +48,15 @@ class Study:
     @classmethod
     def of(cls, label: str, grid: Grid) -> "Study":
         dataset = grid.datasets[label]
-        cohort = None if dataset.external is None else dataset.external.astype(np.int64)
         covariates = as_columns(dataset.sheet, covariate_levels(dataset))
-        samples = Samples(dataset.outcome, inseparable(dataset), cohort, covariates)
+        samples = Samples(dataset.outcome, inseparable(dataset), dataset.cohort, covariates)
         folds = make_folds(grid.cv, samples, grid.seed, dataset.name)
         data = Data(dataset.expression, samples, dataset.redraw)
         digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
-            X, external = dataset.expression, dataset.external
-            values, others = (X, None) if external is None else (X[~external], X[external])
-            auto = steps_for(values, others)
-            notes.append(f"Scale: {apparent_scale(values)}. Steps: {as_typed(auto)}")
+            auto, note = auto_steps(dataset, grid.cv)
+            notes.append(note)
         if small_class := small_class_note(grid.cv, samples):
             notes.append(small_class)
         confounders = find_confounders(dataset, samples.groups)
@@ -108,6 +106,11 @@ class Block:
         for step in self.pipeline.steps:
             usable = usable and self._applies(f"preprocess {preprocess}", step)
             self._lowest = step.lowest(self._lowest)
+        checkable = self.pipeline.goes_by_cohort and not self.pipeline.has_plugin
+        if usable and checkable and isinstance(grid.cv, External):
+            if why := why_not_aligned(self.pipeline, study.dataset, study.data.samples):
+                self.skips.append(f"preprocess {preprocess} cannot take the external cohort. {why}")
+            usable = not why
 
         self.classifiers = list(classifiers.values())
         methods = grid.classifiers.items()

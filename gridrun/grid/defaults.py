@@ -16,6 +16,13 @@ RECOMMENDED: Methods = {
     Survival: {"selector": ["cox_score"], "classifier": ["ridge"]},
     Number: {"selector": ["correlation"], "classifier": ["ridge"]},
 }
+# What takes its place where there are cohorts. Correlations carry over less well than means.
+ACROSS_COHORTS: dict[type[Outcome], dict[str, dict[str, Any]]] = {
+    Classes: {
+        "selector": {"option": "across_cohorts"},
+        "classifier": {"option": "averaged_lda", "shrinkage": 0.8},
+    }
+}
 PANEL_SIZES = (5, 10, 20, 50, 100, 200)
 # Where one of the two is named, the other and the sizes are these.
 CLASSIC: Methods = {
@@ -40,6 +47,14 @@ def outcome_of(sources: Iterable[Any]) -> type[Outcome]:
         nouns = " and ".join(sorted(kind.noun for kind in kinds))
         raise InputError(f"A grid has one kind of outcome, not {nouns}. Run them one at a time.")
     return kinds.pop() if kinds else Classes
+
+
+def recommended(datasets: Collection[Dataset]) -> dict[str, dict[str, Any]]:
+    """The recommended selector and classifier for data sets that have been read."""
+    outcome = outcome_of(datasets)
+    usual = {axis: {"option": name} for axis, (name,) in RECOMMENDED[outcome].items()}
+    has_cohorts = all(dataset.cohort is not None for dataset in datasets)
+    return ACROSS_COHORTS.get(outcome, usual) if has_cohorts else usual
 
 
 def panel_sizes(n_genes: Collection[int]) -> list[int]:

@@ -20,7 +20,7 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.description import checked_positive
 from gridrun.grid import defaults
 from gridrun.grid.record import plain
-from gridrun.grid.splits import Scheme
+from gridrun.grid.splits import LeaveCohortOut, Scheme
 from gridrun.metrics.base import Metric, as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
@@ -82,6 +82,7 @@ class Request:
     metric: str | None = None
     aim: Aim = field(default_factory=Aim)
     recommended: bool = False  # then sizes and repeats that are not given follow from the data
+    usual_cv: bool = False  # no cv was named, so cohorts may take the place of `cv`'s folds
 
     def build(self) -> Grid:
         """Check all that is quick to check, and only then read the data."""
@@ -100,8 +101,15 @@ class Request:
             option._replace(name=option.name or self._file_label(option, dataset))
             for option, dataset in zip(self.dataset, loaded, strict=True)
         ]
+        request = self
+        if self.usual_cv and all(map(LeaveCohortOut.is_usual, loaded)):
+            request, cv = replace(self, cv=as_spec("cv", "cohort")), LeaveCohortOut()
+            loaded = [cv.extend(dataset, {}) for dataset in loaded]
         datasets = dict(zip(_labels("dataset", named), loaded, strict=True))
-        request = self._fitted_to(loaded, cv) if self.recommended else self
+        if self.recommended:
+            request = request._fitted_to(loaded, cv)
+            selectors = _axis("selector", request.selector, as_selector)
+            classifiers = _axis("classifier", request.classifier, as_classifier)
         sizes, cv, config = request._sizes(), instantiate(request.cv), request.config(named)
         return Grid(
             datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, metric, config
@@ -142,7 +150,12 @@ class Request:
         n_samples, n_genes = zip(*(dataset.expression.shape for dataset in datasets), strict=True)
         repeats = {"repeats": defaults.repeats(max(n_samples))} if hasattr(cv, "repeats") else {}
         k = defaults.panel_sizes(n_genes) if self.k is None and self.ratio is None else self.k
-        return replace(self, k=k, cv=repeats | dict(self.cv))
+        selector, classifier = (
+            [Option(option["option"], as_spec(axis, option))]
+            for axis, option in defaults.recommended(datasets).items()
+        )
+        fitted = replace(self, selector=selector, classifier=classifier)
+        return replace(fitted, k=k, cv=repeats | dict(self.cv))
 
     def _file_label(self, option: Option, dataset: Dataset) -> str:
         """The file's name, after its folder's where another folder has a file of that name."""

@@ -1,19 +1,20 @@
 """The `cv` schemes, and the checks that every split passes before a run."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
-from gridrun.arrays import Indices
-from gridrun.core.errors import InputError
+from gridrun.arrays import Indices, Mask
+from gridrun.core.errors import InputError, some
 from gridrun.core.folds import Fold, deal_groups, stratified_folds
 from gridrun.core.method import Checked, Folds, Rule, Share
-from gridrun.core.samples import Samples
-from gridrun.data.cohorts import with_cohort
+from gridrun.core.samples import FEWEST_IN_COHORT, Samples
+from gridrun.data.cohorts import apart, check_classes_recur, joined
 from gridrun.data.dataset import Dataset
-from gridrun.data.sources.file import read_file
+from gridrun.data.sources.cohorts import by_file
+from gridrun.data.sources.file import read_part
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
@@ -97,6 +98,42 @@ class LeaveOneOut(Scheme):
         return np.unique(samples.units, return_inverse=True)[1][None]
 
 
+class LeaveCohortOut(Scheme):
+    """Each cohort in turn. One that is too small to be aligned is only trained on."""
+
+    @staticmethod
+    def is_usual(dataset: Dataset) -> bool:
+        """Whether this is the default: with three cohorts or more, two of which can be tested."""
+        return len(dataset.cohort_names) >= 3 and _testable(dataset.cohort).sum() >= 2
+
+    def extend(self, dataset: Dataset, reading: dict[str, Any]) -> Dataset:
+        if dataset.cohort is None:
+            raise InputError(
+                f"cv=cohort needs two cohorts or more, and {dataset.name} is one. Name their field "
+                "with dataset.cohort, or give a file for each with dataset=cohorts."
+            )
+        dataset = apart(dataset)
+        names, testable = np.array(dataset.cohort_names), _testable(dataset.cohort)
+        check_classes_recur(dataset, names[testable].tolist())
+        if testable.all():
+            return dataset
+        note = (
+            f"A cohort of fewer than {FEWEST_IN_COHORT} samples cannot be aligned, and so is "
+            f"trained on but not predicted: {some(names[~testable])}."
+        )
+        return replace(dataset, notes=(*dataset.notes, note))
+
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        if not (testable := _testable(samples.cohort)).any():
+            raise InputError(f"has no cohort of {FEWEST_IN_COHORT} samples. Use cv=stratified.")
+        return np.where(testable, testable.cumsum() - 1, NEVER_TESTED)[samples.cohort][None]
+
+
+def _testable(cohort: Indices | None) -> Mask:
+    assert cohort is not None
+    return np.bincount(cohort) >= FEWEST_IN_COHORT
+
+
 @dataclass(frozen=True, kw_only=True)
 class External(Scheme):
     """Train on the whole data set and test on a second file, with genes matched by name.
@@ -112,10 +149,17 @@ class External(Scheme):
         if self.path is None:
             raise InputError("cv=external needs cv.path, the file of the cohort to test on.")
         own = {name: value for name, value in vars(self).items() if value is not None}
-        return with_cohort(dataset, read_file(**reading | own))
+        shared = {name: v for name, v in reading.items() if name not in by_file(reading)}
+        other = read_part(shared | own | {"cohort": None})
+        if other.name in (dataset.name, *dataset.cohort_names):
+            other = replace(other, name=f"{other.name} (external)")
+        both = apart(joined([dataset, other], dataset.name))
+        check_classes_recur(both, [other.name])
+        return both
 
     def assign(self, samples: Samples, seed: int) -> Indices:
-        return np.where(samples.cohort == 1, 0, NEVER_TESTED)[None]
+        assert samples.cohort is not None
+        return np.where(samples.cohort == samples.cohort.max(), 0, NEVER_TESTED)[None]
 
 
 def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[Fold]:

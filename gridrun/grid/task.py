@@ -183,10 +183,12 @@ class _FoldRun:
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
         expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
+        train, cohort = data.samples.take(order[:n_train]), data.samples.cohort
+        origins = train, None if cohort is None else cohort[fold.test]
         source, test, factors = self.call(
-            Pipeline.split, self.task.pipeline, expression, order, n_train, rows
+            Pipeline.split, self.task.pipeline, expression, order, n_train, rows, *origins
         )
-        return Training(source, data.samples.take(order[:n_train]), fold.seed, factors), test
+        return Training(source, train, fold.seed, factors), test
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gridrun.arrays import Bytes, Indices, Matrix, Vector
+from gridrun.arrays import Bytes, Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.samples import Samples
 from gridrun.metrics.base import Metric, Tests
@@ -19,6 +19,9 @@ class Trials:
 
     Where every repeat drew fresh data, a sample in another repeat is another trial. With enough
     such repeats a trial is one stratum of one repeat, and the repeat is the unit.
+
+    Where several cohorts are tested, a score is the mean of their own scores. Pooling them would
+    reward a model that only knows which cohort a sample is from.
     """
 
     def __init__(self, metric: Metric, samples: Samples, test_fold: Indices, redrawn: bool) -> None:
@@ -42,10 +45,16 @@ class Trials:
         self.outcome = samples.outcome.take(sample[first])
         # Strata that are never tested are left out.
         self.strata: Indices = np.unique(y[sample[first]], return_inverse=True)[1]
+        self.cohorts: dict[int, Mask] | None = None  # the trials of each cohort that has a score
+        self.cohorts_are_new = False  # whether each is a fold
         self.units: Indices = np.unique(unit[first], return_inverse=True)[1]
         self.sizes = np.bincount(self.strata)
         patients = np.bincount(np.unique(patient * len(y) + y[sample]) % len(y))
         self.n_effective = float(metric.n_effective(patients[patients > 0]))
+
+        self._shares: Vector | float = 1.0  # a trial's weight in the score, over its pooled weight
+        if samples.cohort is not None and np.ptp(cohort := samples.cohort[sample[first]]):
+            self._divide(cohort)
 
         # The share of the other units that are held out along with a trial, over the number of
         # times it is tested: 0 for leave-one-out. Infinite where no trial trains another's model.
@@ -56,15 +65,38 @@ class Trials:
         reciprocal = n_folds > (len(tested) if redrawn else 1)
         self.split_noise = max(held_out, 0) / n_tests if reciprocal else np.inf
 
+    def _divide(self, cohort: Indices) -> None:
+        """Score and resample within cohorts. One whose outcome does not vary has no score."""
+        members = {int(number): cohort == number for number in np.unique(cohort)}
+        values = self.outcome.values
+        self.cohorts = {c: own for c, own in members.items() if np.ptp(values[own], axis=0).any()}
+        pairs = np.unique([self.tests.fold, cohort[self.tests.trial]], axis=1)
+        self.cohorts_are_new = pairs.shape[1] == len(members) == len(set(self.tests.fold))
+        pooled, independent = self.sizes[self.strata], self.n_effective
+        independent /= self.metric.n_effective(self.sizes)
+        self.strata = np.unique(cohort * len(self.sizes) + self.strata, return_inverse=True)[1]
+        self.sizes = np.bincount(self.strata)
+        if n := len(self.cohorts):
+            scored = self.cohorts.values()
+            each = [self.metric.n_effective(self.sizes[np.unique(self.strata[m])]) for m in scored]
+            self.n_effective = independent * n**2 / sum(1 / size for size in each)
+            self._shares = pooled / self.sizes[self.strata] * sum(scored) / n
+
     @property
     def chance(self) -> float:
-        return self.metric.chance(self.outcome)
+        parts = map(self.outcome.take, self.cohorts.values()) if self.cohorts else [self.outcome]
+        return float(np.mean([self.metric.chance(part) for part in parts]))
 
     def check(self, dataset: str) -> None:
         """Refuse a metric that does not suit the outcome or the folds."""
         takes, kind = isinstance(self.outcome, self.metric.outcomes), self.outcome.noun
         if why := self.metric.obstacle(self.tests) if takes else f"it does not take {kind}":
             raise InputError(f"metric={self.metric.name} cannot score {dataset}: {why}.")
+        if self.cohorts == {}:
+            raise InputError(
+                f"In each tested cohort of {dataset} all samples have the same outcome, so it "
+                "cannot be told from the cohort. It takes a cohort in which they differ."
+            )
 
     def summarise(self, predictions: np.ndarray) -> np.ndarray:
         """The metric's summary of configurations × repeats × samples (× scores)."""
@@ -72,7 +104,22 @@ class Trials:
 
     def score(self, summary: np.ndarray) -> Vector:
         """Each configuration's pooled score, rounded so that equal scores compare equal."""
-        return self.metric.score(self.tests, summary, np.ones((1, len(self.units))))[0].round(12)
+        return self.weighted(summary, np.ones((1, len(self.units))))[0].round(12)
+
+    def weighted(self, summary: np.ndarray, weights: Matrix) -> Matrix:
+        """Draws × configurations, for weights of draws × trials. NaN where it is undefined."""
+        if self.cohorts is None:
+            return self.metric.score(self.tests, summary, weights)
+        scores = self.by_cohort(summary, weights)
+        with np.errstate(invalid="ignore"):
+            return np.nansum(scores, axis=0) / np.count_nonzero(~np.isnan(scores), axis=0)
+
+    def by_cohort(self, summary: np.ndarray, weights: Matrix) -> np.ndarray:
+        """`cohorts` × draws × configurations."""
+        members = (self.cohorts or {}).values()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = [self.metric.score(self.tests, summary, weights * own) for own in members]
+        return np.reshape(scores, (len(members), len(weights), len(summary)))
 
     def fold_scores(self, predictions: np.ndarray) -> Matrix:
         """Configurations × folds: jackknife pseudo-values, whose mean is the pooled score.
@@ -96,7 +143,7 @@ class Trials:
     def standard_error(self, summary: np.ndarray) -> Vector:
         """Of `score`, by the infinitesimal jackknife. A unit's trials count as one cluster."""
         unbiased = np.sqrt(self.sizes / np.maximum(self.sizes - 1, 1))[self.strata]
-        residuals = self.metric.influence(self.tests, summary) * unbiased
+        residuals = self.metric.influence(self.tests, summary) * unbiased * self._shares
         order = np.argsort(self.units, kind="stable")
         starts = np.unique(self.units[order], return_index=True)[1]
         by_unit = np.add.reduceat(residuals[:, order], starts, axis=1)

@@ -15,6 +15,7 @@ from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
+from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import adjusted
 from gridrun.covariates.joint import Baseline
@@ -72,7 +73,7 @@ def fit_panel(
     X, y = results.training_expression(), results.y[rows]
     first_rows = X[:5].copy()
     groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
-    X, states = call_once(seed, _fit, pipeline, X)
+    X, states = call_once(seed, _fit, pipeline, X, results.samples.take(rows))
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
     train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
@@ -128,12 +129,14 @@ def fit_panel(
     return model
 
 
-def _fit(pipeline: Pipeline, X: Matrix) -> tuple[Matrix, list[State]]:
-    return X, pipeline.fit_apply(X, len(X))
+def _fit(pipeline: Pipeline, X: Matrix, samples: Samples) -> tuple[Matrix, list[State]]:
+    return X, pipeline.fit_apply(X, len(X), samples)
 
 
 def _is_scale_free(pipeline: Pipeline, states: list[State], raw: Matrix) -> bool:
     """Whether multiplying a sample by 4 leaves nearly all of its prepared values as they were."""
+    if pipeline.goes_by_cohort:
+        return True
     prepared, scaled = raw.copy(), 4 * raw
     pipeline.apply(prepared, states)
     pipeline.apply(scaled, states)

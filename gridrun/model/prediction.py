@@ -188,6 +188,7 @@ def _prepare(model: Model, expression: Matrix, places: Indices) -> Matrix:
     places = places[model.inputs]
     prepared = np.empty((len(expression), len(model.panel)))
     step = max(1, _VALUES_AT_ONCE // len(places))
+    step = len(expression) if model.pipeline.goes_by_cohort else step
     for start in range(0, len(expression), step):
         rows = expression[start : start + step].take(places, axis=1)
         rows[:, places < 0] = np.nan

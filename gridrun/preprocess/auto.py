@@ -46,12 +46,10 @@ def apparent_scale(X: Matrix) -> Scale:
     return "linear" if skewed else "logarithmic"
 
 
-def steps_for(X: Matrix, external: Matrix | None = None) -> Steps:
+def steps_for(X: Matrix, scale: Scale | None = None) -> Steps:
     """The steps that suit these values. They end in `minmax`, which every method can take."""
-    scale, n_genes = apparent_scale(X), X.shape[1]
-    if external is not None and apparent_scale(external) != scale:
-        steps: Steps = [{"option": "rank"}]  # all that two scales have in common
-    elif scale == "counts" and n_genes >= _FEWEST_GENES:
+    scale = scale or apparent_scale(X)
+    if scale == "counts" and X.shape[1] >= _FEWEST_GENES:
         steps = _for_counts(_some_rows(X))
     elif scale in ("counts", "linear"):
         steps = _for_linear(_some_rows(X), has_negatives=np.fmin.reduce(X, axis=None) < 0)

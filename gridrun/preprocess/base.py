@@ -4,9 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridrun.arrays import Layout, Matrix, Vector, fits
+from gridrun.arrays import Indices, Layout, Matrix, Vector, fits
+from gridrun.core.errors import InputError
 from gridrun.core.method import Method
 from gridrun.core.outcome import Outcome
+from gridrun.core.samples import Samples
 
 State = tuple[np.ndarray, ...]  # plain arrays, so that a model file can hold them
 # By name: one number, one for every gene, or one for each gene that a dict lists by its column.
@@ -56,3 +58,42 @@ class Step(Method):
         """Whether the step can be applied to a few genes, with their part of each array."""
         known = self.layout is not None and not (self.foreign or self.across_genes)
         return known and set(self.layout or ()) <= {VALUES, MASK}
+
+
+class CohortStep(Step):
+    """Treats a cohort as a whole. It is the declared exception to each row on its own.
+
+    A cohort with training rows is judged by those alone. A new cohort is judged by all of its
+    values, and its outcome never reaches the step.
+    """
+
+    across_genes = True
+    takes_missing = True
+
+    def learn(self, X: Matrix, samples: Samples) -> State:
+        """In place of `fit`: what a new cohort is to be compared with. `X` is left as it is."""
+        return ()
+
+    def adjust(self, X: Matrix, known: Outcome | None, state: State) -> str:
+        """Change one cohort's rows in place, and say why the result is not to be trusted, if so.
+
+        `known` is the outcome of its training rows, which come first. It is None for a new cohort.
+        """
+        raise NotImplementedError
+
+    def apply(self, X: Matrix, state: State) -> None:
+        """Take `X` as one new cohort, and refuse one that cannot be adjusted."""
+        if doubt := self.adjust(X, None, state):
+            raise InputError(doubt)
+
+    def fit_apply(self, X: Matrix, train: Samples, tested: Indices | None) -> State:
+        """Change `X` in place: the rows of `train`, and then test rows of the cohorts `tested`."""
+        state, cohort = self.learn(X[: len(train)], train), np.zeros(len(X), np.int64)
+        if train.cohort is not None:
+            cohort = train.cohort if tested is None else np.append(train.cohort, tested)
+        for number in np.unique(cohort):
+            rows = np.flatnonzero(cohort == number)
+            part, known = X[rows], rows[rows < len(train)]
+            self.adjust(part, train.outcome.take(known) if len(known) else None, state)
+            X[rows] = part
+        return state

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+import numpy as np
+
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.method import Method
 from gridrun.core.options import Spec, as_spec, instantiate
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import Samples
 from gridrun.kernels.scaled import Scaled
 from gridrun.preprocess.auto import Auto, Steps
-from gridrun.preprocess.base import State, Step
+from gridrun.preprocess.base import CohortStep, State, Step
 from gridrun.preprocess.imputation import ImputeMean
 from gridrun.preprocess.scaling import MinMax, ZScore, unit_range
 
@@ -27,6 +31,10 @@ class Pipeline(Method):
     def is_auto(self) -> bool:
         return any(isinstance(step, Auto) for step in self.steps)
 
+    @property
+    def goes_by_cohort(self) -> bool:
+        return any(isinstance(step, CohortStep) for step in self.steps)
+
     def with_auto(self, steps: Steps) -> "Pipeline":
         """This pipeline with `steps` in the place of `auto`."""
         return as_pipeline([*steps, *self.steps[1:]])
@@ -41,25 +49,39 @@ class Pipeline(Method):
             raise InputError(f"{type(rest[0]).__name__} takes no missing values: impute before it.")
         return Pipeline(steps=(*tolerant, ImputeMean(), *rest))
 
-    def fit_apply(self, X: Matrix, n_train: int) -> list[State]:
-        """Change all of `X` in place, learning from its first `n_train` rows alone."""
+    def fit_apply(
+        self, X: Matrix, n_train: int, train: Samples | None = None, tested: Indices | None = None
+    ) -> list[State]:
+        """Change all of `X` in place, learning from its first `n_train` rows.
+
+        A `CohortStep` also gets what is known of those, `train`, and the other rows' cohorts.
+        """
         states = []
         for step in self.steps:
-            states.append(step.fit(X[:n_train]))
-            step.apply(X, states[-1])
+            if isinstance(step, CohortStep):
+                unknown = Samples(Classes(np.zeros(n_train, np.int64)))
+                states.append(step.fit_apply(X, train or unknown, tested))
+            else:
+                states.append(step.fit(X[:n_train]))
+                step.apply(X, states[-1])
         return states
 
     def split(
-        self, X: Matrix, order: Indices, n_train: int, out: Matrix
+        self,
+        X: Matrix,
+        order: Indices,
+        n_train: int,
+        out: Matrix,
+        train: Samples | None = None,
+        tested: Indices | None = None,
     ) -> tuple[Matrix | Scaled, Matrix, Vector | None]:
         """`X[order]` preprocessed in `out`: its first `n_train` rows, the rest, and `factors`."""
         if [type(step) for step in self.steps] == [MinMax]:  # the commonest earns a shortcut
-            train, test = order[:n_train], order[n_train:]
-            state = unit_range(X, train)
-            tested = Scaled(X, test, *state, out[n_train:]).whole()
-            return Scaled(X, train, *state, out[:n_train]), tested, state[1]
+            state = unit_range(X, order[:n_train])
+            test = Scaled(X, order[n_train:], *state, out[n_train:]).whole()
+            return Scaled(X, order[:n_train], *state, out[:n_train]), test, state[1]
         X.take(order, axis=0, out=out, mode="clip")  # "raise" would copy twice
-        states = self.fit_apply(out, n_train)
+        states = self.fit_apply(out, n_train, train, tested)
         return out[:n_train], out[n_train:], self.factors(states)
 
     def factors(self, states: Sequence[State]) -> Vector | None:

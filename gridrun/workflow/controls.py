@@ -21,7 +21,7 @@ from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.data.dataset import Dataset
 from gridrun.grid.block import SKIPPED, Study
-from gridrun.grid.defaults import RECOMMENDED, panel_sizes
+from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Stratified, make_folds
@@ -71,10 +71,10 @@ class Controls:
 
     def recommended_procedure(self) -> dict[str, Any]:
         """What naming no method would have given, unless that is the recommendation already."""
-        usual = RECOMMENDED[self.grid.outcome]
-        (selector,), (classifier,) = usual.values()
+        usual = recommended([self.study.dataset])
+        selector, classifier = usual.values()
         chosen = recommend(self.results).configuration
-        if all([self.results.spec(a, chosen).get("option")] == usual[a] for a in usual):
+        if all(self.results.spec(a, chosen).get("option") == usual[a]["option"] for a in usual):
             return {}
         selectors = {"recommended_procedure": as_selector(selector)}
         n_genes = panel_sizes([len(self.study.dataset.genes)])[-1]
@@ -174,7 +174,7 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
     kept = np.isin(np.arange(len(expression)), test, invert=True)
     name = f"the training part of {dataset.name}"
     sheet = dataset.covariate_fields
-    return replace(dataset, name=name, expression=expression, sheet=sheet, external=None).take(kept)
+    return replace(dataset, name=name, expression=expression, sheet=sheet).take(kept)
 
 
 def _scores(plan: Plan, study: Study) -> Vector:

@@ -9,7 +9,7 @@ import gridrun
 from gridrun.cli.inspect import parse_reading
 from gridrun.core.errors import InputError, pasteable
 from gridrun.data.audit import audit
-from gridrun.data.cohorts import with_cohort
+from gridrun.data.cohorts import apart, joined
 from gridrun.data.groups import inseparable
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.sources.memory import as_dataset
@@ -167,8 +167,10 @@ def test_neighbours_in_few_dimensions_are_no_copies(n_factors):
 
 def test_patients_of_two_cohorts():
     def tested(first, second):
-        parts = [as_dataset(part, label="label", name="x") for part in (first, second)]
-        return with_cohort(*parts).external.sum()
+        parts = [
+            as_dataset(part, label="label", name=n) for n, part in (("a", first), ("b", second))
+        ]
+        return apart(joined(parts, "a")).cohort.sum()
 
     frame, later = study("P{p}_{r}"), np.arange(36) % 3 == 2
     assert tested(frame, study("P{p}_{r}", seed=1)) == 36

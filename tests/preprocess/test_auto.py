@@ -195,7 +195,7 @@ def test_the_steps_can_be_typed_and_reach_the_model(command, folder):
         assert (predict(model, depth * table).predicted == y.astype(str)).all()
 
 
-def test_a_cohort_on_another_scale_is_compared_by_ranks(run):
+def test_a_cohort_on_another_scale_is_aligned(run):
     X, y = counts(60, 200, level=4), np.arange(60) % 2
     X[y == 1, :10] *= 5
     X[20:] = np.log2(X[20:] + 1)

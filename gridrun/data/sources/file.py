@@ -44,16 +44,21 @@ def read_file(
     time: str | int | None = None,
     event: str | int | None = None,
     target: str | int | None = None,
+    cohort: str | int | None = None,
 ) -> Dataset:
     """Read the labelled samples of a table. `gridrun.load` describes the parameters."""
-    options = dict(locals())
-    options["covariates"], frame = names_and_frame(covariates)
+    return read_part(dict(locals()), is_part=False)
+
+
+def read_part(options: dict[str, Any], is_part: bool = True) -> Dataset:
+    """`read_file`, for a table that is one of a data set's several. `options` are used up."""
+    options["covariates"], frame = names_and_frame(options.get("covariates"))
     roles = Roles.taken_from(options)
     table = read_table(roles=roles, **options)
-    file = existing(path)
+    file = existing(options["path"])
     with blaming(file):
         add_covariates(table, frame)
-        return labelled(table, stem(file), roles)
+        return labelled(table, stem(file), roles, is_part)
 
 
 def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) -> Dataset:

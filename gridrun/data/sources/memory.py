@@ -31,18 +31,19 @@ def as_dataset(
     time: Any = None,
     event: Any = None,
     target: Any = None,
+    cohort: Any = None,
 ) -> Dataset:
     """A data set from an array (dense or sparse), a DataFrame, or what `gridrun.load` returns.
 
-    `y`, `time`, `event`, `target` and `group` each name a column or give a value for every sample.
-    A Series is joined to a DataFrame by their indexes, unless one has ids and the other only row
-    numbers.
+    `y`, `time`, `event`, `target`, `group` and `cohort` each name a column or give a value for
+    every sample. A Series is joined to a DataFrame by their indexes, unless one has ids and the
+    other only row numbers.
     """
     if isinstance(data, Dataset):
         return data
     outcome = {"label": label if y is None else y, "time": time, "event": event, "target": target}
     outcome = {role: value for role, value in outcome.items() if value is not None}
-    roles = outcome | {"group": group}
+    roles = outcome | {"group": group, "cohort": cohort}
     given = {role: v for role, v in roles.items() if not (v is None or np.isscalar(v))}
     names = {role: None if role in given else optional_text(v) for role, v in roles.items()}
     covariates, frame = names_and_frame(covariates)
@@ -53,6 +54,7 @@ def as_dataset(
         own = ["group", *([] if outcome else data.attrs.get("outcome", ["label"]))]
         names |= {role: role for role in own if role in table.sheet and not names.get(role)}
         names["group"] = names["group"] or data.attrs.get("group")
+        names["cohort"] = names["cohort"] or data.attrs.get("cohort")
         further = {
             role: data.attrs.get(role) if v in (None, ()) else v for role, v in further.items()
         }

@@ -34,6 +34,7 @@ def load(
     time: str | None = None,
     event: str | None = None,
     target: str | None = None,
+    cohort: str | None = None,
 ) -> xr.Dataset:
     """Read the labelled samples of an expression table, as `dataset=file` does.
 
@@ -56,6 +57,7 @@ def load(
         covariates: fields, such as age and stage, that every model gets beside its genes.
         time, event: in place of `label`, the fields of a survival outcome.
         target: in place of `label`, the field of a number to predict.
+        cohort: the field that says which study, platform or batch a sample comes from.
 
     Returns:
         `expression(sample, gene)` and `label(sample)`, with `group(sample)`, `symbol(gene)` and
@@ -72,6 +74,9 @@ def load(
     }
     if dataset.groups is not None:
         variables["group"] = ("sample", dataset.groups)
+    if dataset.cohorts is not None:
+        variables["cohort"] = ("sample", dataset.cohorts)
+        reserved.add("cohort")
     if dataset.symbols is not None:
         variables["symbol"] = ("gene", dataset.symbols)
     if dataset.collapse:
@@ -83,6 +88,8 @@ def load(
     attrs["outcome"] = list(dataset.outcome.columns())
     if dataset.grouping == "none":
         attrs["group"] = "none"
+    if dataset.cohorts is not None:
+        attrs["cohort"] = "cohort"
     if dataset.positive is not None:
         attrs["positive"] = dataset.positive
     if dataset.covariates:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
 from unicodedata import normalize
 
@@ -114,18 +115,28 @@ def _names(given: Strings | None, kind: str, count: int) -> Strings:
     return names
 
 
-def labelled(table: Table, name: str, roles: Roles) -> Dataset:
-    """The samples of a table that have a label, with their groups."""
+def labelled(table: Table, name: str, roles: Roles, is_part: bool = False) -> Dataset:
+    """The samples of a table that have a label, with their groups.
+
+    A table that `is_part` of a data set may lack a class, and its covariates need not vary.
+    """
     group = roles.group
     independent = group is not None and group.lower() == "none"
     group, values = (None, None) if independent or not group else _named_groups(table, group)
     covariates = tuple(dict.fromkeys(field_name(table, "covariate", c) for c in roles.covariates))
-    read = _with_classes if roles.kind is Classes else _with_quantity
-    dataset, keep, fields = read(table, name, roles, group, *covariates)
+    cohort = roles.cohort and field_name(table, "cohort", roles.cohort)
+    read = partial(_with_classes, is_part=is_part) if roles.kind is Classes else _with_quantity
+    dataset, keep, fields = read(table, name, roles, group, cohort, *covariates)
+    if cohort in (*fields, *covariates):
+        raise InputError(f"{cohort!r} cannot be both the cohort and the outcome or a covariate.")
+    if cohort:
+        dataset = _with_cohorts(dataset, cohort)
     if group in fields:
         raise InputError(f"{group!r} cannot be both the label and the group.")
     dataset = replace(dataset, grouping="none" if independent else "named" if group else "found")
     dataset = _with_clinical_roles(dataset, covariates, table.categorical, roles.positive)
+    if not is_part:
+        dataset = replace(dataset, notes=(*dataset.notes, *check_covariates(dataset)))
     if table.keep is not None:
         dataset = without_impostors(dataset, fields, table.keep)
     if group and values is not None:
@@ -143,10 +154,13 @@ def labelled(table: Table, name: str, roles: Roles) -> Dataset:
     return _grouped(replace(dataset, notes=(*dataset.notes, note)), found.option, found.values)
 
 
-def _with_classes(table: Table, name: str, roles: Roles, *taken: str | None) -> _Read:
+def _with_classes(
+    table: Table, name: str, roles: Roles, *taken: str | None, is_part: bool
+) -> _Read:
     label = choose_label(table, roles.label, *taken)
     whole = unlabelled(table, name, label, roles.classes)
-    keep, notes = _samples_to_keep(whole, table.sheet[label], roles.classes)
+    held = tuple(name for name in roles.classes if name in whole.labels) if is_part else ()
+    keep, notes = _samples_to_keep(whole, table.sheet[label], held or roles.classes)
     _check_classes(whole.labels[keep], label)
     if not roles.classes:
         _check_spelling(whole.labels[keep])
@@ -171,8 +185,27 @@ def _with_clinical_roles(
 ) -> Dataset:
     for name in set(covariates).difference(dataset.sheet):
         raise InputError(f"{name!r} cannot be both the outcome and a covariate.")
-    dataset = replace(dataset, covariates=covariates, categorical=categorical, positive=positive)
-    return replace(dataset, notes=(*dataset.notes, *check_covariates(dataset)))
+    return replace(dataset, covariates=covariates, categorical=categorical, positive=positive)
+
+
+def _with_cohorts(dataset: Dataset, field: str) -> Dataset:
+    sheet = dict(dataset.sheet)
+    cohorts = _blank_absent(sheet.pop(field))
+    if len(lacking := dataset.samples[cohorts == ""]):
+        raise InputError(f"{len(lacking)} sample(s) have no {field}: {some(lacking)}. Fill it in.")
+    return replace(dataset, cohorts=_spelt_alike(cohorts, field), sheet=sheet)
+
+
+def _spelt_alike(values: Strings, field: str | None) -> Strings:
+    """With one spelling for each value. In a `field`, two spellings are refused."""
+    numbers = numbered(values)
+    spellings = values[np.unique(numbers, return_index=True)[1]][numbers]
+    if field and len(odd := np.flatnonzero(spellings != values)):
+        raise InputError(
+            f"Are {spellings[odd[0]]!r} and {values[odd[0]]!r} one {field}? If so, spell them "
+            "alike. If not, rename one."
+        )
+    return spellings
 
 
 def _named_groups(table: Table, group: str) -> tuple[str, Strings]:
@@ -191,13 +224,7 @@ def _named_groups(table: Table, group: str) -> tuple[str, Strings]:
 
 def _grouped(dataset: Dataset, group: str, values: Strings) -> Dataset:
     groups, notes = _blank_absent(values), dataset.notes
-    numbers = numbered(groups)
-    spellings = groups[np.unique(numbers, return_index=True)[1]][numbers]
-    if group in dataset.sheet and len(odd := np.flatnonzero(spellings != groups)):
-        raise InputError(
-            f"Are {spellings[odd[0]]!r} and {groups[odd[0]]!r} one {group}? If so, spell them "
-            "alike. If not, rename one."
-        )
+    spellings = _spelt_alike(groups, group if group in dataset.sheet else None)
     if len(alone := np.flatnonzero(groups == "")):
         spellings[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
         notes += (f"{len(alone)} sample(s) have no {group}, and each stands alone.",)

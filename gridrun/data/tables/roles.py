@@ -16,6 +16,7 @@ class Roles:
     event: str | None = None  # a field, or a field and the values that are events (`status:2`)
     target: str | None = None
     group: str | None = None  # a field, part of a field (`sample:1`), `none`, or None to look
+    cohort: str | None = None
     classes: tuple[str, ...] = ()  # the only ones to keep, if any are given
     positive: str | None = None
     covariates: tuple[str, ...] = ()
@@ -53,7 +54,7 @@ class Roles:
         """The fields that were named, which are never genes."""
         return {
             name
-            for name in (*self.outcome_fields, self.group, *self.covariates)
+            for name in (*self.outcome_fields, self.group, self.cohort, *self.covariates)
             if name is not None
         }
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gridrun.arrays import Indices, Vector
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.training import Training, moments, shared
 from gridrun.selectors.base import Ranker, best_first
 from gridrun.selectors.statistics.contrast import contrasted_classes
@@ -18,11 +18,14 @@ class RoundRobin(Ranker):
     means, in moderated deviations. So a small class gets as many genes as a large one.
     """
 
-    def rank(self, train: Training, size: int) -> Indices:
+    def merits(self, train: Training) -> Matrix:
+        """A row for each class that takes turns, with a merit for each gene."""
         means = moments(train).means
         gaps = means[contrasted_classes(train)] - means.mean(axis=0)
-        merits = np.abs(gaps) / moderated_deviations(train)
-        turns = np.column_stack([best_first(merit, size) for merit in merits]).ravel()
+        return np.abs(gaps) / moderated_deviations(train)
+
+    def rank(self, train: Training, size: int) -> Indices:
+        turns = np.column_stack([best_first(merit, size) for merit in self.merits(train)]).ravel()
         first_turns = np.sort(np.unique(turns, return_index=True)[1])
         return turns[first_turns[:size]]
 

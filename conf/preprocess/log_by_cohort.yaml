@@ -1,0 +1,2 @@
+# Judge each cohort's scale on its own, and take logarithms where it needs them
+_target_: gridrun.preprocess.alignment.logarithms.LogByCohort
