@@ -44,6 +44,7 @@ def joined(parts: Sequence[Dataset], name: str) -> Dataset:
         groups=None,
         cohorts=cohorts,
         symbols=None if first.symbols is None else first.symbols[places[0]],
+        collapse=first.collapse if all(part.collapse == first.collapse for part in parts) else None,
         sheet={name: field(name) for part in parts for name in part.sheet},
         informative=None,
         redraw=None,

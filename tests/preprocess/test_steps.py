@@ -8,6 +8,8 @@ from gridrun.preprocess.pipeline import as_pipeline
 
 NAMES = [name for name in option_names("preprocess") if name not in ("none", "auto")]
 every_step = pytest.mark.parametrize("name", NAMES)
+# The others take new rows as one cohort, which tests/preprocess/test_alignment.py covers.
+BY_ROW = [name for name in NAMES if not as_pipeline(name).goes_by_cohort]
 N_TRAIN = 20
 
 
@@ -31,7 +33,7 @@ def test_a_test_row_affects_no_other_row(name):
     assert prepared(name, changed)[:-1] == pytest.approx(prepared(name, X)[:-1], rel=1e-12)
 
 
-@every_step
+@pytest.mark.parametrize("name", BY_ROW)
 def test_saved_state_prepares_one_row_alone(name, tmp_path):
     pipeline, X = as_pipeline(name).filling_gaps(), counts_with_gaps()
     row = X[[25]]
@@ -65,7 +67,7 @@ def test_takes_a_table_that_never_varies(name, shape):
     assert not np.ptp(prepared(name, X), axis=0).any()
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "thin"])  # which is random
+@pytest.mark.parametrize("name", sorted({*NAMES} - {"thin", "log_by_cohort"}))  # which are random
 def test_copies_of_a_gene_stay_equal(name):
     X = counts_with_gaps()
     X[:, 0] = X[:, 39] = X[:, np.nanargmax(np.nanvar(X, axis=0))]
@@ -81,7 +83,7 @@ def test_no_training_value_is_below_the_stated_bound(name):
     assert prepared(name, X)[:N_TRAIN].min() >= bound
 
 
-@every_step
+@pytest.mark.parametrize("name", BY_ROW)
 def test_says_whether_it_works_across_genes(name):
     X, changed = counts_with_gaps(), counts_with_gaps()
     changed[N_TRAIN:, :20] = changed[N_TRAIN:, :20] * 3 + 50

@@ -12,7 +12,8 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.sources.file import read_file, read_part
 
 # The options that may be a list, with an entry for each file.
-_BY_FILE = ("path", "samples", "annotation", "matrix", "label", "time", "event", "target", "group")
+_BY_FILE = ("path", "samples", "annotation", "collapse", "matrix", "group")
+_BY_FILE += ("label", "time", "event", "target")
 
 
 @wraps(read_file, assigned=())  # it takes the same options
