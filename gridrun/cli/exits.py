@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from io import TextIOWrapper
+from typing import NoReturn, cast
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -18,6 +19,7 @@ EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
 def guarded(command: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
     gc.set_threshold(200_000)  # imports make many lasting objects, and collecting frees none
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="surrogateescape")  # paths, as they are
     log = logging.getLogger("gridrun")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

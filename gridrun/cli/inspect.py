@@ -21,7 +21,7 @@ from gridrun.data.tables.roles import Roles
 from gridrun.preprocess.auto import apparent_scale, as_typed, steps_for
 
 _OPTIONS = list(inspect.signature(read_file).parameters)
-_ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'])*'|"(?:\\.|[^"])*")\s*(?=,|$)|[^,]+""")
+_ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")\s*(?=,|$)|[^,]+""")
 _USAGE = f"""usage: gridrun inspect FILE [OPTION=VALUE ...]
 
 Show what is understood of an expression table, or of a data set of the catalogue.
@@ -60,8 +60,9 @@ def parse_reading(argv: list[str]) -> dict[str, Any]:
             raise unknown("option", key, _OPTIONS)
         if key in options:
             raise InputError(f"Give one {key}, not both {options[key]} and {value}.")
-        if key in ("classes", "covariates", "ignore", "keep"):
-            listed = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+        is_list = value.startswith("[") and value.endswith("]")
+        if key in ("classes", "covariates", "ignore", "keep") or (key == "samples" and is_list):
+            listed = value[1:-1] if is_list else value
             options[key] = [_unquoted(item.strip()) for item in _ITEM.findall(listed)]
         else:
             options[key] = _unquoted(value)
@@ -72,7 +73,9 @@ def parse_reading(argv: list[str]) -> dict[str, Any]:
 
 def _unquoted(text: str) -> str:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1].replace(f"\\{text[0]}", text[0])
+        # As in Hydra, backslashes escape only before a quotation mark or at the end.
+        pattern = rf"(\\+)(?={text[0]}|$)"
+        return re.sub(pattern, lambda match: match[1][: len(match[1]) // 2], text[1:-1])
     return text
 
 

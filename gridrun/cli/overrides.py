@@ -14,17 +14,21 @@ from gridrun.core.errors import InputError
 from gridrun.grid.spec import tidy
 
 MAX_VALUES = 10_000
+_SPACES = "Put a value with spaces in quotes, or see gridrun --help."
 
 # Paths and columns stay as typed, where Hydra's grammar would refuse an accent or a bracket.
 _FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
+_DATA_KEY = re.compile(  # in these, ${...} is text too
+    r"(dataset|cv)\.(path|samples|annotation|label|group|positive|time|event|target|cohort)"
+)
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
-_OUTCOME_KEYS = {"dataset.time", "dataset.event", "dataset.target"}
-_TEXT_KEYS |= {"positive", "cohort"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
+_DATA_NAME_KEY = re.compile(r"dataset\.(classes|covariates|ignore|keep|matrix)")
 _NAME_KEY = re.compile(
-    r"experiment|dataset(\.(name|classes|covariates|ignore|matrix|encoding))?|preprocess|selector"
+    rf"{_DATA_NAME_KEY.pattern}|experiment|dataset(\.(name|encoding))?|preprocess|selector"
     r"|classifier|cv|cluster(\.(account|partition|host|interface))?"
 )
+_PLAIN_LIST = re.compile(r"""\[([^][\\'"]+)\]""")
 _QUOTED_OR_WORD = re.compile(r"""('.*?'|".*?")|(?<=[=,\[(]) *(?!null\b)([-+.\w]+) *(?=[,\])]|$)""")
 
 
@@ -35,8 +39,12 @@ def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
     for text in texts:
         key, equals, value = text.lstrip("+").partition("=")
         if not equals or key.startswith("~"):
-            raise InputError(f"{text!r} is not of the form key=value. See gridrun --help.")
-        is_text = key in _FOLDER_KEYS | _OUTCOME_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
+            raise InputError(f"{text!r} is not of the form key=value. {_SPACES}")
+        if _names_data(key) and (listed := _PLAIN_LIST.fullmatch(value)):
+            values[key] = [[item.strip() for item in listed[1].split(",")]]
+            continue
+        is_text = key in _FOLDER_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
+        is_text |= bool(_DATA_KEY.fullmatch(key))
         if is_text and value != "null" and value[:1] not in "'\"[":
             values[key] = [value] if key in _FOLDER_KEYS else value.split(",")
             continue
@@ -53,6 +61,24 @@ def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
         if not values[key]:
             raise InputError(f"{text} gives no values. `gridrun list` shows the options.")
     return values
+
+
+def as_typed(values: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """Parsed overrides in which no name of a file or a column is an interpolation."""
+    return {key: escaped(value) if _names_data(key) else value for key, value in values.items()}
+
+
+def escaped(value: Any) -> Any:
+    """Plain values, written so that OmegaConf resolves them to themselves."""
+    if isinstance(value, list):
+        return [escaped(item) for item in value]
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def _names_data(key: str) -> bool:
+    return bool(_DATA_KEY.fullmatch(key) or _DATA_NAME_KEY.fullmatch(key))
 
 
 def _swept(key: str, override: Override) -> list[Any]:

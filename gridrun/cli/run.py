@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import yaml
 from omegaconf import OmegaConf
 
 import gridrun
 from gridrun.cli.arguments import Parser
 from gridrun.cli.exits import EXIT_FAILED
+from gridrun.cli.overrides import escaped
 from gridrun.cli.summary import describe_plan, describe_results
 from gridrun.cli.sweeper import AXES, Sweeper
 from gridrun.cluster.slurm.job_array import SlurmArray
-from gridrun.core.errors import unknown
+from gridrun.core.errors import command_on, unknown
 from gridrun.core.method import check
 from gridrun.core.options import CONF, add_config_dir, instantiate
 from gridrun.grid.plan import Plan
@@ -44,7 +46,7 @@ def main(argv: list[str]) -> int:
     how["cluster"] = sweeper.only("cluster")
     if flags.cfg:
         config = {} if flags.cfg == "job" else {"hydra": sweeper.hydra}
-        config |= {} if flags.cfg == "hydra" else request.config() | how
+        config |= {} if flags.cfg == "hydra" else escaped(request.config() | how)
         for key in flags.package.split(".") if flags.package else ():
             if not isinstance(config, dict) or key not in config:
                 raise unknown("package", key, config if isinstance(config, dict) else ())
@@ -68,7 +70,7 @@ def main(argv: list[str]) -> int:
             if preview := settings.cluster.preview(plan, runner.new_sandbox(settings)):
                 print(f"\n{preview}")
             return 0
-        record = partial(_record, plan, how, sweeper.hydra)
+        record = partial(_record, plan, how, sweeper)
         if runner.needs_submitting(plan, settings):
             return _submit(plan, settings, record)
         with runner.execute(plan, settings, progress=True) as output:
@@ -100,7 +102,7 @@ def _describe(submission: Submission) -> str:
         news = f"Submitted {array}job {jobs[-1]} for the cube."
     else:
         news = f"Nothing was submitted: this grid is in the queue already, as {' and '.join(jobs)}."
-    return f"{news}\nTo follow it: gridrun status {shlex.quote(str(journal.output))}"
+    return f"{news}\nTo follow it: {command_on('status', journal.output)}"
 
 
 def _parser() -> Parser:
@@ -118,15 +120,19 @@ def _parser() -> Parser:
     return parser
 
 
-def _record(plan: Plan, how: dict[str, Any], node: dict[str, Any], output: Path) -> None:
+def _record(plan: Plan, how: dict[str, Any], sweeper: Sweeper, output: Path) -> None:
     """Write Hydra's three files. `config.yaml` holds the whole grid, so it can be run again."""
-    if not node["output_subdir"]:
+    if not (node := sweeper.hydra)["output_subdir"]:
         return
     config, request = {**plan.grid.config, **how}, vars(plan.request)
     for axis in AXES:  # as they were given: the cube's config only describes what JSON cannot hold
         config[axis] = dict(zip(config[axis], (o.value for o in request[axis]), strict=True))
-    node["runtime"]["output_dir"] = str(output.absolute())
-    files = {"config": config, "overrides": node["overrides"]["task"], "hydra": {"hydra": node}}
+    node["runtime"]["output_dir"] = escaped(str(output.absolute()))
+    files = {
+        "config": OmegaConf.to_yaml(escaped(config)),
+        "overrides": yaml.safe_dump(sweeper.task, allow_unicode=True),
+        "hydra": OmegaConf.to_yaml({"hydra": node}),
+    }
     (folder := output / node["output_subdir"]).mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        (folder / f"{name}.yaml").write_text(OmegaConf.to_yaml(content), encoding="utf-8")
+        (folder / f"{name}.yaml").write_text(content, encoding="utf-8")

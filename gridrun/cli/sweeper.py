@@ -12,7 +12,7 @@ from typing import Any
 
 from gridrun.cli import composition
 from gridrun.cli.composition import DEFAULTS, compose
-from gridrun.cli.overrides import parse
+from gridrun.cli.overrides import as_typed, escaped, parse
 from gridrun.core.aim import AIMS, Aim
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import as_spec, option_file, option_names, parameters_of, read_option
@@ -41,7 +41,7 @@ class Sweeper:
         self.now = datetime.now()
         arguments = [_SWEEP_PARAMETER.sub(r"\1\3", text) for text in arguments]
         with composition.started():
-            self.typed = parse(text for text in arguments if not _FOR_HYDRA.match(text))
+            self.typed = as_typed(parse(text for text in arguments if not _FOR_HYDRA.match(text)))
             self._compose(config_name, list(filter(_FOR_HYDRA.match, arguments)))
             self._choose_output(multirun or self.hydra["mode"] == "MULTIRUN")
             self._sweep()
@@ -51,14 +51,14 @@ class Sweeper:
             self.unresolved: dict[str, list[Option]] = {}
             for group in GROUPS:  # the data sets come first, as they decide the usual methods
                 self.unresolved[group] = self._options(group)
-        task = [text for text in arguments if not text.lstrip("+").startswith("hydra")]
-        self.hydra["overrides"]["task"] = task
+        self.task = [text for text in arguments if not text.lstrip("+").startswith("hydra")]
+        self.hydra["overrides"]["task"] = escaped(self.task)
         self.hydra["job"]["override_dirname"] = ",".join(
-            sorted(text for text in task if "${" not in text)
+            sorted(text for text in self.task if "${" not in text)
         )
         for group, options in self.unresolved.items():
             names = dict.fromkeys(option.name or "file" for option in options)
-            self.hydra["runtime"]["choices"][group] = ",".join(names)
+            self.hydra["runtime"]["choices"][group] = escaped(",".join(names))
 
     def request(self) -> Request:
         return Request(

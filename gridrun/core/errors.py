@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -30,6 +31,23 @@ def pasteable(name: str, value: str | list[str]) -> str:
     argument = f"dataset.{name}={shown}"
     is_safe = "'" in argument and not set('"$`\\!').intersection(argument)
     return f'"{argument}"' if is_safe else shlex.quote(argument)
+
+
+def one_of(name: str, choices: Iterable[str]) -> str:
+    """The advice to set an option of the data set to one of some names."""
+    names = list(choices)
+    return f"Set dataset.{name} to one of {some(names)}, as in {pasteable(name, names[0])}"
+
+
+def command_on(name: str, folder: Path) -> str:
+    """A command that takes an output folder, quoted for a shell."""
+    path = f"./{folder}" if str(folder).startswith("-") else str(folder)
+    return shlex.join(["gridrun", name, path])
+
+
+def readable(text: str) -> str:
+    """Text that can be stored. The bytes of a file's name that are not UTF-8 become Latin-1."""
+    return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:

@@ -50,14 +50,15 @@ class Study:
         dataset = grid.datasets[label]
         covariates = as_columns(dataset.sheet, covariate_levels(dataset))
         samples = Samples(dataset.outcome, inseparable(dataset), dataset.cohort, covariates)
-        folds = make_folds(grid.cv, samples, grid.seed, dataset.name)
+        grouped = dataset.groups is not None
+        folds = make_folds(grid.cv, samples, grid.seed, dataset.name, grouped)
         data = Data(dataset.expression, samples, dataset.redraw)
         digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
             auto, note = auto_steps(dataset, grid.cv)
             notes.append(note)
-        if small_class := small_class_note(grid.cv, samples):
+        if small_class := small_class_note(grid.cv, samples, grouped):
             notes.append(small_class)
         confounders = find_confounders(dataset, samples.groups)
         study = cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)

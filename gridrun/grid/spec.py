@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.aim import Aim
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, readable
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
 from gridrun.core.outcome import Outcome
@@ -222,7 +222,7 @@ def _built(axis: str, label: str | None, build: Callable[[Any], Built], value: A
 def _labels(axis: str, options: Iterable[Option]) -> list[str]:
     labels = [f"{option.name}{option.variant}" for option in options]
     if axis == "dataset":  # its labels name folders in the cube
-        labels = [re.sub(r"[/\\]", "_", text).lstrip(".") or "data" for text in labels]
+        labels = [re.sub(r"[/\\]", "_", readable(text)).lstrip(".") or "data" for text in labels]
     if not labels:
         raise InputError(f"{axis} has no options.")
     for label in labels:

@@ -18,6 +18,7 @@ from gridrun.data.sources.file import read_part
 
 MAX_REPEATS = 100_000
 NEVER_TESTED = -1
+_DISTINCT = "distinct sample"
 
 Repeats = Annotated[
     int, Rule(f"a whole number from 1 to {MAX_REPEATS:,}", lambda value: 1 <= value <= MAX_REPEATS)
@@ -43,8 +44,6 @@ class Stratified(Scheme):
 
     def assign(self, samples: Samples, seed: int) -> Indices:
         y, groups, random = samples.outcome.strata, samples.groups, np.random.RandomState(seed)
-        if (n_units := len(np.unique(samples.units))) < self.folds:
-            raise InputError(f"has {n_units} {_unit(samples)}s, too few for cv.folds={self.folds}.")
         return np.array([self.deal(y, random, groups) for _ in range(self.repeats)])
 
     def deal(self, y: Indices, random: np.random.RandomState, groups: Indices | None) -> Indices:
@@ -162,20 +161,27 @@ class External(Scheme):
         return np.where(samples.cohort == samples.cohort.max(), 0, NEVER_TESTED)[None]
 
 
-def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[Fold]:
-    """The scheme's folds. A fold with no test sample, or no training sample of a class, fails."""
+def make_folds(
+    scheme: Scheme, samples: Samples, seed: int, name: str, grouped: bool = True
+) -> list[Fold]:
+    """The scheme's folds. A fold with no test sample, or no training sample of a class, fails.
+
+    Unless the data set is `grouped`, the groups of `samples` are only sets of copies.
+    """
+    unit = _unit(samples, grouped)
     try:
-        _check_divisible(samples, getattr(scheme, "folds", 1))
+        _check_divisible(samples, getattr(scheme, "folds", 1), unit)
         assigned = scheme.assign(samples, seed)
     except InputError as error:  # its message lacks the data set's name
-        raise InputError(f"{name} {error}") from error
+        copies = " Identical samples and near-copies count as one, as they stay in one fold."
+        raise InputError(f"{name} {error}{copies * (unit == _DISTINCT)}") from error
     folds: list[Fold] = []
     sizes = np.bincount(strata := samples.outcome.strata)
     for repeat, numbers in enumerate(assigned):
         for number in range(max(numbers.max(), 0) + 1):
             test = np.flatnonzero(numbers == number)
             if len(test) == 0:
-                raise InputError(f"{name} has too few groups to leave any for testing.")
+                raise InputError(f"{name} has too few {unit}s to leave any for testing.")
             if (np.bincount(strata[test], minlength=len(sizes)) == sizes).any():
                 trained = samples.take(numbers != number)
                 if lost := trained.outcome.lacking(trained.units, 1):
@@ -189,17 +195,18 @@ def make_folds(scheme: Scheme, samples: Samples, seed: int, name: str) -> list[F
     return folds
 
 
-def small_class_note(scheme: Scheme, samples: Samples) -> str | None:
+def small_class_note(scheme: Scheme, samples: Samples, grouped: bool) -> str | None:
     """What it means when a class cannot reach every test fold."""
     if small := samples.outcome.lacking(samples.units, getattr(scheme, "folds", 0)):
         return (
-            f"There are more folds than {_unit(samples)}s of {small}. Every fold still trains on "
-            "it, but the scores of the folds that do not test it cover only the other classes."
+            f"There are more folds than {_unit(samples, grouped)}s of {small}. Every fold still "
+            "trains on it, but the scores of the folds that do not test it cover only the other "
+            "classes."
         )
     return None
 
 
-def _check_divisible(samples: Samples, n_folds: int) -> None:
+def _check_divisible(samples: Samples, n_folds: int, unit: str) -> None:
     outcome = samples.outcome
     if why := outcome.obstacle(samples.units, n_folds):
         raise InputError(why)
@@ -207,10 +214,14 @@ def _check_divisible(samples: Samples, n_folds: int) -> None:
         raise InputError("has samples that are all identical, or all in one group.")
     if samples.cohort is None and (lone := outcome.lacking(samples.units, 2)):
         raise InputError(
-            f"has only one {_unit(samples)} of {lone}, which cannot be both trained on and tested. "
+            f"has only one {unit} of {lone}, which cannot be both trained on and tested. "
             "Choose the classes to keep with dataset.classes."
+        )
+    if (n_units := len(np.unique(samples.units))) < n_folds:
+        raise InputError(
+            f"has {n_units} {unit}s, too few for {n_folds} folds. Set cv.folds={n_units} or less."
         )
 
 
-def _unit(samples: Samples) -> str:
-    return "sample" if samples.groups is None else "group"
+def _unit(samples: Samples, grouped: bool) -> str:
+    return "sample" if samples.groups is None else "group" if grouped else _DISTINCT

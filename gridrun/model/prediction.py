@@ -11,7 +11,7 @@ import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.classifiers.base import Prediction
-from gridrun.core.errors import InputError, some
+from gridrun.core.errors import InputError, one_of, some
 from gridrun.core.outcome import Classes
 from gridrun.data.collapse import Collapse
 from gridrun.data.dataset import Dataset
@@ -149,7 +149,7 @@ def _with_labels(dataset: Dataset, model: Model) -> Dataset:
     if set(dataset.labels) & set(model.classes) or not fitting:
         return dataset
     if len(fitting) > 1:
-        note = f"For metrics, set label to one of {some(fitting)}."
+        note = f"Which field has the labels, for metrics? {one_of('label', fitting)}"
         return replace(dataset, notes=(*dataset.notes, note))
     note = f"The label is taken to be {fitting[0]!r}."
     return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gridrun.core.errors import readable
+
 _RECORD = ".report-files.json"
 _FOLDERS = ("figures", "tables")
 _OWN_NAME = re.compile(rf"(({'|'.join(_FOLDERS)})/)?[\w-]+\.\w+", re.ASCII)
@@ -14,7 +16,9 @@ _OWN_NAME = re.compile(rf"(({'|'.join(_FOLDERS)})/)?[\w-]+\.\w+", re.ASCII)
 
 def replace_files(output: Path, files: Mapping[str, str | bytes]) -> None:
     """Write these files, by path within `output`, in place of the previous report's."""
-    contents = {name: c.encode() if isinstance(c, str) else c for name, c in files.items()}
+    contents = {
+        name: readable(c).encode() if isinstance(c, str) else c for name, c in files.items()
+    }
     remove_files(output)
     digests = {name: _digest(content) for name, content in contents.items()}
     for name, content in ({_RECORD: json.dumps(digests).encode()} | contents).items():

@@ -12,7 +12,7 @@ import zarr
 from zarr.codecs import BloscCodec, Crc32cCodec
 from zarr.storage import LocalStore
 
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, command_on
 from gridrun.store import migration, swap
 from gridrun.store.damage import METADATA, CheckedGroup
 
@@ -106,7 +106,7 @@ def read_attrs(output: Path) -> dict[str, Any]:
     if (output / METADATA).exists() or (output / ".zattrs").exists():
         raise InputError(f"gridrun knows a cube only as {CUBE}: move {output} to FOLDER/{CUBE}.")
     if not has_cube(output):
-        hint = f" If a run there is unfinished, see `gridrun status {output}`."
+        hint = f" If a run there is unfinished, see `{command_on('status', output)}`."
         raise InputError(f"There is no {output / CUBE}.{hint if output.is_dir() else ''}")
     try:
         if (old := output / CUBE / ".zattrs").exists():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridrun.analysis.results import Cube, Results
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, command_on
 from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import reason
@@ -29,7 +29,7 @@ def write(plan: Plan, output: Path, run_grid: RunGrid, permutations: int, nested
         check_own(output, read_attrs(output), own)  # the controls may have taken hours
         return write_report(output, controls)
     except Exception as error:  # the caller must still get the cube
-        advice = f"The cube is safe: try `gridrun report {output}`."
+        advice = f"The cube is safe: try `{command_on('report', output)}`."
         log.error("The report failed (%s). %s", reason(error), advice)
         return ""
 

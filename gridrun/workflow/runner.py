@@ -1,7 +1,6 @@
 """Carrying out a request, from plan to cube. The command line and `gridrun.run` both end here."""
 
 import logging
-import shlex
 import sys
 import tempfile
 import time
@@ -18,7 +17,7 @@ from tqdm import tqdm
 from gridrun.cluster.base import Cluster, ClusterError
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
-from gridrun.core.errors import InputError
+from gridrun.core.errors import InputError, command_on
 from gridrun.core.method import Checked, Positive, Whole
 from gridrun.grid.assemble import cube_groups
 from gridrun.grid.output import RESULTS, check_replaceable, is_up_to_date, new_output
@@ -102,7 +101,7 @@ def claim(plan: Plan, settings: Settings) -> Iterator[Journal]:
                     journal.discard()
                     raise InputError(
                         f"{output} is in use by another grid: choose another output, or wait "
-                        f"for it. See `gridrun status {shlex.quote(str(output))}`."
+                        f"for it. See `{command_on('status', output)}`."
                     )
                 time.sleep(0.1)
             yield journal

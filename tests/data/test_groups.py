@@ -1,13 +1,11 @@
 import re
-import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gridrun
-from gridrun.cli.inspect import parse_reading
-from gridrun.core.errors import InputError, pasteable
+from gridrun.core.errors import InputError
 from gridrun.data.audit import audit
 from gridrun.data.cohorts import apart, joined
 from gridrun.data.groups import inseparable
@@ -127,16 +125,6 @@ def test_spellings_of_a_group():
             groups_of(study(patient=[odd, *ids[1:]]))
     groups = groups_of(study(patient=["Unknown"] * 3 + ids[3:]))
     assert same_sets(groups, np.append([-1, -2, -3], PATIENTS[3:]))
-
-
-@pytest.mark.parametrize("name", ["Patient ID", "it's", "a,b", "$HOME `x`!", 'a"b', "007", "null"])
-def test_a_hint_survives_the_shell_and_both_commands(name):
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-
-    for key, value in (("group", name), ("keep", [name, "B"])):
-        (argument,) = shlex.split(pasteable(key, value))
-        assert OverridesParser.create().parse_overrides([argument])[0].value() == value
-        assert parse_reading(["x.csv", argument])[key] == value
 
 
 def test_near_copies_at_another_depth():

@@ -217,7 +217,7 @@ def test_gdcs_sample_sheet_and_clinical_table(read, samples):
 
 def test_a_short_name_that_fits_two_fields_is_refused(read):
     sheet = text("id,diagnoses.margin,treatments.margin", NAMES, LABELS, LABELS[::-1])
-    with pytest.raises(InputError, match=r"could be diagnoses\.margin, treatments\.margin"):
+    with pytest.raises(InputError, match=r"one of diagnoses\.margin, treatments\.margin"):
         read(NAMES, sheet, label="margin")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook
 
-from gridrun.core.errors import InputError, some, unknown
+from gridrun.core.errors import InputError, one_of, some, unknown
 from gridrun.data.formats import delimited
 from gridrun.data.formats.streams import BLOCK, Text, extension, open_binary
 from gridrun.data.tables.limits import check_size
@@ -88,5 +88,5 @@ def _expression_sheet(book: dict[str, Worksheet]) -> str:
         sizes = {name: sum(map(len, rows)) for name, rows in book.items()}
     large = [name for name, size in sizes.items() if 4 * size >= max(sizes.values())]
     if len(large) > 1:
-        raise InputError(f"Which worksheet? Set dataset.matrix to one of {some(large)}.")
+        raise InputError(f"Which worksheet? {one_of('matrix', large)}")
     return large[0]

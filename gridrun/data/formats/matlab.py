@@ -10,7 +10,7 @@ from scipy.io import loadmat, whosmat
 from scipy.sparse import csc_array
 
 from gridrun.arrays import Strings
-from gridrun.core.errors import InputError, some, unknown
+from gridrun.core.errors import InputError, one_of, some, unknown
 from gridrun.data.formats.streams import open_binary
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.limits import check_size
@@ -33,7 +33,7 @@ def read(path: Path, reading: Reading) -> Table:
     if not matrices:
         raise InputError(f"None of its variables ({some(variables)}) is a matrix of numbers.")
     if not reading.matrix and len(matrices) > 1:
-        raise InputError(f"Which matrix? Set dataset.matrix to one of {some(matrices)}.")
+        raise InputError(f"Which matrix? {one_of('matrix', matrices)}")
     matrix = matrices[reading.matrix or next(iter(matrices))]
     vectors = {
         name: strings(np.ravel(value))
@@ -74,7 +74,7 @@ def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], reading: Readi
     if not vectors:
         raise InputError(
             "It holds a matrix and no labels. If they are the matrix's first or last column, "
-            "set dataset.label to first or last."
+            "set dataset.label=first or dataset.label=last"
         )
     if reading.roles.label and reading.roles.label not in vectors and not reading.sheet_ids:
         raise unknown("vector", reading.roles.label, vectors)
@@ -84,7 +84,8 @@ def _orientation(shape: tuple[int, ...], vectors: dict[str, Any], reading: Readi
     if (shape[0] in lengths) == (shape[1] in lengths):
         raise InputError(
             f"The vectors ({some(vectors)}) do not tell which side of the {shape[0]} × {shape[1]} "
-            "matrix is the samples. Set dataset.orientation to samples_in_rows or genes_in_rows."
+            "matrix is the samples. Set dataset.orientation=samples_in_rows or "
+            "dataset.orientation=genes_in_rows"
         )
     return "samples_in_rows" if shape[0] in lengths else "genes_in_rows"
 

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Strings
-from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.core.errors import InputError, pasteable, readable, some, unknown
 from gridrun.core.outcome import Classes
 from gridrun.data.covariates import check_covariates
 from gridrun.data.dataset import Dataset
@@ -92,7 +92,7 @@ def unlabelled(
     labels = table.sheet[label] if label else np.full(n_samples, "", object)
     symbols = table.symbols
     return Dataset(
-        name=name,
+        name=readable(name),
         expression=table.expression,
         samples=samples,
         genes=genes,

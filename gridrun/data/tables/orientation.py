@@ -28,7 +28,7 @@ def find_orientation(
         advice = "Name the labels with dataset.label or a sheet with dataset.samples, or set"
     raise InputError(
         f"Are the samples the {names}? {advice} "
-        "dataset.orientation to samples_in_rows or genes_in_rows."
+        "dataset.orientation=samples_in_rows or dataset.orientation=genes_in_rows"
     )
 
 

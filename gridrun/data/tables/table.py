@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gridrun.arrays import Matrix, Strings
-from gridrun.core.errors import InputError, some, unknown
+from gridrun.core.errors import InputError, one_of, unknown
 from gridrun.core.method import check
 from gridrun.data.collapse import Collapse
 from gridrun.data.tables.limits import check_size
@@ -109,7 +109,8 @@ def field_name(table: Table, role: str, name: str) -> str:
     if not alike:
         raise unknown(f"{role} column", name, table.sheet)
     if any((table.sheet[other] != table.sheet[alike[0]]).any() for other in alike):
-        raise InputError(f"The {role} {name!r} could be {some(alike)}. Give its whole name.")
+        option = "covariates" if role == "covariate" else role
+        raise InputError(f"Which {name!r} is meant? {one_of(option, alike)}")
     if alike[0] in table.disputed:
         raise InputError(table.disputed[alike[0]])
     return alike[0]
