@@ -2,10 +2,23 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from gridrun.core.errors import InputError
-from gridrun.data.formats import anndata, arff, delimited, excel, gct, geo, matlab, orange, parquet
+from gridrun.data.formats import (
+    anndata,
+    arff,
+    delimited,
+    excel,
+    folder,
+    gct,
+    geo,
+    matlab,
+    orange,
+    parquet,
+    star,
+)
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import Text, extension, open_text
 from gridrun.data.tables.pages import read_rows
@@ -23,12 +36,13 @@ _TEXT: list[tuple[re.Pattern[str], Callable[[Text, Reading], Table]]] = [
     (gct.OPENING, gct.read),
     (geo.OPENING, geo.read),
     (orange.OPENING, orange.read),
+    (star.OPENING, star.read),
 ]
 _UNREAD = {
     **dict.fromkeys((".rds", ".rda", ".rdata"), "In R, save the matrix with write.csv."),
     ".cel": "Summarise the raw arrays into one table first, or use GEO's series matrix.",
     ".soft": "Download the series matrix instead.",
-    ".tar": "Unpack it, and join the samples into one table.",
+    ".tar": "Unpack it, and give the folder.",
     ".mtx": "Save it as .h5ad, with its genes and labels.",
     ".h5": "Save it as .h5ad.",
     ".gctx": "Save it as .gct.",
@@ -37,15 +51,20 @@ _UNREAD = {
 
 
 def read(path: Path, reading: Reading) -> Table:
-    kind = extension(path)
+    """The table in a file, or in the files of a folder or a pattern."""
+    if path.is_dir() or not path.exists():
+        return folder.read(path, reading, _read_file)
+    return _read_file(path, reading)
+
+
+def _read_file(path: Path, reading: Reading) -> Table:
+    kind, reading = extension(path), replace(reading, sample=folder.sample_name(path))
     if kind in _UNREAD:
         raise InputError(f"A {kind} file is not read as an expression table. {_UNREAD[kind]}")
     if excel.is_workbook(path):
         return excel.read(path, reading)
     if kind in _BINARY:
         return _BINARY[kind](path, reading)
-    if reading.matrix:
-        raise InputError("dataset.matrix is for files that hold several tables. This holds one.")
     with open_text(path, reading.encoding) as text:
         start = text.peek(lines=3)
         found = (reader for opening, reader in _TEXT if opening.match(start))

@@ -13,7 +13,12 @@ from gridrun.data.formats.streams import Text
 from gridrun.data.tables.layout import arrange
 from gridrun.data.tables.raw import MISSING_SPELLINGS
 from gridrun.data.tables.table import Reading, Table
-from gridrun.data.tables.vocabulary import describes_genes, describes_samples, is_number
+from gridrun.data.tables.vocabulary import (
+    describes_genes,
+    describes_samples,
+    gene_likeness,
+    is_number,
+)
 
 _LINE = re.compile(r".*\n")
 _QUOTED = re.compile(r'"[^"\n]*"')
@@ -135,11 +140,18 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
         name = header[end]
         if name and not is_number(name) and any(row.cells[end] == name for row in below):
             return True
+    if _is_one_count(header) or gene_likeness(header[:1]) > 0:
+        return True
     values = [float(cell) for cell in header[:_GLIMPSE] if is_number(cell)]
     ids = all(value >= 0 and value % 1 == 0 for value in values)
     if ids and 2 * len(set(values)) > len(values):
         return False
     return not all(left < right for left, right in pairwise(values))
+
+
+def _is_one_count(cells: Sequence[str]) -> bool:
+    """Whether a row is a gene's names and one number, as HTSeq writes with no header."""
+    return all(cells[:1]) and is_number(cells[-1]) and not any(map(is_number, cells[1:-1]))
 
 
 def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:
@@ -152,8 +164,12 @@ def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:
     if titles := [row for row in rows[:index] if not row.cells[0].startswith("#")]:
         notes.append(f"Skipped {len(titles)} line(s) above the table.")
     if _is_data(header, rows[index + 1 :]):
-        notes.append("The first row holds values, not names, so the columns are numbered.")
-        index, header = index - 1, [f"column{number + 1}" for number in range(len(header))]
+        index, names = index - 1, [f"column{number + 1}" for number in range(len(header))]
+        if _is_one_count(header):
+            header = ["gene", *names[1:-1], "count"]
+        else:
+            notes.append("The first row holds values, not names, so the columns are numbered.")
+            header = names
     point = find_point(rows[index + 1 :], delimiter, reading.decimal)
     for _ in islice(text, rows[index].end if index >= 0 else 0):
         pass

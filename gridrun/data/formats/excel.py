@@ -55,11 +55,13 @@ def as_text(rows: Worksheet) -> Text:
 
 def read(path: Path, reading: Reading) -> Table:
     book = worksheets(path)
-    name = reading.matrix or _expression_sheet(book)
-    if name not in book:
-        raise unknown("worksheet", name, book)
-    table = delimited.read(as_text(book[name]), replace(reading, matrix=None), "\t")
-    if len(book) > 1 and not reading.matrix:
+    asked = reading.matrix
+    if asked and asked not in book and not any(asked in str(rows[:20]) for rows in book.values()):
+        raise unknown("worksheet", asked, book)
+    name = asked if asked in book else _expression_sheet(book)
+    reading = replace(reading, matrix=None) if name == asked else reading  # or it names a measure
+    table = delimited.read(as_text(book[name]), reading, "\t")
+    if len(book) > 1 and name != asked:
         table.notes.insert(0, f"Read the worksheet {name!r}, of {some(book)}.")
     if np.isnan(table.expression).any() and (errors := _error_cells(path)):
         table.notes.append(f"Errors in the workbook are read as missing: {some(errors)}.")

@@ -19,6 +19,7 @@ from gridrun.core.errors import InputError, some
 from gridrun.data.tables.limits import MAX_CHARACTERS, MAX_LINE, check_size
 
 BLOCK = 1 << 20
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
 def _only_member(stream: IO[bytes]) -> IO[bytes]:
@@ -37,8 +38,11 @@ _UNPACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 }
 
 
-def existing(path: object) -> Path:
+def existing(path: object, several: bool = False) -> Path:
+    """A file's path. With `several`, it may be that of a folder, or a pattern."""
     file = Path(str(path)).expanduser()
+    if several and (file.is_dir() or (not file.exists() and _WILDCARD.search(str(file)))):
+        return file
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name a file in it.")
     if not file.exists():
@@ -59,17 +63,22 @@ def extension(path: Path) -> str:
 
 
 def stem(path: Path) -> str:
-    """The name without its extension and compression: `a.v2` for `a.v2.csv.gz`."""
-    return _unpacked(path).stem
+    """The name without its extension and compression: `a.v2` for `a.v2.csv.gz`.
+
+    A folder has its whole name, and a pattern that of the folder in which it starts.
+    """
+    while _WILDCARD.search(str(path)) and not path.exists():
+        path = path.parent
+    return path.resolve().name if path.is_dir() else _unpacked(path).stem
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path, name: str | None = None) -> Iterator[None]:
     """Turn whatever goes wrong with a file into one line that names it."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+        raise InputError(f"{name or path.name or path}: {error}") from error
     except UnicodeError as error:
         raise InputError(
             f"{path.name} is not text in the expected encoding. Save it as UTF-8, or set "

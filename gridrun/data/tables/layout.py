@@ -1,14 +1,18 @@
 """From a grid of cells to a table: which cells are expression, and which are metadata."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.tables import margins, vocabulary
+from gridrun.data.tables.headings import heading_rows, inner_heading, with_gene_names
+from gridrun.data.tables.long import pivoted
+from gridrun.data.tables.measures import Measured, find_measure
 from gridrun.data.tables.orientation import find_orientation
-from gridrun.data.tables.raw import WORD, RawTable
+from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
 
 _BANDS = 10  # of rows, of which `extract` copies only one at a time
@@ -28,8 +32,17 @@ def arrange(
         cells = cells if also_text else cells.without_indent()
         text_rows, text_columns = margins.find_text(cells)
         text_columns[list(also_text)] = True
+        if table := pivoted(cells, text_columns, reading):
+            return table
+        if found := find_measure(cells, text_rows, text_columns, reading):
+            return _one_measure(cells, text_rows, found, reading)
     else:
         text_rows, text_columns = np.zeros(len(cells.numbers), bool), declared
+    if reading.matrix:
+        raise InputError(
+            f"It has no columns of {reading.matrix!r}. dataset.matrix is for files that hold "
+            "several tables or measures."
+        )
     if text_columns.all():
         raise InputError("The table has no columns of numbers.")
     orientation = find_orientation(cells, text_rows, text_columns, reading)
@@ -37,21 +50,40 @@ def arrange(
     return split(cells, text_rows, text_columns, reading)
 
 
+def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Reading) -> Table:
+    cells = replace(cells, header=found.header)
+    listed = reading.sheet_ids.union(map(vocabulary.loose_id, found.header[found.columns]))
+    reading = replace(reading, sheet_ids=listed)  # so that they are samples, whatever their names
+    table = _genes_in_rows(cells, text_rows, ~found.columns, reading, found.unused)
+    table.measure = found.measure
+    table.notes.insert(0, found.note)
+    return table
+
+
 def _samples_in_rows(
     cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
 ) -> Table:
-    about = text_columns | margins.about_samples(cells.header, cells.numbers, reading)
+    about = text_columns.copy()
+    if text_rows[0]:
+        cells, lacks_ids = with_gene_names(cells, heading_rows(cells, text_rows), about, reading)
+        about |= lacks_ids
+    about |= margins.about_samples(cells.header, cells.numbers, reading)
     about[0] |= margins.starts_with_sample_ids(cells, reading)
     about[:3] |= [vocabulary.is_index(name) for name in cells.header[:3]]
     first = int(about.argmin())
     about[first] |= margins.numbers_the_rows(cells, first, reading)
     _check_ignored(reading, cells.header)
     text_rows = np.logical_and.accumulate(text_rows)  # only leading rows of text are headings
-    rows, genes = ~text_rows, np.flatnonzero(~about)
+    footer = margins.find_footer(cells, about, reading) & ~text_rows
+    rows = ~text_rows & ~footer
+    about |= margins.find_totals(cells.header, cells.numbers, rows, ~about, reading)
+    genes = np.flatnonzero(~about)
     sheet = {name: values[rows] for name, values in _fields(cells, about).items()}
     notes = _set_aside("columns", cells.header[_surprising(about, text_columns)], reading)
     if text_rows.any():
-        notes.append(f"Skipped text on line(s) {some(cells.lines[text_rows])}.")
+        notes.append(f"Line(s) {some(cells.lines[text_rows])} are read as part of the header.")
+    if footer.any():
+        notes.append(f"These rows are not read as samples: {some(cells.column(0)[footer])}.")
     ends = np.union1d(genes[:1], genes[-1:])
     coded = [cells.header[end] for end in ends if margins.are_codes(cells.numbers[:, end])]
     return Table(
@@ -64,33 +96,60 @@ def _samples_in_rows(
     )
 
 
-def _genes_in_rows(cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading) -> Table:
+def _genes_in_rows(
+    cells: RawTable,
+    text_rows: Mask,
+    text_columns: Mask,
+    reading: Reading,
+    unused: Mask | np.bool_ = np.False_,
+) -> Table:
+    """`unused` marks columns that are neither expression nor worth a mention."""
     about = text_columns | margins.about_genes(cells, reading)
-    facts = _fields(cells, about & (about.cumsum() <= 12))  # and not each of the `call` columns
+    columns, corner = ~about, cells.header[0]
+    above = np.zeros(len(text_rows), bool)
+    if (heading := inner_heading(cells, about)) is not None:
+        above[: heading + 1] = True
+        own = cells.row(heading)
+        cells = replace(cells, header=np.where(about & (own != ""), own, cells.header))
+    described = about & ~unused
+    is_symbol = [
+        wanted and vocabulary.is_symbol(n)
+        for n, wanted in zip(cells.header, described, strict=True)
+    ]
+    facts = _fields(cells, described & ((described.cumsum() <= 12) | is_symbol))  # not each `call`
     names = margins.gene_ids(facts, reading) if facts else np.full(len(text_rows), "", object)
     names = np.where(names == "", next(iter(facts.values()), names), names)
     _check_ignored(reading, cells.header, names)
-    field_rows = text_rows | margins.about_samples(names, cells.numbers.T[1:], reading)
-    rows, columns = ~field_rows, ~about
-    for row in np.flatnonzero(rows)[:1]:  # below a header of several rows, the ids' own heading
-        rows[row] = not vocabulary.is_gene_id(names[row]) or any(cells.row(row)[columns])
+    field_rows = above | text_rows | margins.about_samples(names, cells.numbers.T[1:], reading)
+    decoys = margins.find_decoys(cells, about, names, reading)
+    totals = margins.find_totals(names, cells.numbers.T, columns, ~field_rows, reading)
+    names[totals & (names == "")] = "total"
+    rows = ~(field_rows | decoys | totals)
 
     sheet: Fields = {}
     for row in np.flatnonzero(field_rows).tolist():
-        if not vocabulary.is_summary(names[row]):
-            add_field(sheet, names[row] or f"line{cells.lines[row]}", cells.row(row)[columns])
+        values = cells.row(row)[columns]
+        if not vocabulary.is_summary(names[row]) and row != heading and any(values):
+            add_field(sheet, names[row] or f"line{cells.lines[row]}", values)
     samples = cells.header[columns]
     if names_are_labels := is_categorical(samples) and (text_rows[0] or not reading.sheet_ids):
-        corner = cells.header[0]
         add_field(sheet, corner if vocabulary.is_phenotype(corner) else "header", samples)
-    notes = _set_aside("columns", cells.header[1:][_surprising(about, text_columns)[1:]], reading)
-    notes += _set_aside("rows", names[_surprising(~rows, text_rows)], reading)
+    set_aside = _surprising(about, text_columns) & ~unused
+    notes = _set_aside("columns", cells.header[1:][set_aside[1:]], reading)
+    notes += _set_aside("rows", names[_surprising(~rows, text_rows) & ~decoys], reading)
+    if decoys.any():
+        notes.append(f"Left out {decoys.sum()} decoy(s) or contaminant(s): {some(names[decoys])}.")
+    # An instrument's settings above its counts are the label only on request.
+    has_settings = heading is not None and about.sum() > 1
     return Table(
         expression=_values(cells, rows, columns, transpose=True),
-        samples=margins.sample_ids(sheet, reading) if names_are_labels else samples,
+        samples=margins.sample_ids(sheet, reading)
+        if names_are_labels
+        else margins.listed_ids(samples, sheet, reading),
         genes=names[rows],
         symbols=next((facts[name][rows] for name in facts if vocabulary.is_symbol(name)), None),
         sheet=sheet,
+        candidates=list(filter(vocabulary.is_phenotype, sheet)) if has_settings else None,
         orientation="genes_in_rows",
         notes=notes,
     )
@@ -131,18 +190,7 @@ def _set_aside(kind: str, names: Strings, reading: Reading) -> list[str]:
 
 def _values(cells: RawTable, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
     """The chosen cells, all of which must be numbers or missing. This overwrites `cells`."""
-    row, column = cells.word_rows, cells.word_columns
-    stray = np.flatnonzero(rows[row] & columns[column] & (cells.kinds[row, column] == WORD))
-    if len(stray):
-        row, column, word = row[stray[0]], column[stray[0]], cells.words[stray[0]]
-        name = "" if columns[0] else f" ({cells.column(0)[row]})"
-        others = f", like {len(stray) - 1} more" if len(stray) > 1 else ""
-        raise InputError(
-            f"{word[:40]!r} in row {cells.lines[row]}{name}, column {cells.header[column]!r}, is "
-            f"not a finite number{others}. Correct it, leave the cell empty, or name a row or "
-            "column that is not expression in dataset.ignore."
-        )
-
+    cells.check_numbers(rows, columns)
     return extract(cells.numbers, np.flatnonzero(rows), np.flatnonzero(columns), transpose)
 
 

@@ -91,6 +91,42 @@ def about_genes(cells: RawTable, reading: Reading) -> Mask:
     return about
 
 
+def find_footer(cells: RawTable, text_columns: Mask, reading: Reading) -> Mask:
+    """With samples in rows: the rows at either end that describe the genes, such as their LOD."""
+    footer = np.zeros(len(cells.numbers), bool)
+    if text_columns[0]:
+        names = cells.column(0)
+        for row in {*range(len(names))[:_MARGIN], *range(len(names))[-_MARGIN:]}:
+            is_heading = vocabulary.is_sample_id(names[row]) and not any(cells.row(row)[1:])
+            is_listed = loose_id(names[row]) in reading.sheet_ids
+            footer[row] = is_heading or (vocabulary.is_footer(names[row]) and not is_listed)
+    return footer & (2 * footer.sum() < len(footer))  # or they are classes, such as `average`
+
+
+def find_totals(
+    names: Strings, numbers: Matrix, samples: Mask, genes: Mask, reading: Reading
+) -> Mask:
+    """The first or last gene of `numbers`, samples × genes, if it is the sum of the others."""
+    totals, places = np.zeros(len(genes), bool), np.flatnonzero(genes)
+    if len(places) > 4 and samples.sum() > 3:
+        values = numbers[np.ix_(np.flatnonzero(samples)[:8], places)]
+        for end in (0, -1):
+            is_sum = np.allclose(2 * values[:, end], np.nansum(values, axis=1), 1e-4, 0)
+            totals[places[end]] = (
+                is_sum and values[:, end].all() and names[places[end]] not in reading.keep
+            )
+    return totals
+
+
+def find_decoys(cells: RawTable, about: Mask, names: Strings, reading: Reading) -> Mask:
+    """The rows that a search engine for proteins has marked as no part of the sample."""
+    decoys = np.zeros(len(names), bool)
+    for column in np.flatnonzero(about):
+        if vocabulary.is_decoy_flag(cells.header[column]):
+            decoys |= (cells.column(column) == "+") & ~np.isin(names, reading.keep)
+    return decoys
+
+
 def are_codes(values: Vector) -> bool:
     values = values[~np.isnan(values)]
     return bool((values == values.round()).all()) and is_categorical(values.astype(str))
@@ -143,6 +179,13 @@ def sample_ids(sheet: Fields, reading: Reading) -> Strings | None:
     return None if best is None else sheet[best]
 
 
+def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
+    """The header, unless a row of ids below it has more of the sample sheet's."""
+    options = [header, *(sheet[name] for name in sheet if vocabulary.is_id(name))]
+    distinct = [ids for ids in options if ids is header or len(set(ids)) == len(ids)]
+    return max(distinct, key=lambda ids: len(reading.sheet_ids.intersection(map(loose_id, ids))))
+
+
 def gene_ids(facts: Fields, reading: Reading) -> Strings:
     """The column that best names the genes: the first, unless it describes or counts them."""
 
@@ -150,7 +193,7 @@ def gene_ids(facts: Fields, reading: Reading) -> Strings:
         known = len(reading.known_genes.intersection(facts[name])) if reading.known_genes else 0
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
-        named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name)
+        named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"
         return known, not (vocabulary.is_index(name) and is_counter(facts[name])), first or named
 
     return facts[max(facts, key=merit)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.headings import heading_rows, inner_heading
 from gridrun.data.tables.links import table_ids
 from gridrun.data.tables.margins import are_codes
 from gridrun.data.tables.raw import RawTable
@@ -40,12 +41,16 @@ def _evidence(
     columns = text_columns.nonzero()[0][:20]
     texts = {index: cells.column(index) if index else first for index in columns}
     margins = list(({0: first} | texts).values())
+    headings = heading_rows(cells, text_rows)
 
     if genes := reading.known_genes:
-        yield len(genes.intersection(header)), max(len(genes.intersection(m)) for m in margins)
+        across, down = (max(len(genes.intersection(m)) for m in side) for side in (headings, margins))
+        yield across, down
     if ids := reading.sheet_ids:
         in_rows = max(_overlap(names, ids) for names in margins[:6])
-        yield in_rows, _overlap(header[~text_columns], ids)
+        yield in_rows, max(_overlap(row[~text_columns], ids) for row in headings)
+    yield sum(vocabulary.describes_assays(row[0]) for row in headings) > 1, False
+    yield False, inner_heading(cells, text_columns) is not None
     yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
     if reading.roles.label:
         yield reading.roles.label in header, reading.roles.label in first

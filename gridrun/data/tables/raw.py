@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.arrays import Bytes, Indices, Matrix, Strings
+from gridrun.arrays import Bytes, Indices, Mask, Matrix, Strings
+from gridrun.core.errors import InputError
 
 # The kinds of cell. Kind MISSING + i is spelt MISSING_SPELLINGS[i].
 NUMBER, WORD, MISSING = range(3)
 MISSING_SPELLINGS = (
     *("", "NA", "?", "NaN", "nan", "null", "NULL", "N/A", "n/a", "#N/A"),
-    *("na", "NAN", "Null", "None", "<NA>", "."),
+    *("na", "NAN", "Null", "None", "<NA>", ".", "No Data"),
 )
 _SPELLINGS = np.array([""] * MISSING + list(MISSING_SPELLINGS), dtype=object)
 
@@ -69,6 +70,26 @@ class RawTable:
             self.word_columns[inside] - start,
             self.lines,
         )
+
+    def top(self, n_rows: int) -> "RawTable":
+        here = self.word_rows < n_rows
+        words = self.words[here], self.word_rows[here], self.word_columns[here]
+        rows = np.s_[:n_rows]
+        return RawTable(self.header, self.numbers[rows], self.kinds[rows], *words, self.lines[rows])
+
+    def check_numbers(self, rows: Mask, columns: Mask) -> None:
+        """Refuse any of these cells that is neither a number nor missing."""
+        row, column = self.word_rows, self.word_columns
+        stray = np.flatnonzero(rows[row] & columns[column] & (self.kinds[row, column] == WORD))
+        if len(stray):
+            row, column, word = row[stray[0]], column[stray[0]], self.words[stray[0]]
+            name = "" if columns[0] else f" ({self.column(0)[row]})"
+            others = f", like {len(stray) - 1} more" if len(stray) > 1 else ""
+            raise InputError(
+                f"{word[:40]!r} in row {self.lines[row]}{name}, column {self.header[column]!r}, is "
+                f"not a finite number{others}. Correct it, leave the cell empty, or name a row or "
+                "column that is not expression in dataset.ignore."
+            )
 
     def _texts(self, line: Any, places: Indices, words: Strings) -> Strings:
         texts = _SPELLINGS[self.kinds[line]]

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from gridrun.arrays import Matrix, Strings
+from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, one_of, unknown
 from gridrun.core.method import check
 from gridrun.data.collapse import Collapse
@@ -31,6 +32,9 @@ class Reading:
     encoding: str | None = None
     sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
     known_genes: frozenset[str] = frozenset()
+    sheets: tuple[Path, ...] = ()  # files beside the samples' own that hold no expression
+    sample: str = "sample1"  # its name, if the file holds one sample
+    pooled: bool = False  # whether the file is one sample's, even if it holds many cells
 
     def __post_init__(self) -> None:
         check("dataset.orientation", self.orientation, Orientation | None)
@@ -47,6 +51,7 @@ class Table:
     symbols: Strings | None = None
     collapse: Collapse | None = None
     sheet: Fields = field(default_factory=dict)
+    measure: str | None = None  # what the values are, where the file has several kinds
     label: str | None = None  # the field that the file itself declares to be the label
     candidates: list[str] | None = None  # the fields that could be the label, if not any of them
     disputed: dict[str, str] = field(default_factory=dict)  # why these fields may not be used
@@ -65,6 +70,28 @@ def add_field(fields: Fields, name: str, values: Strings) -> str:
         unique = f"{name}.{repeat}"
     fields[unique] = values
     return unique
+
+
+def leave_out(table: Table, names: Iterable[str]) -> Table:
+    """Remove the named genes and samples from a table."""
+    if not (unwanted := list(names)):
+        return table
+    genes, samples = ([] if given is None else given for given in (table.genes, table.samples))
+    for name in sorted(set(unwanted).difference(genes, samples)):
+        raise unknown("gene or sample", name, [*genes, *samples])
+    if table.genes is not None:
+        keep_genes(table, ~np.isin(table.genes, unwanted))
+    if table.samples is not None:
+        kept = ~np.isin(table.samples, unwanted)
+        table.expression, table.samples = table.expression[kept], table.samples[kept]
+        table.sheet = {name: values[kept] for name, values in table.sheet.items()}
+    return table
+
+
+def keep_genes(table: Table, kept: Mask) -> None:
+    table.expression = table.expression[:, kept].copy()  # the copy is in row order
+    table.genes = None if table.genes is None else table.genes[kept]
+    table.symbols = None if table.symbols is None else table.symbols[kept]
 
 
 def is_categorical(values: Iterable[str]) -> bool:

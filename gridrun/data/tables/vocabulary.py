@@ -46,9 +46,9 @@ _UNCOUNTED = (
     *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
 )
-_SUMMARY = "|".join([*_UNCOUNTED, r"(grand_)?totals?|sum|mean|average|eweight"])
+_SUMMARY = "|".join([*_UNCOUNTED, r"\*|(grand_)?totals?|sum|mean|average|eweight"])
 # No gene has these names, though sorting a table puts them among the genes.
-NEVER_GENES = frozenset({*_UNCOUNTED, "class", "Class", "label", "Label"})
+NEVER_GENES = frozenset({*_UNCOUNTED, "*", "class", "Class", "label", "Label"})
 
 is_label = _named(_LABEL)
 is_phenotype = _named(_LABEL, _PHENOTYPE)
@@ -60,6 +60,12 @@ is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
 is_id = _named(_SAMPLE, _PATIENT, "id|names?")
 is_summary = _named(_SUMMARY)
+# Rows above or below the samples that say something of each gene.
+is_footer = _named(
+    _SUMMARY,
+    r"((max|plate)_)?(lod|[lu]?loq|lql)|(lowest|highest)_quantifiable_level|missing_(data_)?freq.*",
+    r"normali[sz]ation|assay_warning|median|st(d|d?_dev)",
+)
 _MEASUREMENT = rf"({_COVARIATE}|{_CLINICAL}){_UNIT}|{_SUMMARY}"
 is_measurement = _named(_MEASUREMENT)
 describes_samples = _named(
@@ -116,7 +122,7 @@ _GENE_ID = (
     rf"|(ensembl|entrez)(_gene)?{_ID}|(target|tracking)_id"
 )
 _ABBREVIATION = r"((hgnc|hugo|mgi|ncbi|approved|official)_)?(gene_)?symbols?"
-_SYMBOL = rf"{_ABBREVIATION}|(external_)?gene_(short_)?name"
+_SYMBOL = rf"{_ABBREVIATION}|(external_)?gene_(short_)?names?"
 is_gene_id = _named(_GENE_ID)
 is_symbol = _named(_SYMBOL)
 # The columns of an annotation that name the genes, best first.
@@ -125,6 +131,10 @@ GENE_COLUMNS = (
     _named(_SYMBOL, "gene_assignment|ilmn_gene|genes?|hugo|hgnc"),
     _named(rf"(ensembl_|entrez_|ncbi_)?gene{_ID}|(ensembl|entrez){_ID}"),
 )
+_ASSAY = rf"(assay|analyte|protein|uniprot|olink|metabolite|compound|(bio)?marker){_ID}|variable"
+names_assays = _named(_GENE_ID, _SYMBOL, _ASSAY)
+describes_assays = _named(_GENE_ID, _SYMBOL, _ASSAY, r"panel(_version)?|block")
+is_decoy_flag = _named(r"reverse|decoy|(potential_)?contaminant")
 describes_genes = _named(
     _GENE_ID,
     _SYMBOL,
@@ -133,7 +143,26 @@ describes_genes = _named(
     r"(gene_|transcript_|exon(ic)?_|eff(ective)?_)?length|gc(_content)?|(gene_)?description",
     r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
     r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
-    r"total|sum|mean|average",
+    r"total|sum|mean|average|(code|probe)_class|(avg|min|max)_counts?|%_.*",
+)
+# What a value can be a measure of, in order of preference.
+MEASURES = [
+    _named(pattern)
+    for pattern in (
+        *("(max_)?lfq_intensity", "reporter_intensity_corrected", "avg_signal", "npx"),
+        "num_reads|(expected|est|raw(_read)?|read)_counts?|unstranded",
+        *("counts?", "norm(ali[sz]ed)?(_read)?_counts?", "tpm(_unstranded)?"),
+        *("[fr]pkm(_uq)?(_unstranded)?|cpm|scaled_estimate", "stranded_(first|second)"),
+        *("(reporter_)?intensity", "ibaq", "signal|abundances?|(pg_)?quantity"),
+        "expr(s|ession)?|(quantified_)?values?|conc(entration)?|c[tq]",
+    )
+]
+goes_with_measure = _named(
+    r"(eff(ective)?_)?length|detection(_p_val(ue)?)?|[pq]_val(ue)?|coverage|iso_pct",
+    r"(bead|array)_std?(err|ev)|avg_nbeads|narrays|(min|max)_signal|sequence_coverage",
+    r"(razor\W+)?(unique_|ibaq_)?peptides|(ms\Wms|reporter_intensity)_count",
+    r"(unique|total)_intensity|((unique|total)_)?spectral_count",
+    r"pme_(tpm|fpkm)|(tpm|fpkm)_(ci|conf|coefficient)\w*|posterior\w*",
 )
 
 is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")

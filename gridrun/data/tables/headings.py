@@ -1,0 +1,55 @@
+"""Headers of several rows: which row names the genes or samples, and which rows are above them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gridrun.arrays import Mask, Strings
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.raw import RawTable
+from gridrun.data.tables.table import Reading
+
+_DEEPEST = 100  # rows of a header
+
+
+def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
+    """The header, and the rows of text straight below it."""
+    leading = np.logical_and.accumulate(text_rows[:_DEEPEST])
+    return [cells.header, *map(cells.row, np.flatnonzero(leading))]
+
+
+def with_gene_names(
+    cells: RawTable, rows: list[Strings], text_columns: Mask, reading: Reading
+) -> tuple[RawTable, Mask]:
+    """With samples in rows: the cells under the heading row that best names the genes, and the
+    columns that have none of the ids that genes have, such as an instrument's own checks."""
+
+    def merit(row: Strings) -> tuple[int, bool, bool]:
+        names = row[~text_columns]
+        known = len(reading.known_genes.intersection(names))
+        return known, row[0].lower() == "assay", 4 * len(set(names)) > 3 * len(names)
+
+    header = max(rows, key=merit).copy()
+    for row in rows:
+        header = np.where(header == "", row, header)
+    if vocabulary.describes_assays(header[0]):  # it is the row's name, and not the column's
+        header[0] = "sample"
+    ids = [row for row in rows if vocabulary.names_assays(row[0]) and row[0][-2:].lower() == "id"]
+    lacks_ids = np.isin(ids, ["", "-"]).all(axis=0) if ids else np.zeros(len(header), bool)
+    return replace(cells, header=header), lacks_ids
+
+
+def inner_heading(cells: RawTable, text_columns: Mask) -> int | None:
+    """With genes in rows: the row that heads their ids, below rows about the samples."""
+    outer = np.flatnonzero(text_columns[:12])
+    top = cells.top(_DEEPEST)
+    for column in outer[(outer == 0) | (cells.header[outer] == "")]:
+        texts = top.column(column)
+        for row, text in enumerate(texts):
+            is_heading = vocabulary.names_assays(text) or text.lower() == "name"
+            if is_heading and np.count_nonzero(texts == text) == 1:
+                if column and sum(map(vocabulary.describes_genes, top.row(row)[outer])) > 1:
+                    return row
+                if not any(top.row(row)[~text_columns]) and (~text_columns).sum() > 1:
+                    return row
+    return None

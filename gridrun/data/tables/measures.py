@@ -1,0 +1,156 @@
+"""Tables with several columns for each sample, such as its counts, its TPM and a p-value."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gridrun.arrays import Mask, Strings
+from gridrun.core.errors import InputError, pasteable, some
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.raw import RawTable
+from gridrun.data.tables.table import Reading
+from gridrun.data.tables.vocabulary import loose_id
+
+_SEPARATOR = re.compile(r"[-_.: ]+")
+
+_Family = list[tuple[str, int]]  # the sample and the column, for each column of one measure
+
+
+class Measured(NamedTuple):
+    measure: str
+    header: Strings  # with the samples' names over the measure's columns
+    columns: Mask
+    unused: Mask  # the other measures, and what goes with them
+    note: str
+
+
+def same_word(one: str, other: str | None) -> bool:
+    return other is not None and _plain(one) == _plain(other)
+
+
+def _plain(word: str) -> str:
+    return _SEPARATOR.sub("", word).casefold()
+
+
+@lru_cache(4096)
+def rank(word: str) -> int | None:
+    """A measure's place in the order of preference, or None if the word is no measure."""
+    return next((place for place, test in enumerate(vocabulary.MEASURES) if test(word)), None)
+
+
+def best_measure(words: Iterable[str], asked: str | None) -> str | None:
+    """The word that was asked for, or else the preferred measure. None if there is none."""
+    if asked:
+        return next((word for word in words if same_word(word, asked)), None)
+    ranks = {word: place for word in words if (place := rank(word)) is not None}
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def choice_note(measure: str, words: Iterable[str]) -> str:
+    """What was read, and how to read another of the measures."""
+    others = [word for word in words if word != measure and rank(word) is not None]
+    advice = (
+        f" It also has {some(others)}: set, say, {pasteable('matrix', others[0])}" if others else ""
+    )
+    return f"The values are those of {measure!r}.{advice}"
+
+
+def find_measure(
+    cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
+) -> Measured | None:
+    """The columns of one measure, if the columns are named after measures and not just samples."""
+    if reading.orientation == "samples_in_rows":
+        return None
+    names = _with_second_row(cells) if text_rows[0] else cells.header
+    glimpse = [*names[:200], *names[200 :: len(names) // 100 + 1]]
+    words = (_split(name, reading.matrix)[0] for name in glimpse)
+    if not best_measure(words, reading.matrix) or _has_fields(names, reading):
+        return None
+
+    families: dict[str, _Family] = defaultdict(list)
+    for column in np.flatnonzero(~text_columns & ~np.isin(names, reading.ignore)).tolist():
+        word, sample = _split(names[column], reading.matrix)
+        families[word].append((sample, column))
+    plain = [names[c] for _, c in families.pop("", []) if not vocabulary.describes_genes(names[c])]
+    if not (measure := _preferred(families, names, reading)):
+        return None
+    family = [item for item in families[measure] if item[0]] or families[measure]  # less a total
+    samples, columns = map(list, zip(*family, strict=True))
+    others = {s for word, items in families.items() if word != measure for s, _ in items}
+    several = 2 * len(others.intersection(samples)) > len(set(samples))
+    known = [column for items in families.values() for _, column in items]
+
+    if samples[0]:
+        in_full, in_short = _listed(names[columns], reading), _listed(samples, reading)
+        only_these = max(in_full, in_short) > 1 and not _listed(plain, reading)
+        if not (reading.matrix or only_these or (several and len(plain) <= 4 * len(known))):
+            return None
+        if in_full >= in_short + several:
+            samples = list(names[columns])
+    elif len(columns) > 1:
+        if several:
+            raise InputError(f"Several columns are headed {measure!r}. Add each one's sample.")
+        return None
+    elif len(plain) >= len(known) or any(map(vocabulary.is_phenotype, names)):
+        return None
+    else:
+        samples = [reading.sample]
+    header, places = cells.header.copy(), np.arange(len(names))
+    header[columns] = samples
+    chosen = np.isin(places, columns)
+    unused = np.isin(places, known) & ~chosen
+    alike = (word for word, items in families.items() if len(items) >= len(columns))
+    return Measured(measure, header, chosen, unused, choice_note(measure, alike))
+
+
+def _with_second_row(cells: RawTable) -> Strings:
+    """The header, with the measures added to it if they have the row below to themselves."""
+    below = cells.row(0)
+    if len({word for word in set(below) if _is_known(word)}) < 2:
+        return cells.header
+    last_named = np.maximum.accumulate(np.where(cells.header == "", 0, np.arange(len(below))))
+    return cells.header[last_named] + " " + below
+
+
+def _has_fields(names: Strings, reading: Reading) -> bool:
+    """Whether the header names a label or genes, so that the rows are samples."""
+    named = not reading.sheet_ids and reading.roles.label in names
+    has_genes = len(reading.known_genes.intersection(names)) > 1
+    return named or has_genes or any(name.lower() in ("class", "label") for name in names)
+
+
+def _is_known(word: str) -> bool:
+    return rank(word) is not None or vocabulary.goes_with_measure(word)
+
+
+def _split(name: str, asked: str | None) -> tuple[str, str]:
+    """The longest known word at either end of a name, or none, and the rest: the sample."""
+    ways = [(name, "")]
+    for gap in _SEPARATOR.finditer(name):
+        head, tail = name[: gap.start()], name[gap.end() :]
+        ways += [(head, tail), (tail, head)]
+    known = (way for way in ways if _is_known(way[0]) or same_word(way[0], asked))
+    return max(known, key=lambda way: len(way[0]), default=("", name))
+
+
+def _preferred(families: dict[str, _Family], names: Strings, reading: Reading) -> str | None:
+    """Of the measures that most samples have, the best, or the one that the sheet spells out."""
+    if reading.matrix:
+        return best_measure(families, reading.matrix)
+    sizes = {word: len(items) for word, items in families.items() if rank(word) is not None}
+    words = [word for word in sizes if 2 * sizes[word] >= max(sizes.values())]
+    spelt_out = [
+        word
+        for word in words
+        if _listed((names[column] for sample, column in families[word] if sample), reading)
+        > _listed((sample for sample, _ in families[word]), reading)
+    ]
+    return best_measure(spelt_out or words, None)
+
+
+def _listed(names: Iterable[str], reading: Reading) -> int:
+    return len(reading.sheet_ids.intersection(map(loose_id, names)))
