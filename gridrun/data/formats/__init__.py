@@ -6,19 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridrun.core.errors import InputError
-from gridrun.data.formats import (
-    anndata,
-    arff,
-    delimited,
-    excel,
-    folder,
-    gct,
-    geo,
-    matlab,
-    orange,
-    parquet,
-    star,
-)
+from gridrun.data.formats import anndata, arff, delimited, excel, folder, gct, geo, matlab, orange, parquet, star, soft, market, rdata
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import Text, extension, open_text
 from gridrun.data.tables.pages import read_rows
@@ -27,8 +15,10 @@ from gridrun.data.tables.table import Reading, Table
 _BINARY: dict[str, Callable[[Path, Reading], Table]] = {
     ".h5ad": anndata.read,
     ".mat": matlab.read,
+    ".mtx": market.read,
     ".parquet": parquet.read,
     ".pq": parquet.read,
+    **dict.fromkeys((".rds", ".rda", ".rdata"), rdata.read),
 }
 # Text formats are known by how they begin, whatever their names.
 _TEXT: list[tuple[re.Pattern[str], Callable[[Text, Reading], Table]]] = [
@@ -36,14 +26,12 @@ _TEXT: list[tuple[re.Pattern[str], Callable[[Text, Reading], Table]]] = [
     (gct.OPENING, gct.read),
     (geo.OPENING, geo.read),
     (orange.OPENING, orange.read),
+    (soft.OPENING, soft.read),
     (star.OPENING, star.read),
 ]
 _UNREAD = {
-    **dict.fromkeys((".rds", ".rda", ".rdata"), "In R, save the matrix with write.csv."),
     ".cel": "Summarise the raw arrays into one table first, or use GEO's series matrix.",
-    ".soft": "Download the series matrix instead.",
     ".tar": "Unpack it, and give the folder.",
-    ".mtx": "Save it as .h5ad, with its genes and labels.",
     ".h5": "Save it as .h5ad.",
     ".gctx": "Save it as .gct.",
     ".cls": "Give it as dataset.samples, and the GCT file as dataset.path.",
@@ -77,5 +65,7 @@ def read_pages(path: Path, encoding: str | None) -> list[list[Row]]:
         return [read_rows(excel.as_text(rows), "\t") for rows in excel.worksheets(path).values()]
     if _BINARY.get(extension(path)) is parquet.read:
         return [parquet.read_rows(path)]
+    if _BINARY.get(extension(path)) is rdata.read:
+        return rdata.read_pages(path)
     with open_text(path, encoding) as text:
         return [geo.read_rows(text) if geo.OPENING.match(text.peek()) else read_rows(text)]

@@ -7,13 +7,14 @@ import h5py
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from gridrun.arrays import Matrix, Strings
+from gridrun.arrays import Strings
 from gridrun.core.errors import unknown
 from gridrun.data.formats.streams import open_binary
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.cells import held
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import as_text, strings
-from gridrun.data.tables.table import Fields, Reading, Table, as_matrix
+from gridrun.data.tables.table import Fields, Reading, Table, leave_out
 
 
 def read(path: Path, reading: Reading) -> Table:
@@ -22,27 +23,31 @@ def read(path: Path, reading: Reading) -> Table:
         places |= {"X": ("X", "var")} if "X" in file else {}
         for raw in ("raw/", "raw."):
             places |= {"raw": (f"{raw}X", f"{raw}var")} if f"{raw}X" in file else {}
-        if (name := reading.matrix or "X") not in places:
+        usual = "counts" if reading.pseudobulk and "counts" in places else "X"
+        if (name := reading.matrix or usual) not in places:
             raise unknown("matrix", name, places)
         values, about_genes = places[name]
-        expression = _matrix(file[values])
+        expression = held(_matrix(file[values]), reading)
         samples, sheet = _frame(file["obs"])
         genes, facts = _frame(file[about_genes])
     named = [name for name in facts if vocabulary.is_symbol(name) or name == "feature_name"]
     symbols = facts[named[0]] if named else None
-    return Table(expression=expression, samples=samples, genes=genes, symbols=symbols, sheet=sheet)
+    table = Table(expression=expression, samples=samples, genes=genes, symbols=symbols, sheet=sheet)
+    if name != (reading.matrix or "X"):
+        table.notes.append(f"Read the layer {name!r}.")
+    return leave_out(table, reading.ignore)
 
 
-def _matrix(node: Any) -> Matrix:
+def _matrix(node: Any) -> Any:
     if hasattr(node, "shape"):
-        return as_matrix(node)
+        return node
     shape = tuple(map(int, node.attrs.get("shape", node.attrs.get("h5sparse_shape"))))
-    check_size(shape[0] * shape[1])
+    check_size(2 * node["data"].size)
     layout = as_text(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))
     parts = tuple(node[part][()] for part in ("data", "indices", "indptr"))
     sparse = (csr_array if layout.startswith("csr") else csc_array)(parts, shape)
     sparse.check_format()
-    return as_matrix(sparse)
+    return csr_array(sparse)
 
 
 def _frame(node: Any) -> tuple[Strings, Fields]:

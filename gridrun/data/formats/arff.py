@@ -1,6 +1,5 @@
 """Weka's ARFF, dense or sparse. SciPy's and liac-arff's readers refuse repeated names."""
 
-import io
 import re
 from dataclasses import replace
 
@@ -11,27 +10,28 @@ from gridrun.data.formats.rows import Dialect, read_cells
 from gridrun.data.formats.streams import Text
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.layout import arrange
-from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.table import Reading, Table
 
 OPENING = re.compile(r"(\s*+%.*+)*+\s*+@(relation|attribute)", re.IGNORECASE)
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{(?:{_QUOTED}|[^}}])*\}}|[^\s%]+)", re.IGNORECASE
+)
 _VALUE = re.compile(rf"{_QUOTED}|[^,\s{{}}][^,{{}}]*")
-_ENTRY = re.compile(rf"(\d+)\s+({_VALUE.pattern})")
+_WORD = re.compile(rf"{_QUOTED}|[^,\s{{}}]+")
+_TABBED = re.compile(rf"{_QUOTED}|[^,\s][^,\t]*")
+_ENTRY = re.compile(rf"(\d+)[\s,]+({_QUOTED}|[^,\s{{}}]+(?: +(?!\d+\s)[^,\s{{}}]+)*)")
+_WEIGHT = re.compile(r"(?<=\S)[,\s]*\{\s*[-+.\deE]+\s*\}$")
 _NUMERIC = ("numeric", "real", "integer")
 
 
 def read(text: Text, reading: Reading) -> Table:
     names, types = _attributes(text)
-    start = re.sub(r"(?m)^\s*%.*", "", text.peek()[:100_000]).lstrip()
-    if start.startswith("{"):
-        text = _densified(text, types)
-    quote = '"' if any('"' in kind for kind in types) or re.search(r'(?m)(^|,)\s*"', start) else "'"
-    first_row = re.sub(_QUOTED, "", start.partition("\n")[0])
-    delimiter = "," if "," in first_row or start.startswith("{") else "\t"
-    cells = read_cells(text, names, Dialect(delimiter, quote=quote, comment="%"))
+    start = re.sub(r"(?m)(^|\s)%.*", "", text.peek()[:100_000])
+    quote = '"' if any('"' in kind for kind in types) or re.search(r'(?m)(^|[,\s])"', start) else "'"
+    rows = _Rows(text, types)
+    cells = read_cells(text, names, Dialect(quote=quote, comment="%", tidy=rows.plain))
 
     declared = np.array([not kind.lower().startswith(_NUMERIC) for kind in types])
     nominal = [index for index, kind in enumerate(types) if kind.startswith("{")]
@@ -41,7 +41,10 @@ def read(text: Text, reading: Reading) -> Table:
     for index in np.flatnonzero(declared).tolist():
         if types[index].startswith("{"):
             _check_levels(cells.header[index], set(cells.column(index)), _levels(types[index]))
-    return arrange(cells, replace(reading, orientation="samples_in_rows"), declared)
+    table = arrange(cells, replace(reading, orientation="samples_in_rows"), declared)
+    if rows.are_weighted:
+        table.notes.append("The instance weights are not used: every sample counts once.")
+    return table
 
 
 def _attributes(text: Text) -> tuple[list[str], list[str]]:
@@ -63,7 +66,12 @@ def _unquoted(value: str) -> str:
 
 
 def _levels(kind: str) -> list[str]:
-    return [_unquoted(value) for value in _VALUE.findall(kind.rpartition("}")[0])]
+    return list(map(_unquoted, _values(kind)))
+
+
+def _values(text: str) -> list[str]:
+    """Values between commas, or between spaces where there are no commas."""
+    return (_VALUE if "," in re.sub(_QUOTED, "", text) else _WORD).findall(text)
 
 
 def _check_levels(name: str, values: set[str], levels: list[str]) -> None:
@@ -73,20 +81,33 @@ def _check_levels(name: str, values: set[str], levels: list[str]) -> None:
             raise InputError(f"{value!r} is not among the values declared for {name!r}.")
 
 
-def _densified(text: Text, types: list[str]) -> Text:
-    """Sparse rows written out. An absent value is 0, or a nominal attribute's first level."""
-    blank = [(_VALUE.findall(kind) or ["?"])[0] if kind[0] == "{" else "0" for kind in types]
-    first_line, lines = text.line, list(text)
-    check_size(len(lines) * len(types))
-    dense = io.StringIO()
-    for number, line in enumerate(map(str.strip, lines), first_line):
+class _Rows:
+    """Rewrites the lines of @data with commas, and without comments, weights or sparseness."""
+
+    def __init__(self, text: Text, types: list[str]) -> None:
+        self._text, self.are_weighted = text, False
+        # A sparse row leaves out 0, and a nominal attribute's first level.
+        self._blank = [(_values(kind) or ["?"])[0] if kind[0] == "{" else "0" for kind in types]
+        within = r"|(?<=\S)%" if any("%" in re.sub(_QUOTED, "", kind) for kind in types) else ""
+        self._uncommented = re.compile(rf"(?:{_QUOTED}|[^%'\"]+|['\"]{within})*+")
+
+    def plain(self, line: str) -> str:
+        if "%" in line and (match := self._uncommented.match(line)):
+            line = match[0]
+        if (line := line.strip()).endswith("}") and (weight := _WEIGHT.search(line, len(line) - 40)):
+            line, self.are_weighted = line[: weight.start()], True
         if line.startswith("{"):
-            row = blank.copy()
-            for index, value in _ENTRY.findall(line[: line.rfind("}")]):
-                if int(index) >= len(row):
-                    raise InputError(f"Line {number} names attribute {index}, of {len(row)}.")
-                row[int(index)] = value
-            line = ",".join(row)
-        dense.write(line + "\n")
-    dense.seek(0)
-    return Text(dense, line=first_line)
+            line = ",".join(self._dense(line))
+        elif line.count(",") != len(self._blank) - 1 or line[-1:] in "'\"":
+            ways = (way.findall(line) for way in (_TABBED, _WORD))
+            line = ",".join(next((w for w in ways if len(w) == len(self._blank)), [line]))
+        return line + "\n"
+
+    def _dense(self, line: str) -> list[str]:
+        row = self._blank.copy()
+        for index, value in _ENTRY.findall(line[: line.rfind("}")]):
+            if int(index) >= len(row):
+                number = self._text.line - 1
+                raise InputError(f"Line {number} names attribute {index}, of {len(row)}.")
+            row[int(index)] = value
+        return row

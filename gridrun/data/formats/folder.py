@@ -99,7 +99,8 @@ def _sample_files(path: Path, sheets: Iterable[Path]) -> tuple[list[Path], list[
             f"It holds files of several kinds, such as {best[0].name} and {rivals[0][0].name}. Set "
             "dataset.path to one table, or to a pattern such as 'folder/*.counts.txt'."
         )
-    return best, list(dict.fromkeys(file.name for file in tables if file not in best))
+    others = [] if extension(best[0]) == ".mtx" else set(tables).difference(best)
+    return best, sorted({file.name for file in others})
 
 
 def _within(path: Path) -> Iterator[Path]:

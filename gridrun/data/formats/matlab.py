@@ -107,7 +107,7 @@ def _hdf5_variables(stream: IO[bytes]) -> dict[str, Any]:
     with h5py.File(stream) as file:
         pending = [(name, node) for name, node in file.items() if not name.startswith("#")]
         for name, node in pending:
-            if "MATLAB_sparse" in node.attrs:
+            if "MATLAB_sparse" in node.attrs and "data" in node:
                 shape = (int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1)
                 check_size(math.prod(shape))
                 parts = (node["data"][()], node["ir"][()], node["jc"][()])
@@ -121,11 +121,12 @@ def _hdf5_variables(stream: IO[bytes]) -> dict[str, Any]:
 
 
 def _hdf5_array(node: Any) -> Any:
+    if not isinstance(node, h5py.Dataset) or node.attrs.get("MATLAB_empty"):
+        return np.empty(0)  # an empty array holds its shape in place of values
     values = np.asarray(node[()]).T  # MATLAB stores by column
     kind = node.attrs.get("MATLAB_class", b"")
     if kind == b"char":
-        rows = values[:0] if node.attrs.get("MATLAB_empty") else values
-        return strings("".join(map(chr, row)) for row in rows)
+        return strings("".join(map(chr, row)) for row in values)
     if kind == b"cell":
         members = (_hdf5_array(node.file[reference]).ravel() for reference in values.ravel())
         return strings(member[0] if member.size else "" for member in members)

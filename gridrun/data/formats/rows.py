@@ -6,7 +6,7 @@ The CSV readers of Arrow and pandas take far longer over tens of thousands of co
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -33,6 +33,7 @@ class Dialect(NamedTuple):
     point: str = "."
     quote: str = '"'
     comment: str = "#"
+    tidy: Callable[[str], str] | None = None  # rewrites each line as plain cells
 
 
 def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> RawTable:
@@ -82,6 +83,7 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes
         number, commented = text.line - 1, line[0] == dialect.comment
         if commented and dialect.comment != "#":  # a name may start with #
             continue
+        line = dialect.tidy(line) if dialect.tidy else line
         aligned = delimiter == b" " and "  " in f" {line}"
         if aligned or (q in line and not needless.fullmatch(line, 0, line.rfind(q) + 2)):
             row = _unquoted(line, text, width, dialect).encode()
@@ -104,7 +106,7 @@ def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes
 
 def _unquoted(line: str, text: Text, width: int, dialect: Dialect) -> str:
     """The row that begins with `line`, with NUL in place of any delimiter within a cell."""
-    delimiter, _, quote, _ = dialect
+    delimiter, quote = dialect.delimiter, dialect.quote
     number = text.line - 1
     reader = csv.reader(
         chain([line], text, ["\0"]),  # only a quote that is left open reaches the NUL

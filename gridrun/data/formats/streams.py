@@ -150,14 +150,20 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[Text]:
 
 @contextmanager
 def open_binary(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file for a library to parse, which may raise anything if it is damaged."""
+    """Open a file for a library to parse."""
     if path.suffix.lower() in _UNPACKERS:
-        raise InputError("Only text files are read compressed. Unpack it first.")
-    with path.open("rb") as stream:
-        try:
-            yield stream
-        except (InputError, ImportError, MemoryError):
-            raise
-        except Exception as error:
-            reason = " ".join(str(error).split())
-            raise InputError(f"This is not a readable {path.suffix} file ({reason}).") from error
+        raise InputError("This kind of file is not read compressed. Unpack it first.")
+    with path.open("rb") as stream, parsing(path):
+        yield stream
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Around a library's parser, which may raise anything if the file is damaged."""
+    try:
+        yield
+    except (InputError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"This is not a readable {extension(path)} file ({reason}).") from error

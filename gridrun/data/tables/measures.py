@@ -110,7 +110,7 @@ def find_measure(
 def _with_second_row(cells: RawTable) -> Strings:
     """The header, with the measures added to it if they have the row below to themselves."""
     below = cells.row(0)
-    if len({word for word in set(below) if _is_known(word)}) < 2:
+    if len({word for word in set(below) if is_known(word)}) < 2:
         return cells.header
     last_named = np.maximum.accumulate(np.where(cells.header == "", 0, np.arange(len(below))))
     return cells.header[last_named] + " " + below
@@ -123,7 +123,7 @@ def _has_fields(names: Strings, reading: Reading) -> bool:
     return named or has_genes or any(name.lower() in ("class", "label") for name in names)
 
 
-def _is_known(word: str) -> bool:
+def is_known(word: str) -> bool:
     return rank(word) is not None or vocabulary.goes_with_measure(word)
 
 
@@ -133,7 +133,7 @@ def _split(name: str, asked: str | None) -> tuple[str, str]:
     for gap in _SEPARATOR.finditer(name):
         head, tail = name[: gap.start()], name[gap.end() :]
         ways += [(head, tail), (tail, head)]
-    known = (way for way in ways if _is_known(way[0]) or same_word(way[0], asked))
+    known = (way for way in ways if is_known(way[0]) or same_word(way[0], asked))
     return max(known, key=lambda way: len(way[0]), default=("", name))
 
 

@@ -28,6 +28,7 @@ class Reading:
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     matrix: str | None = None
+    pseudobulk: str | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
     sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
@@ -45,7 +46,7 @@ class Reading:
 class Table:
     """Expression and the metadata from its file, before a label is chosen."""
 
-    expression: Matrix
+    expression: Matrix  # or sparse, until its cells are summed
     samples: Strings | None = None
     genes: Strings | None = None
     symbols: Strings | None = None
@@ -53,6 +54,7 @@ class Table:
     sheet: Fields = field(default_factory=dict)
     measure: str | None = None  # what the values are, where the file has several kinds
     label: str | None = None  # the field that the file itself declares to be the label
+    group: str | None = None  # the field that must be the group, unless another is named
     candidates: list[str] | None = None  # the fields that could be the label, if not any of them
     disputed: dict[str, str] = field(default_factory=dict)  # why these fields may not be used
     coded: list[str] = field(default_factory=list)  # genes whose values look like class codes

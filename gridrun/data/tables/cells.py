@@ -1,0 +1,86 @@
+"""Single cells: keeping a donor's cells together, or summing them to one profile."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, issparse
+
+from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.data.tables import vocabulary
+from gridrun.data.tables.limits import check_size
+from gridrun.data.tables.measures import same_word
+from gridrun.data.tables.table import Reading, Table, as_matrix
+
+_BARCODE = re.compile("[ACGT]{12}")
+
+
+def held(values: Any, reading: Reading) -> Any:
+    """A matrix of cells × genes, which stays sparse if it is to be summed."""
+    if not issparse(values):
+        return as_matrix(values)
+    if reading.pseudobulk:
+        return values
+    try:
+        check_size(values.shape[0] * values.shape[1])
+    except InputError as error:
+        raise InputError(f"{error} Or sum single cells, as by dataset.pseudobulk=donor") from error
+    return as_matrix(values)
+
+
+def by_donor(table: Table, reading: Reading) -> Table:
+    """The table with its cells summed if that is asked for, and otherwise grouped by donor."""
+    donors = [name for name in table.sheet if vocabulary.is_patient(name)]
+    donors = [name for name in donors if name != reading.roles.label]
+    if reading.pseudobulk:
+        table, field = _summed(table, reading)
+        repeats = (name for name in [*donors, field] if name in table.sheet and name != reading.roles.label)
+        table.group = next((n for n in repeats if len(set(table.sheet[n])) < len(table.sheet[n])), None)
+    elif donors and table.samples is not None and all(map(_BARCODE.search, table.samples[:20])):
+        table.group = donors[0]
+        table.notes.append(
+            f"Each cell is a sample. For one profile of each {donors[0]}, which is far quicker, "
+            f"set {pasteable('pseudobulk', donors[0])}"
+        )
+    return table
+
+
+def _summed(table: Table, reading: Reading) -> tuple[Table, str]:
+    """One profile for each value of the field, or for each class within it, and that field."""
+    named = [reading.pseudobulk, reading.roles.label, reading.roles.group]
+    found = [next((name for name in table.sheet if same_word(name, n)), None) for n in named]
+    if not (field := found[0]):
+        raise unknown("pseudobulk column", reading.pseudobulk, table.sheet)
+    cells = pd.DataFrame(table.sheet, dtype=object)
+    known = [value for value in set(cells[field]) if value and not vocabulary.is_unknown(value)]
+    if not len(cells := cells[cells[field].isin(known)]):
+        raise InputError(f"No cell has a {field}.")
+    sets = cells.groupby(list(dict.fromkeys(filter(None, found))), sort=False)
+    n_cells, n_genes = table.expression.shape
+    check_size(sets.ngroups * n_genes)
+    members = csr_array((np.ones(len(cells)), (sets.ngroup(), cells.index)), (sets.ngroups, n_cells))
+    sums, sizes = as_matrix(members @ table.expression), sets.size().to_numpy()
+
+    stored = table.expression.data if issparse(table.expression) else table.expression  # type: ignore[attr-defined]
+    are_counts = not (np.ravel(stored)[:1_000_000] % 1 > 0).any()  # type: ignore[arg-type]
+    notes = [
+        f"{'Summed' if are_counts else 'Averaged, as they are not counts,'} {len(cells):,} cells "
+        f"to {len(sums)} profiles by {some(sets.keys)}, of {sizes.min()} to {sizes.max()} cells."
+    ]
+    if len(cells) < n_cells:
+        notes.append(f"Left out {n_cells - len(cells):,} cell(s) with no {field}.")
+    if varying := [name for name, most in sets.nunique().max().items() if most > 1]:
+        notes.append(f"These fields differ within a profile, and are left out: {some(varying)}.")
+    firsts = sets.head(1).drop(columns=varying)
+    names = firsts[field] if firsts[field].is_unique else firsts[sets.keys].agg("_".join, axis=1)
+    profiles = replace(
+        table,
+        expression=sums if are_counts else sums / sizes[:, None],
+        samples=names.to_numpy(object),
+        sheet={name: values.to_numpy(object) for name, values in firsts.items()},
+        candidates=table.candidates and [name for name in table.candidates if name in firsts],
+        notes=table.notes + notes,
+    )
+    return profiles, field
