@@ -205,7 +205,8 @@ def _name(option: str | dict[str, Any]) -> str:
 
 def _dataset(label: str | None, source: Any, y: Any, reading: dict[str, Any]) -> Option:
     is_name = isinstance(source, str) and (
-        source in option_names("dataset") or not (Path(source).suffix or Path(source).exists())
+        source in option_names("dataset")
+        or not (Path(source).suffix or "*" in source or Path(source).exists())
     )
     if isinstance(source, str | os.PathLike) and not is_name:
         source = {"option": "file", "path": os.fspath(source)}

@@ -59,7 +59,8 @@ def parse_reading(argv: list[str]) -> dict[str, Any]:
         if key not in _OPTIONS:
             raise unknown("option", key, _OPTIONS)
         if key in options:
-            raise InputError(f"Give one {key}, not both {options[key]} and {value}.")
+            advice = " For several files, put their pattern in quotes." * (key == "path")
+            raise InputError(f"Give one {key}, not both {options[key]} and {value}.{advice}")
         is_list = value.startswith("[") and value.endswith("]")
         if key in ("classes", "covariates", "ignore", "keep") or (key == "samples" and is_list):
             listed = value[1:-1] if is_list else value

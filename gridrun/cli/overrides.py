@@ -23,7 +23,7 @@ _DATA_KEY = re.compile(  # in these, ${...} is text too
 )
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
-_DATA_NAME_KEY = re.compile(r"dataset\.(classes|covariates|ignore|keep|matrix)")
+_DATA_NAME_KEY = re.compile(r"dataset\.(classes|covariates|ignore|keep|matrix|pseudobulk)")
 _NAME_KEY = re.compile(
     rf"{_DATA_NAME_KEY.pattern}|experiment|dataset(\.(name|encoding))?|preprocess|selector"
     r"|classifier|cv|cluster(\.(account|partition|host|interface))?"

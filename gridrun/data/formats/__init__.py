@@ -6,7 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridrun.core.errors import InputError
-from gridrun.data.formats import anndata, arff, delimited, excel, folder, gct, geo, matlab, orange, parquet, star, soft, market, rdata
+from gridrun.data.formats import (
+    anndata,
+    arff,
+    delimited,
+    excel,
+    folder,
+    gct,
+    geo,
+    market,
+    matlab,
+    orange,
+    parquet,
+    rdata,
+    soft,
+    star,
+)
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import Text, extension, open_text
 from gridrun.data.tables.pages import read_rows

@@ -29,7 +29,9 @@ _NUMERIC = ("numeric", "real", "integer")
 def read(text: Text, reading: Reading) -> Table:
     names, types = _attributes(text)
     start = re.sub(r"(?m)(^|\s)%.*", "", text.peek()[:100_000])
-    quote = '"' if any('"' in kind for kind in types) or re.search(r'(?m)(^|[,\s])"', start) else "'"
+    quote = (
+        '"' if any('"' in kind for kind in types) or re.search(r'(?m)(^|[,\s])"', start) else "'"
+    )
     rows = _Rows(text, types)
     cells = read_cells(text, names, Dialect(quote=quote, comment="%", tidy=rows.plain))
 
@@ -94,7 +96,9 @@ class _Rows:
     def plain(self, line: str) -> str:
         if "%" in line and (match := self._uncommented.match(line)):
             line = match[0]
-        if (line := line.strip()).endswith("}") and (weight := _WEIGHT.search(line, len(line) - 40)):
+        if (line := line.strip()).endswith("}") and (
+            weight := _WEIGHT.search(line, len(line) - 40)
+        ):
             line, self.are_weighted = line[: weight.start()], True
         if line.startswith("{"):
             line = ",".join(self._dense(line))

@@ -140,7 +140,9 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
         name = header[end]
         if name and not is_number(name) and any(row.cells[end] == name for row in below):
             return True
-    like_below = all(list(map(is_number, r.cells[:3])) == list(map(is_number, header[:3])) for r in below[:1])
+    like_below = all(
+        list(map(is_number, r.cells[:3])) == list(map(is_number, header[:3])) for r in below[:1]
+    )
     if like_below and (_is_one_count(header) or gene_likeness(header[:1]) > 0):
         return True
     values = [float(cell) for cell in header[:_GLIMPSE] if is_number(cell)]
@@ -152,7 +154,11 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
 
 def _is_one_count(cells: Sequence[str]) -> bool:
     """Whether a row is a gene's names and one number, as HTSeq writes with no header."""
-    return bool(cells[0]) and cells[-1].replace('.', '', 1).isdigit() and not any(map(is_number, cells[1:-1]))
+    return (
+        bool(cells[0])
+        and cells[-1].replace(".", "", 1).isdigit()
+        and not any(map(is_number, cells[1:-1]))
+    )
 
 
 def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:

@@ -52,7 +52,10 @@ def read(path: Path, reading: Reading) -> Table:
         table.notes.append(f"Left out the features of {some(sorted(set(kinds[~kept])))}.")
     table = leave_out(table, reading.ignore)
     if reading.pooled:
-        table.expression, table.samples = table.expression.sum(axis=0)[None], strings([reading.sample])
+        table.expression, table.samples = (
+            table.expression.sum(axis=0)[None],
+            strings([reading.sample]),
+        )
         table.notes.append("Each sample is the sum of the cells in its matrix.")
     table.expression = held(table.expression, reading)
     return table

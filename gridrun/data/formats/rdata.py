@@ -19,7 +19,15 @@ from gridrun.data.tables.cells import held
 from gridrun.data.tables.frames import frame_table
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import strings
-from gridrun.data.tables.table import Fields, Reading, Table, add_field, as_matrix, is_counter, leave_out
+from gridrun.data.tables.table import (
+    Fields,
+    Reading,
+    Table,
+    add_field,
+    as_matrix,
+    is_counter,
+    leave_out,
+)
 
 
 class _Container(NamedTuple):
@@ -96,7 +104,9 @@ def _container(item: RObject) -> _Container | None:
         assays = item.slot("assays", "data") or item.slot("assays", ".xData").member(".->data")
         names = ranges.slot("ranges", "NAMES") or ranges.slot("partitioning", "NAMES")
         genes = (ranges or item).slot("elementMetadata")
-        return _Container(dict(assays.members()), item.slot("colData"), genes, item.slot("NAMES") or names)
+        return _Container(
+            dict(assays.members()), item.slot("colData"), genes, item.slot("NAMES") or names
+        )
     for values, samples in (("counts", "samples"), ("E", "targets")):  # a DGEList, or an EList
         if item.slot("class") and not item.is_frame and item.member(values):
             sides = item.member(samples), item.member("genes")
@@ -117,7 +127,9 @@ def _choose(objects: dict[str, RObject], asked: str | None) -> tuple[str, str | 
         if asked and (asked == name or asked.startswith(f"{name}.")):
             return name, asked[len(name) + 1 :] or None
     large = [name for name, size in sizes.items() if 4 * size >= max(sizes.values())]
-    if asked and (len(large) > 1 or not (_container(objects[large[0]]) or objects[large[0]].is_frame)):
+    if asked and (
+        len(large) > 1 or not (_container(objects[large[0]]) or objects[large[0]].is_frame)
+    ):
         raise unknown("matrix", asked, sizes)
     if len(large) == 1:
         return large[0], asked
@@ -185,7 +197,9 @@ def _bare(item: RObject, objects: dict[str, RObject], reading: Reading) -> Table
         if vocabulary.is_phenotype(name.rpartition(".")[2]) or name == reading.roles.label
     }
     if not reading.orientation and (shape[0] in lengths) != (shape[1] in lengths):
-        reading = replace(reading, orientation="samples_in_rows" if shape[0] in lengths else "genes_in_rows")
+        reading = replace(
+            reading, orientation="samples_in_rows" if shape[0] in lengths else "genes_in_rows"
+        )
     frames = [(other, other.dimension_names(0)) for other in others.values() if other.is_frame]
     for frame, ids in frames:
         if ids is not None and any(map(vocabulary.describes_samples, dict(frame.members()))):

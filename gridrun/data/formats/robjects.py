@@ -109,7 +109,9 @@ class RObject:
             return strings([])
         values = self.numbers()
         if self.kind is Kind.LGL or self.slot("levels"):
-            levels = ["FALSE", "TRUE"] if self.kind is Kind.LGL else ["", *self.slot("levels").texts()]
+            levels = (
+                ["FALSE", "TRUE"] if self.kind is Kind.LGL else ["", *self.slot("levels").texts()]
+            )
             return strings([*levels, ""])[np.nan_to_num(values + 0, nan=-1).astype(int)]
         if self._is_date:
             return strings(pd.to_datetime(values, unit="D").strftime("%Y-%m-%d"))

@@ -12,10 +12,12 @@ from gridrun.data import formats
 from gridrun.data.collapse import Rule
 from gridrun.data.dataset import Dataset
 from gridrun.data.formats.delimited import Row
+from gridrun.data.formats.excel import is_workbook
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
 from gridrun.data.sources.memory import add_covariates, names_and_frame
 from gridrun.data.tables.annotation import annotate, collapse_genes
+from gridrun.data.tables.cells import by_donor
 from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
 from gridrun.data.tables.links import sheet_ids
 from gridrun.data.tables.roles import Roles, optional_text, text_list
@@ -39,6 +41,7 @@ def read_file(
     encoding: str | None = None,
     keep: Any = None,
     collapse: Rule | None = None,
+    pseudobulk: str | None = None,
     positive: str | int | None = None,
     covariates: Any = None,
     time: str | int | None = None,
@@ -55,8 +58,12 @@ def read_part(options: dict[str, Any], is_part: bool = True) -> Dataset:
     options["covariates"], frame = names_and_frame(options.get("covariates"))
     roles = Roles.taken_from(options)
     table = read_table(roles=roles, **options)
-    file = existing(options["path"])
+    file = existing(options["path"], several=True)
     with blaming(file):
+        if table.measure and table.expression.shape[0] == 1:
+            raise InputError(
+                "It holds one sample. Set dataset.path to the folder with every sample's file."
+            )
         add_covariates(table, frame)
         return labelled(table, stem(file), roles, is_part)
 
@@ -72,7 +79,7 @@ def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) 
         raise InputError("Every sample is classified, so predict takes no classes.")
     label = roles.label
     table = read_table(path, roles=roles, known_genes=frozenset(genes), **options)
-    file = existing(path)
+    file = existing(path, several=True)
     with blaming(file):
         with suppress(NoLabel):
             label = choose_label(table, label, *roles.covariates)
@@ -92,7 +99,7 @@ def read_table(
     """The table in a file, joined to its sample sheets and annotation, with no label chosen yet."""
     if path is None:
         raise InputError("dataset=file needs a file: set dataset.path.")
-    file = existing(path)
+    file = existing(path, several=True)
     check("dataset.collapse", collapse, Rule | None)
     ignored = tuple(name for name in text_list(ignore) if name != NORMAL_TISSUE)
     reading = Reading(ignore=ignored, keep=text_list(keep), matrix=optional_text(matrix), **options)
@@ -102,12 +109,15 @@ def read_table(
     reading = replace(reading, sheet_ids=sheet_ids(cell for row in rows for cell in row.cells))
 
     with blaming(file):
-        table = formats.read(file, reading)
+        beside = (*paths, *map(existing, text_list(annotation)))
+        table = formats.read(file, replace(reading, sheets=beside))
     table.keep = reading.keep
     for classes in (path for path in paths if path not in sheets):
         with blaming(classes):
             add_classes(table, classes, reading.encoding)
     join_sheets(table, sheets, keep_normals=ignored == text_list(ignore))
+    with blaming(file):
+        table = by_donor(table, reading)
     if annotation is not None:
         with blaming(annotations := existing(annotation)):
             annotate(table, formats.read_pages(annotations, reading.encoding))
@@ -120,6 +130,6 @@ def read_table(
 def _pages(sheet: Path, table: Path, encoding: str | None) -> list[list[Row]]:
     with blaming(sheet):
         pages = formats.read_pages(sheet, encoding)
-    if sheet.samefile(table) and len(pages) > 1:  # one workbook for both
+    if len(pages) > 1 and is_workbook(table) and sheet.samefile(table):  # one workbook for both
         pages.remove(max(pages, key=lambda rows: sum(len(row.cells) for row in rows)))
     return pages

@@ -27,6 +27,7 @@ def load(
     ignore: Sequence[str] | None = None,
     keep: Sequence[str] | None = None,
     matrix: str | int | None = None,
+    pseudobulk: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
     encoding: str | None = None,
     positive: str | int | None = None,
@@ -39,7 +40,7 @@ def load(
     """Read the labelled samples of an expression table, as `dataset=file` does.
 
     Args:
-        path: the table.
+        path: the table, or a folder or pattern with a file for each sample.
         label: the column, row, GEO characteristic or column of the sheet that holds the classes.
         samples: a sheet of samples or of patients, joined by id; several of them; or a CLS file.
         group: the field, such as the patient, whose samples must stay in one fold; part of the
@@ -49,7 +50,8 @@ def load(
         collapse: `mean` or `sum`, to make one gene of the probes or transcripts of each symbol.
         orientation: `samples_in_rows` or `genes_in_rows`.
         ignore: names of rows or columns of numbers that are not expression.
-        matrix: the worksheet, MATLAB variable or AnnData layer to read.
+        matrix: the worksheet, variable, layer, assay or measure (such as TPM) to read.
+        pseudobulk: the field, such as the donor, by which single cells are summed.
         decimal: `point` or `comma`.
         encoding: of the text files, if not UTF-8.
         keep: names of rows or columns that are genes, though they do not look it.

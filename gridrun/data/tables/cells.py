@@ -36,8 +36,12 @@ def by_donor(table: Table, reading: Reading) -> Table:
     donors = [name for name in donors if name != reading.roles.label]
     if reading.pseudobulk:
         table, field = _summed(table, reading)
-        repeats = (name for name in [*donors, field] if name in table.sheet and name != reading.roles.label)
-        table.group = next((n for n in repeats if len(set(table.sheet[n])) < len(table.sheet[n])), None)
+        repeats = (
+            name for name in [*donors, field] if name in table.sheet and name != reading.roles.label
+        )
+        table.group = next(
+            (n for n in repeats if len(set(table.sheet[n])) < len(table.sheet[n])), None
+        )
     elif donors and table.samples is not None and all(map(_BARCODE.search, table.samples[:20])):
         table.group = donors[0]
         table.notes.append(
@@ -60,7 +64,9 @@ def _summed(table: Table, reading: Reading) -> tuple[Table, str]:
     sets = cells.groupby(list(dict.fromkeys(filter(None, found))), sort=False)
     n_cells, n_genes = table.expression.shape
     check_size(sets.ngroups * n_genes)
-    members = csr_array((np.ones(len(cells)), (sets.ngroup(), cells.index)), (sets.ngroups, n_cells))
+    members = csr_array(
+        (np.ones(len(cells)), (sets.ngroup(), cells.index)), (sets.ngroups, n_cells)
+    )
     sums, sizes = as_matrix(members @ table.expression), sets.size().to_numpy()
 
     stored = table.expression.data if issparse(table.expression) else table.expression  # type: ignore[attr-defined]

@@ -15,8 +15,10 @@ _DAY_NUMBER = re.compile(r"\n(3[6-9]\d{3}|4\d{4})(?=\n)")  # a date from 1998 on
 _NUMBER = re.compile(r"\n\d+(?=\n)")
 
 
-def date_notes(names: Strings) -> list[str]:
+def date_notes(names: Strings | None) -> list[str]:
     """A note on the names that are dates, unless most are."""
+    if names is None:
+        return []
     lines = "\n".join(["", *names, ""])
     found, days = _DATE.findall(lines), _DAY_NUMBER.findall(lines)
     if len(days) == len(_NUMBER.findall(lines)):  # other numbers would show that these are ids

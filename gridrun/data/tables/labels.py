@@ -16,6 +16,7 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered, stems
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.dates import date_notes
 from gridrun.data.tables.impostors import without_impostors
 from gridrun.data.tables.limits import MAX_MAGNITUDE
 from gridrun.data.tables.quantities import read_quantity
@@ -100,7 +101,7 @@ def unlabelled(
         symbols=None if symbols is None else np.where(symbols == "", genes, symbols),
         collapse=table.collapse,
         sheet={field: values for field, values in table.sheet.items() if field != label},
-        notes=tuple(table.notes),
+        notes=(*table.notes, *(date_notes(genes) or date_notes(symbols))),
     )
 
 
@@ -120,7 +121,7 @@ def labelled(table: Table, name: str, roles: Roles, is_part: bool = False) -> Da
 
     A table that `is_part` of a data set may lack a class, and its covariates need not vary.
     """
-    group = roles.group
+    group = roles.group or table.group
     independent = group is not None and group.lower() == "none"
     group, values = (None, None) if independent or not group else _named_groups(table, group)
     covariates = tuple(dict.fromkeys(field_name(table, "covariate", c) for c in roles.covariates))

@@ -44,7 +44,9 @@ def _evidence(
     headings = heading_rows(cells, text_rows)
 
     if genes := reading.known_genes:
-        across, down = (max(len(genes.intersection(m)) for m in side) for side in (headings, margins))
+        across, down = (
+            max(len(genes.intersection(m)) for m in side) for side in (headings, margins)
+        )
         yield across, down
     if ids := reading.sheet_ids:
         in_rows = max(_overlap(names, ids) for names in margins[:6])

@@ -56,7 +56,11 @@ def _checked(table: Table, link: Link | None, fields: Fields) -> Link:
             f"table ({some(ids, 4)}). For a sheet of patients, add one that names each sample's "
             "patient: 'dataset.samples=[samples.csv,patients.csv]'"
         )
-    if link.source is None and (repeated := [id for id, n in Counter(ids).items() if n > 1]):
+    # Controls may repeat, if the sheet says nothing of them, and so may a patient's id.
+    facts = [values for name, values in link.fields.items() if name != link.key]
+    counts, rows = Counter(ids), dict(zip(ids, link.rows(), strict=True))
+    repeated = [id for id in counts if counts[id] > 1 and any(any(f[rows[id]]) for f in facts)]
+    if link.source is None and repeated and not is_patient(link.key):
         raise InputError(f"Cannot join the sheet: the expression table repeats {some(repeated)}.")
     return link
 

@@ -149,9 +149,13 @@ def test_matlab_7_3(tmp_path):
             add(f"#refs#/{g}", np.array([list(map(ord, g))], np.uint16), "char") for g in GENES
         ]
         add("genes", np.array([[node.ref for node in names]], h5py.ref_dtype), "cell")
+        empty = add("notes", np.zeros(2, np.uint64), "cell")
+        empty.attrs["MATLAB_empty"] = 1
+        add("remarks", np.array([[empty.ref, *(n.ref for n in names)]], h5py.ref_dtype), "cell")
     with path.open("r+b") as stream:
         stream.write(b"MATLAB 7.3 MAT-file")
-    assert_is_the_table(read_file(path))
+    assert_is_the_table(dataset := read_file(path))
+    assert list(dataset.sheet["remarks"]) == ["", *GENES]
 
 
 @pytest.mark.parametrize("layout", ["dense", "csr", "csc"])

@@ -119,3 +119,46 @@ def test_orange_flags_decide(write):
     text = "A\tw\tk\tB\tnote\nc\tc\t0 1\tcontinuous\td\n\tignore\tclass\t\tmeta\n"
     dataset = read_file(write(text + "1\t9\t0\t2\tu\n3\t9\t1\t?\tv\n5\t9\t1\t6\tu\n", "a.tab"))
     assert [list(dataset.genes), list(dataset.labels)] == [["A", "B"], ["0", "1", "1"]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1.5,2,x,{0.5}", "0,4,'y z', {2}"],
+        ["1.5 2 x {0.5}", "0   4\t'y z'"],
+        ["1.5, 2 x % it's the first, {1}", "0,4,'y z'%second"],
+        ["{0 1.5, 1 2}, {3} % weighted", "{1 4 2 'y z'}"],
+        ["1.5\t2\tx", "  % a comment", "0\t4\ty z"],
+    ],
+)
+@pytest.mark.parametrize("levels", ["x, 'y z'", "x 'y z'"])
+def test_arff_with_weights_comments_or_spaces(write, rows, levels):
+    head = "@relation r % mine\n@attribute a real % first\n@attribute b numeric%second\n"
+    head += f"@attribute class {{{levels}}} % the {{label}}\n@data % now\n"
+    dataset = read_file(write(head + "\n".join(rows), "a.arff"))
+    assert dataset.expression.tolist() == [[1.5, 2], [0, 4]]
+    assert list(dataset.labels) == ["x", "y z"]
+
+
+def test_a_geo_data_set_in_soft(write):
+    subsets = [("tumour", "GSM3,GSM1", "disease state"), ("normal", "GSM11,GSM4", "disease state")]
+    text = "^DATABASE = Geo\n^DATASET = GDS1\n" + "".join(
+        "^SUBSET = s\n!subset_description = {}\n!subset_sample_id = {}\n!subset_type = {}\n".format(
+            *s
+        )
+        for s in [*subsets, ("7", "GSM1,GSM11", "individual")]
+    )
+    text += (
+        "#GSM1 = Value for GSM1: first; src: kidney\n!dataset_table_begin\n"
+        "ID_REF\tIDENTIFIER\tGSM1\tGSM11\tGSM3\tGSM4\tGene title\tGene ID\n"
+        '1_at\tTP53\t1\t2\tnull\t4\t"2 open\t7157\n2_at\tMYC\t5\t6\t7\t9\t\t4609\n'
+    )
+    dataset = read_file(write(text + "!dataset_table_end\n", "GDS1.soft"))
+    np.testing.assert_array_equal(dataset.expression.T, [[1, 2, np.nan, 4], [5, 6, 7, 9]])
+    assert list(dataset.labels) == ["tumour", "normal"] * 2
+    assert [list(dataset.symbols), dataset.sheet["title"][0]] == [["TP53", "MYC"], "first"]
+    assert list(dataset.groups[:2]) == ["7", "7"]
+    with pytest.raises(InputError, match="cut short"):
+        read_file(write(text, "GDS1.soft"))
+    with pytest.raises(InputError, match="series matrix instead"):
+        read_file(write("^DATABASE = Geo\n^SERIES = GSE1\n", "family.soft"))
