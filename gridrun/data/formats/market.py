@@ -42,6 +42,7 @@ def read(path: Path, reading: Reading) -> Table:
         samples=cells[-n_cells:],
         genes=genes,
         symbols=facts[0] if facts else None,
+        keep=None,
         orientation="samples_in_rows" if turned else "genes_in_rows",
     )
     kinds = facts[1] if len(facts) > 1 else np.full(n_genes, _GENES)

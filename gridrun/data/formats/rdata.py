@@ -161,6 +161,7 @@ def _contained(container: _Container, asked: str | None, reading: Reading) -> Ta
         symbols=symbols[0] if symbols else None,
         sheet=sheet,
         candidates=[key for key in sheet if not _is_size(key)],
+        keep=None,
         orientation="genes_in_rows",
     )
     if len(container.assays) > 1 and not asked:

@@ -111,7 +111,7 @@ def read_table(
     with blaming(file):
         beside = (*paths, *map(existing, text_list(annotation)))
         table = formats.read(file, replace(reading, sheets=beside))
-    table.keep = reading.keep
+    table.keep = None if table.keep is None else (*table.keep, *reading.keep)
     for classes in (path for path in paths if path not in sheets):
         with blaming(classes):
             add_classes(table, classes, reading.encoding)

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from gridrun.data.sources.file import Location, read_file
+from gridrun.data.tables.impostors import named_unlike
 from gridrun.data.tables.roles import text_list
 from gridrun.data.tables.table import Orientation
 
@@ -96,7 +97,7 @@ def load(
         attrs["positive"] = dataset.positive
     if dataset.covariates:
         attrs["covariates"] = [f"sheet_{c}" if c in reserved else c for c in dataset.covariates]
-    if kept := text_list(keep):
+    if kept := dict.fromkeys([*text_list(keep), *dataset.genes[list(named_unlike(dataset.genes))]]):
         attrs["keep"] = list(kept)
     if classes is not None:  # or a class called "unknown" would be dropped later
         attrs["classes"] = list(dataset.classes)

@@ -20,9 +20,11 @@ def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
 
 def with_gene_names(
     cells: RawTable, rows: list[Strings], text_columns: Mask, reading: Reading
-) -> tuple[RawTable, Mask]:
-    """With samples in rows: the cells under the heading row that best names the genes, and the
-    columns that have none of the ids that genes have, such as an instrument's own checks."""
+) -> tuple[RawTable, Mask | None]:
+    """With samples in rows: the cells under the heading row that best names the genes.
+
+    Also which columns have an assay's id, if a heading row holds those.
+    """
 
     def merit(row: Strings) -> tuple[int, bool, bool]:
         names = row[~text_columns]
@@ -34,9 +36,9 @@ def with_gene_names(
         header = np.where(header == "", row, header)
     if vocabulary.describes_assays(header[0]):  # it is the row's name, and not the column's
         header[0] = "sample"
-    ids = [row for row in rows if vocabulary.names_assays(row[0]) and row[0][-2:].lower() == "id"]
-    lacks_ids = np.isin(ids, ["", "-"]).all(axis=0) if ids else np.zeros(len(header), bool)
-    return replace(cells, header=header), lacks_ids
+    ids = [row for row in rows if vocabulary.is_assay_id(row[0])]
+    has_ids = [bool(vocabulary.has_digit(cell)) for row in ids[-1:] for cell in row]
+    return replace(cells, header=header), np.array(has_ids) if any(has_ids) else None
 
 
 def inner_heading(cells: RawTable, text_columns: Mask) -> int | None:

@@ -29,7 +29,7 @@ def without_impostors(dataset: Dataset, fields: list[str], keep: tuple[str, ...]
     X, genes = dataset.expression, dataset.genes
     reasons = {
         **{f"named after the label {name!r}": _named_after(genes, name) for name in fields},
-        "named unlike the genes": _named_unlike(genes),
+        "named unlike the genes": named_unlike(genes),
         "named like an outcome": _named_like_outcomes(genes),
         "a copy of the label": [] if _is_discrete(X) else outcome_copies(dataset, 0.02),
         "whole numbers, unlike the genes": _whole_numbers(X),
@@ -77,7 +77,7 @@ def _named_like_outcomes(genes: Strings) -> list[int]:
     return found if 2 * len(found) < len(genes) else []
 
 
-def _named_unlike(genes: Strings) -> Iterator[int]:
+def named_unlike(genes: Strings) -> Iterator[int]:
     if len(genes) < 15:
         return
     spread = genes[:: len(genes) // 200 + 1]

@@ -55,7 +55,7 @@ def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Rea
     listed = reading.sheet_ids.union(map(vocabulary.loose_id, found.header[found.columns]))
     reading = replace(reading, sheet_ids=listed)  # so that they are samples, whatever their names
     table = _genes_in_rows(cells, text_rows, ~found.columns, reading, found.unused)
-    table.measure = found.measure
+    table.measure, table.keep = found.measure, None
     table.notes.insert(0, found.note)
     return table
 
@@ -63,10 +63,10 @@ def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Rea
 def _samples_in_rows(
     cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
 ) -> Table:
-    about = text_columns.copy()
+    about, has_ids = text_columns.copy(), None
     if text_rows[0]:
-        cells, lacks_ids = with_gene_names(cells, heading_rows(cells, text_rows), about, reading)
-        about |= lacks_ids
+        cells, has_ids = with_gene_names(cells, heading_rows(cells, text_rows), about, reading)
+        about |= False if has_ids is None else ~has_ids  # an instrument's own checks have none
     about |= margins.about_samples(cells.header, cells.numbers, reading)
     about[0] |= margins.starts_with_sample_ids(cells, reading)
     about[:3] |= [vocabulary.is_index(name) for name in cells.header[:3]]
@@ -92,6 +92,7 @@ def _samples_in_rows(
         genes=cells.header[genes],
         sheet=sheet,
         coded=coded,
+        keep=() if has_ids is None else None,
         notes=notes,
     )
 
@@ -150,6 +151,7 @@ def _genes_in_rows(
         symbols=next((facts[name][rows] for name in facts if vocabulary.is_symbol(name)), None),
         sheet=sheet,
         candidates=list(filter(vocabulary.is_phenotype, sheet)) if has_settings else None,
+        keep=margins.with_second_id(names, facts),
         orientation="genes_in_rows",
         notes=notes,
     )

@@ -102,7 +102,9 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
         f"Pivoted a long table, which has a row for each {names[sample]} and {names[gene]}. "
         + measures.choice_note(measure, varying),
     )
-    return leave_out(table, [name for name in reading.ignore if name not in names])
+    if is_named and names[gene].lower() != "variable":  # which may be clinical ones too
+        table.keep = None
+    return leave_out(table, [n for n in reading.ignore if n not in (*names, *table.sheet)])
 
 
 def _is_key(name: str, reading: Reading) -> bool:

@@ -186,6 +186,15 @@ def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
     return max(distinct, key=lambda ids: len(reading.sheet_ids.intersection(map(loose_id, ids))))
 
 
+def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
+    """The names that have an accession or the like beside them, and so are plainly of genes."""
+    columns = (facts[name] for name in facts if vocabulary.is_gene_id(name))
+    pairs = (
+        pair for ids in columns if (ids != names).any() for pair in zip(names, ids, strict=True)
+    )
+    return tuple(name for name, id in pairs if id != name and vocabulary.has_digit(id))
+
+
 def gene_ids(facts: Fields, reading: Reading) -> Strings:
     """The column that best names the genes: the first, unless it describes or counts them."""
 

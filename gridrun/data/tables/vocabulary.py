@@ -27,7 +27,7 @@ _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
 _INDEX = r"|id|index|idx|names?|row(_names?|_id)?|unnamed: [\d.]+|level_0|\#|no\."
 _COVARIATE = (
     rf"age({_BREAK}.*)?|sex|gender|bmi|replicate|time(_point)?|survival(_time)?|event|dose|weight"
-    r"|(os|pfs|dfs|rfs)_(time|months|days|status|event)|days_to_.*"
+    r"|(os|pfs|dfs|rfs)_(time|months|days|status|event)|days_to_.*|qc_(warning|flag|deviation.*)|sample_qc"
 )
 _CLINICAL = (
     rf".*{_BREAK}(age|status|stage|grade|purity|time|hours|days|weeks|months|years)"
@@ -132,6 +132,7 @@ GENE_COLUMNS = (
     _named(rf"(ensembl_|entrez_|ncbi_)?gene{_ID}|(ensembl|entrez){_ID}"),
 )
 _ASSAY = rf"(assay|analyte|protein|uniprot|olink|metabolite|compound|(bio)?marker){_ID}|variable"
+is_assay_id = _named("(assay|olink|seq)_id")
 names_assays = _named(_GENE_ID, _SYMBOL, _ASSAY)
 describes_assays = _named(_GENE_ID, _SYMBOL, _ASSAY, r"panel(_version)?|block")
 is_decoy_flag = _named(r"reverse|decoy|(potential_)?contaminant")
@@ -175,6 +176,7 @@ _ACCESSION = (
     r"ENS[A-Z]*[GT]\d{6,}.*|.+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+.*|FBgn\d+|AT\dG\d{5}"
     r"|cg\d{8}|Hs\.\d+"
 )
+has_digit = re.compile(r"\d").search
 is_accession = re.compile(rf"{_ACCESSION}|\d+").fullmatch
 # Control probes, spikes, reporters and genes whose names are words.
 is_odd_gene = _named(
