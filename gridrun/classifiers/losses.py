@@ -1,11 +1,11 @@
 """What a linear model of survival or of a number minimises, as a sum over the training rows."""
 
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.core.outcome import Survival
+from gridrun.core.outcome import Number, Survival
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training, shared
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
@@ -33,6 +33,12 @@ class SquaredError(NamedTuple):
     y: Vector
     origin: float
     unit: float
+
+    @classmethod
+    def of(cls, samples: Samples) -> Self:
+        y = samples.outcome.values
+        origin, unit = float(y.mean()), float(y.std()) or 1.0
+        return cls((y - origin) / unit, origin, unit)
 
     def at(self, values: Vector) -> tuple[Vector, float]:
         residuals = self.y - values
@@ -67,7 +73,5 @@ class PartialLikelihood(NamedTuple):
 
 @shared
 def loss_of(train: Training) -> Loss:
-    if isinstance(train.samples.outcome, Survival):
-        return PartialLikelihood.of(train.samples)
-    origin, unit = float(train.y.mean()), float(train.y.std()) or 1.0
-    return SquaredError((train.y - origin) / unit, origin, unit)
+    loss: Any = {Survival: PartialLikelihood, Number: SquaredError}[type(train.samples.outcome)]
+    return loss.of(train.samples)

@@ -1,25 +1,26 @@
-"""Logistic regression along a path of elastic-net penalties (Friedman et al. 2010).
+"""Logistic, linear and Cox regression along a path of elastic-net penalties (Friedman et al. 2010).
 
-The objective is glmnet's: the weighted mean log loss on standardised genes, plus
+The objective is glmnet's: the weighted mean loss on standardised genes, plus
 penalty × (l1_ratio·|b| + (1 − l1_ratio)·b²/2). The kernels spell out their loops, because array
 expressions take several times as long to compile.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.kernels.jit import inlined, summing_kernel
+from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
 
 _STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
 _SPARE_GENES = 100
 _TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
-_MAX_SWEEPS = 1000
+_MAX_SWEEPS, _MAX_HALVINGS = 1000, 30
 _PRIME = 7919  # scatters the strides of successive sweeps
 _SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
 
@@ -30,8 +31,10 @@ class Problem(NamedTuple):
     X: Matrix
     centres: Vector
     scales: Vector
-    targets: Matrix  # logits × rows, of 0 and 1: one logit is binomial, and more are multinomial
+    targets: Matrix  # logits × rows; centred, they are the residuals of the model with no genes
     row_weights: Vector  # sum to 1
+    solve: Callable[..., None]  # one of the three `*_stretch` kernels
+    risk_sets: RiskSets | None = None
 
 
 class Step(NamedTuple):
@@ -50,8 +53,9 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
     A stretch of the path is fitted on a working set of genes. One matrix product then checks all
     the other genes at all its penalties, and it is fitted again if any of them should have entered.
     """
-    X, centres, scales, targets, row_weights = problem
+    X, centres, scales, targets, row_weights, solve, risk_sets = problem
     targets, ridge = np.ascontiguousarray(targets, float), 1 / l1_ratio - 1
+    outcome: Any = targets if risk_sets is None else risk_sets
     pulls = _gradients(problem, (targets * row_weights)[None])
     entry = pulls.max() or 1.0
     latest = np.zeros((2, len(targets), 1 + len(scales)))  # two models; the intercepts come first
@@ -65,7 +69,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
             models = np.empty((2 + len(penalties), len(targets), len(columns)))
             models[:2] = latest.take(columns, axis=2)
             residuals = np.empty((len(penalties), *targets.shape))
-            _fit_stretch(Z, targets, row_weights, penalties, ridge, models, residuals)
+            solve(Z, outcome, row_weights, penalties, ridge, models, residuals)
             pulls = _gradients(problem, residuals / penalties[:, None, None])
             strongest = pulls.max(axis=0)
             strongest[genes] = 0
@@ -99,7 +103,7 @@ def _working_set(genes: Indices, model: Matrix, pulls: Vector) -> Indices:
 
 
 @summing_kernel
-def _fit_stretch(
+def logistic_stretch(
     Z: Matrix,
     targets: Matrix,
     row_weights: Vector,
@@ -111,6 +115,7 @@ def _fit_stretch(
     """Fill in the model and the weighted residuals at each L1 penalty.
 
     `Z` is genes × rows, and `models` starts with the two that precede the stretch.
+    `targets` are 0 and 1: one logit is binomial, and more are multinomial.
     """
     n_logits, n_rows = targets.shape
     logits, odds = np.empty(targets.shape), np.empty(targets.shape)
@@ -137,6 +142,84 @@ def _fit_stretch(
             fitted = _fitted(odds, k)
             for row in range(n_rows):
                 residuals[step, k, row] = row_weights[row] * (targets[k, row] - fitted[row])
+
+
+@summing_kernel
+def linear_stretch(
+    Z: Matrix,
+    targets: Matrix,
+    row_weights: Vector,
+    penalties: Vector,
+    ridge: float,
+    models: Matrix,
+    residuals: Matrix,
+) -> None:
+    """As `logistic_stretch`, for half the squared error."""
+    for step in range(len(penalties)):
+        point, penalty, left = models[step + 2, 0], penalties[step], residuals[step, 0]
+        _extrapolate(Z, models[step, 0], models[step + 1, 0], point, left)
+        for row in range(len(left)):
+            left[row] = row_weights[row] * (targets[0, row] - left[row])
+        for _ in range(_MAX_SWEEPS):
+            gradient = _descend(Z, row_weights, left, point, penalty, ridge * penalty)
+            if gradient < _TOLERANCE * penalty:
+                break
+
+
+@summing_kernel
+def cox_stretch(
+    Z: Matrix,
+    sets: RiskSets,
+    row_weights: Vector,
+    penalties: Vector,
+    ridge: float,
+    models: Matrix,
+    residuals: Matrix,
+) -> None:
+    """As `logistic_stretch`, for the partial likelihood. The rows weigh alike.
+
+    Newton's step is exact: each risk set's mean is a further row, with a negative curvature.
+    """
+    n, share = len(row_weights), row_weights[0]
+    Z[0] = 0  # there is no intercept
+    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + np.count_nonzero(sets.deaths)))
+    curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
+    values, moves = np.empty(n), np.empty(n)
+    _paste(by_row, rows, 0)
+    for step in range(len(penalties)):
+        point, penalty, own = models[step + 2, 0], penalties[step], residuals[step, 0]
+        _extrapolate(Z, models[step, 0], models[step + 1, 0], point, values)
+        expected, loss = expected_events(sets, values)
+        gradient = np.inf
+        for _ in range(_MAX_SWEEPS):
+            left.fill(0)
+            for place, row in enumerate(sets.rows):
+                curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
+                own[row] = left[row] = share * (sets.event[place] - expected[row])
+            if gradient < _TOLERANCE * penalty:
+                break
+            _paste(means_at_risk(sets, values, by_row), rows, n)
+            old, before = point.copy(), share * loss + penalty * _cost(point, ridge)
+            gradient = _descend(rows, curvature, left, point, penalty, ridge * penalty)
+            for row in range(n):
+                moves[row] = (own[row] - left[row]) / curvature[row]
+                values[row] += moves[row]
+            for _ in range(_MAX_HALVINGS):
+                expected, loss = expected_events(sets, values)
+                if share * loss + penalty * _cost(point, ridge) <= before + 1e-12:
+                    break
+                for row in range(n):
+                    moves[row] /= 2
+                    values[row] -= moves[row]
+                for gene in range(len(point)):
+                    point[gene] = (point[gene] + old[gene]) / 2
+
+
+@summing_kernel
+def _paste(by_row: Matrix, by_gene: Matrix, start: int) -> None:
+    for gene in range(len(by_gene)):
+        for row in range(len(by_row)):
+            by_gene[gene, start + row] = by_row[row, gene]
 
 
 @summing_kernel
