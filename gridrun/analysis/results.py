@@ -12,6 +12,7 @@ import numpy as np
 import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.classifiers.registry import prefers_largest
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import KINDS
 from gridrun.core.samples import Samples
@@ -204,9 +205,9 @@ class Results:
         return found[np.lexsort([*names[::-1], self.n_genes[found]])]
 
     def _outgrown(self) -> Mask:
-        """The smaller sizes of `averaged_lda`. Its largest averages them, which beats picking."""
+        """The smaller sizes of the classifiers that `prefers_largest`."""
         specs = self.attrs["config"]["classifier"]
-        averages = [specs[label].get("option") == "averaged_lda" for label in self.classifiers]
+        averages = [prefers_largest(specs[label].get("option")) for label in self.classifiers]
         n_genes = np.where(self.distinct, self.n_genes, 0).reshape(self.shape)
         return ((n_genes < n_genes.max(axis=1, keepdims=True)) & averages).ravel()
 

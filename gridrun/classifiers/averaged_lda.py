@@ -24,6 +24,7 @@ class AveragedLda(ShrinkageLda):
     """
 
     cost = 30.0
+    prefers_largest = True
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
         n_classes = len(train.counts)

@@ -1,7 +1,7 @@
 """The contract for a classifier. Subclass `Classifier` or `PrefixClassifier`."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Classifier(Method):
+    # Whether late genes weigh so little that its largest panel beats picking a size by its score.
+    prefers_largest: ClassVar[bool] = False
+
     def classify(self, train: Training, test: Matrix) -> Prediction:
         """Fit on all the genes of `train`, and predict each row of `test` on its own."""
         raise NotImplementedError

@@ -9,7 +9,14 @@ from gridrun.arrays import Vector
 from gridrun.classifiers.losses import PartialLikelihood, SquaredError
 from gridrun.core.outcome import Classes, Number, Survival
 from gridrun.core.training import Training, moments
-from gridrun.kernels.elastic_path import Problem, Step, cox_stretch, fit_path, linear_stretch, logistic_stretch
+from gridrun.kernels.elastic_path import (
+    Problem,
+    Step,
+    cox_stretch,
+    fit_path,
+    linear_stretch,
+    logistic_stretch,
+)
 
 SHARES = np.geomspace(1, 0.01, 100)[1:]  # of the least penalty that keeps every gene out
 

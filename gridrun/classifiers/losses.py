@@ -1,44 +1,34 @@
-"""What a linear model of survival or of a number minimises, as a sum over the training rows."""
+"""What a linear model of survival or of a number minimises, as a sum over the training rows.
 
-from typing import Any, NamedTuple, Protocol, Self
+A loss takes a value for each row, which stands for the prediction `origin + unit * value`. `at`
+gives the residuals, which are the negative gradient, and the loss. `curvature` gives the Hessian,
+by the weights of the columns of `Z`.
+"""
+
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.core.outcome import Number, Survival
+from gridrun.core.outcome import Number, Survival, centred
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training, shared
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
 
 
-class Loss(Protocol):
-    """Of a value for each row. `origin + unit * value` is the prediction."""
-
-    @property
-    def origin(self) -> float: ...
-
-    @property
-    def unit(self) -> float: ...
-
-    def at(self, values: Vector) -> tuple[Vector, float]:
-        """The residuals, which are the negative gradient, and the loss."""
-
-    def curvature(self, values: Vector, Z: Matrix) -> Matrix:
-        """The Hessian, by the weights of the columns of `Z`."""
-
-
 class SquaredError(NamedTuple):
-    """Half the squared error of the standardised target."""
+    """Half the squared error of the standardised target, which is centred in each cohort."""
 
     y: Vector
     origin: float
     unit: float
+    is_quadratic: bool = True
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
-        y = samples.outcome.values
-        origin, unit = float(y.mean()), float(y.std()) or 1.0
-        return cls((y - origin) / unit, origin, unit)
+        y = centred(samples.outcome.values, samples.cohort)
+        unit = float(y.std()) or 1.0
+        return cls(y / unit, float(samples.outcome.values.mean()), unit)
 
     def at(self, values: Vector) -> tuple[Vector, float]:
         residuals = self.y - values
@@ -55,6 +45,7 @@ class PartialLikelihood(NamedTuple):
     event: Vector
     origin: float = 0.0
     unit: float = 1.0
+    is_quadratic: bool = False
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
@@ -69,6 +60,9 @@ class PartialLikelihood(NamedTuple):
         weighted = Z * np.sqrt(expected_events(self.sets, values)[0])[:, None]
         means = means_at_risk(self.sets, values, Z)
         return weighted.T @ weighted - means.T @ means
+
+
+Loss = SquaredError | PartialLikelihood
 
 
 @shared

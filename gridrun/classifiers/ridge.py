@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes, Linear
@@ -13,44 +14,85 @@ from gridrun.core.training import Training, moments
 from gridrun.kernels.gram import in_span_of_rows, weights_of_genes
 
 _MAX_STEPS = 50
+_SIZES, _RIDGE_PER_GENE = (5, 20, 50, 100), 10.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ridge(Linear):
-    """Minimises the mean loss on standardised genes, plus `penalty` × half the squared weights."""
+    """Minimises the mean loss on standardised genes, plus `penalty` × half the squared weights.
+
+    Left unset, `penalty` is genes / samples, which expects as much signal as noise. It is not
+    tuned, because on genes that were selected from the same rows, tuning finds far too little.
+    """
 
     cost = 100.0
     outcomes = (Survival, Number)
 
-    penalty: Positive = 1.0
+    penalty: Positive | None = None
 
     def hyperplanes(self, train: Training) -> Hyperplanes:
-        (means,), (squares,), varies = moments(train)
-        scales = np.where(varies, squares / len(train.y), np.inf) ** -0.5
-        Z, loss = (train.X - means) * scales, loss_of(train)
-        if train.n_genes > len(Z):
-            root, _ = in_span_of_rows(Z, Z[:1])
-            weights = weights_of_genes(Z, root, newton(root, loss, self.penalty))
-        else:
-            weights = newton(Z, loss, self.penalty)
-        weights = weights[None] * scales * loss.unit
-        return Hyperplanes(weights, loss.origin - weights @ means, "value")
+        ridge = self.penalty * len(train.y) if self.penalty else train.n_genes
+        return in_own_units(train, ridge_weights(standardised(train), loss_of(train), ridge))
 
 
-def newton(Z: Matrix, loss: Loss, penalty: float) -> Vector:
-    """The weights of the centred columns of `Z`."""
-    weights, ridge = np.zeros(Z.shape[1]), penalty * len(Z)
-    residuals, objective = loss.at(Z @ weights)
-    for _ in range(_MAX_STEPS):
-        gradient = residuals @ Z - ridge * weights
-        hessian = loss.curvature(Z @ weights, Z) + ridge * np.eye(len(weights))
-        step = np.linalg.solve(hessian, gradient)
-        if gradient @ step < 1e-10:
+@dataclass(frozen=True, kw_only=True)
+class AveragedCox(Linear):
+    """The mean of ridge Cox models on the first 5, 20, 50 and 100 genes, and on all of them.
+
+    Events are few and noisy, so the penalty is heavy and nothing is tuned. Each model is divided
+    by the spread of its risks, which gives each an equal say.
+    """
+
+    cost = 200.0
+    outcomes = (Survival,)
+    prefers_largest = True
+
+    def hyperplanes(self, train: Training) -> Hyperplanes:
+        Z, weights = standardised(train), np.zeros(train.n_genes)
+        sizes = [size for size in _SIZES if size < train.n_genes] + [train.n_genes]
+        for size in sizes:
+            panel = np.ascontiguousarray(Z[:, :size])
+            own = ridge_weights(panel, loss_of(train), _RIDGE_PER_GENE * size)
+            weights[:size] += own / (len(sizes) * (panel @ own).std() or 1)
+        return in_own_units(train, weights)
+
+
+def standardised(train: Training) -> Matrix:
+    """A constant gene is 0 throughout."""
+    Z = train.X - moments(train).means
+    Z *= _scales(train)
+    return Z
+
+
+def in_own_units(train: Training, weights: Vector) -> Hyperplanes:
+    """From the weights of the `standardised` genes, on the scale of the loss."""
+    loss = loss_of(train)
+    own = weights[None] * _scales(train) * loss.unit
+    return Hyperplanes(own, loss.origin - own @ moments(train).means[0], "value")
+
+
+def ridge_weights(Z: Matrix, loss: Loss, ridge: float) -> Vector:
+    """For the centred columns of `Z`, the least loss plus `ridge` × half the squared weights."""
+    if Z.shape[1] > 2 * len(Z):
+        root, _ = in_span_of_rows(Z, Z[:1])
+        return weights_of_genes(Z, root, ridge_weights(root, loss, ridge))
+    weights, values = np.zeros(Z.shape[1]), np.zeros(len(Z))
+    residuals, objective = loss.at(values)
+    for _ in range(_MAX_STEPS):  # Newton's method
+        gradient, hessian = residuals @ Z - ridge * weights, loss.curvature(values, Z)
+        hessian.flat[:: len(weights) + 1] += ridge
+        step = cho_solve(cho_factor(hessian, check_finite=False), gradient, check_finite=False)
+        if loss.is_quadratic or gradient @ step < 1e-6:
             break
         for _ in range(_MAX_STEPS):
-            residuals, lowered = loss.at(Z @ (trial := weights + step))
+            residuals, lowered = loss.at(values := Z @ (trial := weights + step))
             if (lowered := lowered + ridge * trial @ trial / 2) <= objective:
                 break
             step /= 2
         weights, objective = trial, lowered
     return weights + step
+
+
+def _scales(train: Training) -> Vector:
+    _, (squares,), varies = moments(train)
+    return np.where(varies, squares / len(train.y), np.inf) ** -0.5

@@ -1,4 +1,4 @@
-"""Growing classification trees on bootstrap samples.
+"""Growing classification and regression trees on bootstrap samples.
 
 Each gene is sorted once. A node then orders its rows by setting one bit for each row's place in
 that order and reading the bits back, which takes no comparisons.
@@ -30,8 +30,9 @@ class Trees(NamedTuple):
 
     roots: Indices  # by tree, and then the number of nodes
     genes: NDArray[np.int32]  # by node: the gene that it splits on, or LEAF
-    thresholds: Vector  # by node: higher values go to the right
-    targets: Unsigned  # by node: its left child, which the right one follows, or a leaf's class
+    thresholds: Vector  # by node: higher values go to the right. A regression's leaf has its mean
+    # By node: its left child, which the right one follows. A leaf has its class, or else itself.
+    targets: Unsigned
     out_of_bag: Mask  # trees × rows
     gini_decrease: Vector  # by gene, summed over the trees
 
@@ -58,8 +59,17 @@ class _Sorter(NamedTuple):
     ordered: Unsigned  # the result
 
 
-def grow(train: Training, n_trees: int, n_tried: int, balanced: bool = False) -> Trees:
-    """Trees grown until their leaves are pure, trying `n_tried` random genes at each split."""
+def grow(
+    train: Training,
+    n_trees: int,
+    n_tried: int,
+    balanced: bool = False,
+    target: Vector | None = None,
+) -> Trees:
+    """Trees grown until their leaves are pure, trying `n_tried` random genes at each split.
+
+    With a `target` from 0 to 1, they are regression trees for it.
+    """
     (n, n_genes), n_classes = train.X.shape, len(train.counts)
     capacity = 2 * n * n_trees  # the pages that no tree reaches are never touched
     trees = Trees(
@@ -73,12 +83,13 @@ def grow(train: Training, n_trees: int, n_tried: int, balanced: bool = False) ->
     rows, weights, row_at, ordered = np.empty((4, n), np.uint32)
     totals, left = np.empty((2, n_classes), np.int64)
     inverse = 1 / np.maximum(np.arange(n + 1), 1)
-    strata = train.y.argsort(kind="stable"), np.append(0, train.counts.cumsum())
-    bag = _Bag(rows, weights, train.y.astype(np.uint32), totals, left, inverse, *strata, balanced)
+    codes = train.samples.outcome.codes
+    strata = codes.argsort(kind="stable"), np.append(0, train.counts.cumsum())
+    bag = _Bag(rows, weights, codes.astype(np.uint32), totals, left, inverse, *strata, balanced)
     taken, busy = np.zeros(n // 64 + 1, np.uint64), np.zeros(n // 64**2 + 1, np.uint64)
     sorter = _Sorter(_places(train.X), taken, busy, row_at, ordered)
     deck = np.arange(n_genes, dtype=np.uint32)
-    _grow(train.X, bag, sorter, trees, deck, n_tried, np.uint64(train.seed))
+    _grow(train.X, target, bag, sorter, trees, deck, n_tried, np.uint64(train.seed))
     return trees
 
 
@@ -125,6 +136,7 @@ def _invert(order: Indices, places: Unsigned) -> None:
 @kernel
 def _grow(
     X: Matrix,
+    target: Vector | None,
     bag: _Bag,
     sorter: _Sorter,
     trees: Trees,
@@ -142,13 +154,21 @@ def _grow(
             start, stop = starts[node], stops[node]
             count = int(np.int64(stop - start))
             size, squares, commonest = _tally(bag, start, stop)
+            mixed, mean = bag.totals[commonest] < size, 0.0
+            if target is not None:
+                mixed, mean = _average(target, bag, start, stop, size)
+                squares, commonest = 0, root + node
             best, best_gene, below, above = 0.0, LEAF, 0, 0
-            for turn in range(len(deck) if bag.totals[commonest] < size else 0):
+            for turn in range(len(deck) if mixed else 0):
                 state, drawn = draw(state, len(deck) - turn)
                 gene = deck[turn + drawn]
                 deck[turn + drawn], deck[turn] = deck[turn], gene
                 _sort(sorter, gene, bag.rows, start, stop)
-                purity, cut = _best_cut(X, gene, sorter.ordered, count, bag, size, squares, best)
+                ordered = sorter.ordered
+                if target is None:
+                    purity, cut = _best_cut(X, gene, ordered, count, bag, size, squares, best)
+                else:
+                    purity, cut = _best_step(X, gene, ordered, count, bag, size, target, mean, best)
                 if cut:
                     best, best_gene = purity * _ROUNDING, gene
                     below, above = sorter.ordered[cut - 1], sorter.ordered[cut]
@@ -156,6 +176,7 @@ def _grow(
                     break
 
             trees.genes[root + node], trees.targets[root + node] = best_gene, commonest
+            trees.thresholds[root + node] = mean
             if best_gene != LEAF:
                 low, high = X[below, best_gene], X[above, best_gene]
                 halfway = low / 2 + high / 2
@@ -208,6 +229,16 @@ def _tally(bag: _Bag, start: int, stop: int) -> tuple[int, int, int]:
         if totals[label] > totals[commonest]:
             commonest = label
     return size, squares, commonest
+
+
+@kernel
+def _average(target: Vector, bag: _Bag, start: int, stop: int, size: int) -> tuple[bool, float]:
+    """Whether a node's targets differ, and their mean."""
+    differ, total = False, 0.0
+    for i in range(start, stop):
+        differ |= target[bag.rows[i]] != target[bag.rows[start]]
+        total += bag.weights[bag.rows[i]] * target[bag.rows[i]]
+    return differ, total / size
 
 
 @kernel
@@ -266,6 +297,31 @@ def _best_cut(
         n_left += weight
         purity = left_squares * inverse[np.uint64(n_left)]
         purity += right_squares * inverse[np.uint64(size - n_left)]
+        if purity > best and X[row, gene] < X[ordered[i + 1], gene]:
+            best, cut = purity, i + 1
+    return best, cut
+
+
+@kernel
+def _best_step(
+    X: Matrix,
+    gene: int,
+    ordered: Unsigned,
+    count: int,
+    bag: _Bag,
+    size: int,
+    target: Vector,
+    mean: float,
+    best: float,
+) -> tuple[float, int]:
+    """As `_best_cut`, where purity is the fall in the target's squared error."""
+    weights, inverse = bag.weights, bag.inverse
+    cut, n_left, excess = 0, 0, 0.0
+    for i in range(count - 1):
+        row = ordered[i]
+        n_left += int(np.int64(weights[row]))
+        excess += weights[row] * (target[row] - mean)
+        purity = excess**2 * (inverse[np.uint64(n_left)] + inverse[np.uint64(size - n_left)])
         if purity > best and X[row, gene] < X[ordered[i + 1], gene]:
             best, cut = purity, i + 1
     return best, cut

@@ -99,10 +99,11 @@ def _refuse_unknown(parameters: dict[str, Any], known: dict[str, Any]) -> None:
 
 def inner_splits(train: Training, n_folds: int) -> list[tuple[Indices, Indices]]:
     """(training rows, test rows) of up to `n_folds` folds, each with every class to train on."""
-    folds = stratified_folds(train.y, n_folds, np.random.RandomState(train.seed), train.groups)
-    groups = train.samples.units
+    strata, groups = train.samples.outcome.strata, train.samples.units
+    folds = stratified_folds(strata, n_folds, np.random.RandomState(train.seed), train.groups)
+    codes = train.samples.outcome.codes
     for label in range(len(train.counts)):
-        members = train.y == label
+        members = codes == label
         if np.ptp(folds[members]) == 0:
             folds[np.isin(groups, groups[members])] = -1
     tested = np.unique(folds[folds >= 0])

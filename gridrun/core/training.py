@@ -26,6 +26,8 @@ class Training:
     seed: int = 0  # the source of all of a method's randomness; below 2**32
     # What the last step multiplied each gene by, if it rescaled them. It hides their own spreads.
     factors: Vector | None = None
+    # For rows that `genes` gave: the same rows with every gene, and these genes' columns there.
+    taken_from: tuple["Training", Indices] | None = field(default=None, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -69,7 +71,9 @@ class Training:
         source = self.source
         taken = source.take(columns) if isinstance(source, Scaled) else source.take(columns, axis=1)
         factors = None if self.factors is None else self.factors[columns]
-        return Training(taken, self.samples, self.seed, factors)
+        whole, places = self.taken_from or (self, None)
+        taken_from = whole, columns if places is None else places[columns]
+        return Training(taken, self.samples, self.seed, factors, taken_from)
 
     def rows(self, rows: Indices) -> "Training":
         """Only these rows, which must hold every class."""
@@ -130,6 +134,16 @@ def between_classes(train: Training) -> Between:
 def spreads(train: Training) -> Vector:
     """Each gene's summed squared deviations from its mean."""
     return moments(train).squares.sum(axis=0) + between_classes(train).squares
+
+
+def prominence(train: Training) -> Vector:
+    """From 0 to 1: each gene's spread before any rescaling, over that plus the median spread.
+
+    Genes that hardly vary are mostly noise, however well they happen to follow the outcome.
+    """
+    varies = moments(train).varies
+    own = np.sqrt(spreads(train)) / (1 if train.factors is None else train.factors) * varies
+    return own / (own + (np.median(own[varies]) if varies.any() else 1))
 
 
 @kernel

@@ -13,8 +13,8 @@ Methods = dict[type[Outcome], dict[str, list[str]]]
 # The recommended procedure, which runs when neither a selector nor a classifier is named.
 RECOMMENDED: Methods = {
     Classes: {"selector": ["mahalanobis"], "classifier": ["averaged_lda"]},
-    Survival: {"selector": ["cox_score"], "classifier": ["ridge"]},
-    Number: {"selector": ["correlation"], "classifier": ["ridge"]},
+    Survival: {"selector": ["moderated_cox"], "classifier": ["averaged_cox"]},
+    Number: {"selector": ["blend"], "classifier": ["blend"]},
 }
 # What takes its place where there are cohorts. Correlations carry over less well than means.
 ACROSS_COHORTS: dict[type[Outcome], dict[str, dict[str, Any]]] = {

@@ -8,13 +8,25 @@ designed on the design half alone.
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from scripts.studies.contest import DATA, N_FOLDS, by_hand, deal, save
+from gridrun.classifiers.registry import as_classifier
+from gridrun.core.outcome import Number, Survival
+from gridrun.core.samples import Samples
+from gridrun.core.training import Training
+from gridrun.grid.defaults import RECOMMENDED
+from gridrun.metrics.base import as_metric
+from gridrun.metrics.trials import Trials
+from gridrun.preprocess.auto import steps_for
+from gridrun.preprocess.pipeline import as_pipeline
+from gridrun.selectors.base import select
+from gridrun.selectors.registry import as_selector
+from scripts.studies.contest import DATA, N_FOLDS, SIZES, by_hand, deal, save
 
 
 class Task(NamedTuple):
@@ -131,12 +143,42 @@ def glmnet(X, y, patients, tests, scale, rscript):
             yield seconds, n_genes, predicted
 
 
+def recommended(X, y, patients, tests, size):
+    """What `gridrun panel` fits on each fold's training rows, without the estimate before it."""
+    outcome = as_outcome(y)
+    (selector,), (classifier,) = RECOMMENDED[type(outcome)].values()
+    samples = Samples(outcome, patients if len(set(patients)) < len(y) else None)
+    for test in tests:
+        start, n_train = time.process_time(), np.count_nonzero(~test)
+        rows = np.vstack([X[~test], X[test]])
+        pipeline = as_pipeline(steps_for(rows[:n_train])).filling_gaps()
+        factors = pipeline.factors(pipeline.fit_apply(rows, n_train))
+        train = Training(rows[:n_train], samples.take(~test), factors=factors)
+        panel = select(as_selector(selector), train, size)
+        answer = as_classifier(classifier).classify(train.genes(panel), rows[n_train:, panel])
+        yield time.process_time() - start, size, answer.scores[:, 0]
+
+
+def as_outcome(y):
+    return Survival(y) if y.shape[1] == 2 else Number(y[:, 0])
+
+
+def score(fit):
+    """The outcome's default metric, over all the folds."""
+    outcome, folds = as_outcome(fit["y"]), fit["tests"].argmax(axis=0)
+    trials = Trials(as_metric(outcome.metric), Samples(outcome), folds[None], False)
+    return trials.score(trials.summarise(fit["predicted"][None, None, :, None]))[0]
+
+
 def run_entrant(entrant, name, cache, rscript):
     """An entrant's out-of-fold predictions, with each fold's CPU seconds and number of genes."""
     file = Path(cache, entrant, f"{name}.npz")
     if not file.exists():
         X, y, patients, tests = problem(name, cache)
-        fits = glmnet(X, y, patients, tests, TASKS[name].scale, rscript)
+        if entrant in SIZES:
+            fits = recommended(np.ascontiguousarray(X), y, patients, tests, SIZES[entrant])
+        else:
+            fits = glmnet(X, y, patients, tests, TASKS[name].scale, rscript)
         seconds, n_genes, by_fold = zip(*fits, strict=True)
         predicted = np.empty(len(y))
         for test, values in zip(tests, by_fold, strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 from gridrun.arrays import Indices
 from gridrun.classifiers.elastic_path import elastic_path
 from gridrun.core.method import Ratio
+from gridrun.core.outcome import Outcome
 from gridrun.core.training import Training
 from gridrun.selectors.base import Ranker, best_first
 
@@ -20,6 +21,7 @@ class ElasticNetOrder(Ranker):
     """
 
     cost = 30.0
+    outcomes = (Outcome,)
 
     l1_ratio: Ratio = 0.5
 

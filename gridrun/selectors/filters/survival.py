@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.arrays import Vector
 from gridrun.classifiers.losses import PartialLikelihood
 from gridrun.core.outcome import Survival
-from gridrun.core.training import Training
+from gridrun.core.training import Training, prominence
 from gridrun.kernels.risk_sets import count_pairs, expected_events, ranks_in_blocks, score_tests
 from gridrun.selectors.base import Filter
 
@@ -24,6 +24,17 @@ class CoxScore(Filter):
         sets = PartialLikelihood.of(train.samples).sets
         expected, _ = expected_events(sets, np.zeros(len(train.y)))
         return score_tests(sets, expected, *train.unscaled) ** 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModeratedCox(CoxScore):
+    """The root of the score test, times the gene's spread over that plus the median spread.
+
+    As in SAM (Tusher et al. 2001), this holds back the genes that hardly vary.
+    """
+
+    def score(self, train: Training) -> Vector:
+        return np.sqrt(super().score(train)) * prominence(train)
 
 
 @dataclass(frozen=True, kw_only=True)

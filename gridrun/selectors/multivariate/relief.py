@@ -1,4 +1,4 @@
-"""Relief and ReliefF: a good gene differs from a sample's nearest misses and not its hits."""
+"""Relief and its kin: a good gene differs from a sample's nearest misses and not its hits."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.method import Count
+from gridrun.core.outcome import Number
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.lanes import add_product, distance, load, repeat, store
@@ -47,6 +48,24 @@ class Relief(Filter):
         miss = np.where(own, np.inf, distances[..., 0]).argmin(axis=1)
         weights = np.eye(len(train.counts))[miss] - own
         return _weighted_differences(tiles, rows, weights)[: train.n_genes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RReliefF(ReliefF):
+    """Robnik-Šikonja and Kononenko (1997), over all rows, with the neighbours weighed equally.
+
+    A good gene differs between neighbours whose targets differ, and not between the others.
+    """
+
+    outcomes = (Number,)
+
+    def score(self, train: Training) -> Vector:
+        tiles, k = unit_tiles(train), max(min(self.n_neighbors, len(train.y) - 1), 1)
+        rows = nearest_by_class(tiles, train.samples.outcome.codes, k)[0].reshape(-1, k, 1)
+        gaps = abs(train.y[rows[..., 0]] - train.y[:, None]) / (np.ptp(train.y) or 1)
+        weights = gaps / (gaps.mean() or 1) - (1 - gaps) / (1 - gaps.mean() or 1)
+        # Each neighbour has a weight of its own, and so stands as a class of one.
+        return _weighted_differences(tiles, rows, weights / k)[: train.n_genes]
 
 
 def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) -> Vector:
