@@ -16,6 +16,7 @@ import dask.system
 import dask.threaded
 
 from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
+from gridrun.cluster.compiling import compile_ahead, when_compiling
 from gridrun.core.method import Count
 from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
@@ -46,10 +47,15 @@ class Local(Cluster):
             apart = long_run and not is_first and _gains_from_a_process(piece.task, data)
             deliver(piece, _in_child(piece, data) if apart else piece.task(data))
 
+        def use_another_core() -> None:
+            task, data = pieces[0].task, pieces[0].block.study.data
+            if min(self.n_workers, len(task.classifiers)) > 1 and _gains_from_a_process(task, data):
+                compile_ahead(task, data)
+
         graph, keys = make_graph(pieces, lambda piece: partial(run, piece))
         pool = ThreadPoolExecutor(self.n_workers)
         try:
-            with one_blas_thread:
+            with one_blas_thread, when_compiling(use_another_core):
                 dask.threaded.get(graph, keys, pool=pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

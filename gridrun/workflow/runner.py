@@ -6,15 +6,15 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from numba.core import event
 from tqdm import tqdm
 
 from gridrun.cluster.base import Cluster, ClusterError
+from gridrun.cluster.compiling import when_compiling
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError, command_on
@@ -197,23 +197,10 @@ def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | N
         settings.cluster.run(plan, sandbox, deliver, journal)
 
 
-@contextmanager
-def announcing_compilation() -> Iterator[None]:
+def announcing_compilation() -> AbstractContextManager[None]:
     """Say once why a first run is slow."""
-
-    class Listener(event.Listener):
-        announced = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.announced:
-                self.announced = True
-                log.warning("Compiling the kernels that this grid needs. Later runs reuse them.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    why = "Compiling the kernels that this grid needs. Later runs reuse them."
+    return when_compiling(partial(log.warning, why))
 
 
 def _check_writable(name: str, folder: Path) -> None:
