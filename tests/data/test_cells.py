@@ -152,6 +152,7 @@ def test_extraction_in_place_equals_indexing(n_rows, n_columns, transpose, share
     expected = numbers[np.ix_(rows, columns)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(layout, "_BANDS", 3)
+        patch.setattr(layout, "_TILE", 30)
         result = layout.extract(numbers, rows, columns, transpose)
     np.testing.assert_array_equal(result, expected.T if transpose else expected)
     assert result.flags.c_contiguous

@@ -6,16 +6,16 @@ The CSV readers of Arrow and pandas take far longer over tens of thousands of co
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gridrun.arrays import Bytes, Indices, Mask, Vector
+from gridrun.arrays import Bytes, Indices, Vector
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import Text
 from gridrun.data.tables.limits import MAX_WORDS, check_size
@@ -34,6 +34,12 @@ class Dialect(NamedTuple):
     quote: str = '"'
     comment: str = "#"
     tidy: Callable[[str], str] | None = None  # rewrites each line as plain cells
+
+
+class _Block(NamedTuple):
+    lines: Sequence[int]
+    data: bytes  # with a separator before each cell, and two bytes after the last
+    bounds: Indices  # where the separators are
 
 
 def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> RawTable:
@@ -60,18 +66,42 @@ def read_cells(text: Text, header: Sequence[str], dialect: Dialect) -> RawTable:
     )
 
 
-def _blocks(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[Iterable[int], Future]]:
+def _blocks(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[Sequence[int], Future]]:
     """Each block's line numbers and its `_parse`. Two threads parse while the next is read."""
     rows, n_cells = _rows(text, width, dialect), 0
-    waiting = deque[tuple[Iterable[int], Future]]()
+    waiting = deque[tuple[Sequence[int], Future]]()
     with ThreadPoolExecutor(2) as pool:
-        while block := dict(islice(rows, 1 + _AT_ONCE // width)):
-            n_cells += len(block) * width
+        while block := _plain_block(text, width, dialect) or _mended_block(rows, width, dialect):
+            n_cells += len(block.lines) * width
             check_size(text.projected(n_cells))
-            waiting.append((block, pool.submit(_parse, block.values(), width, dialect)))
+            waiting.append((block.lines, pool.submit(_parse, block, width, dialect)))
             if len(waiting) > 2:
                 yield waiting.popleft()
         yield from waiting
+
+
+def _plain_block(text: Text, width: int, dialect: Dialect) -> _Block | None:
+    """The next lines as they are, if none of them needs `_rows`, which is far slower."""
+    lines = text.peek()
+    if dialect.tidy or any(mark in lines for mark in (dialect.quote, dialect.comment, " ")):
+        return None
+    data = b"\n%b\n" % lines.encode()
+    codes = np.frombuffer(data, np.uint8)[:-1]
+    is_end = codes == ord("\n")
+    bounds = np.flatnonzero(is_end | (codes == ord(dialect.delimiter)))
+    ends = bounds[::width]
+    if len(ends) < 2 or np.count_nonzero(is_end) != len(ends) or not is_end[ends].all():
+        return None
+    if np.diff(ends).min() <= width + 1:  # an empty row, or nearly so
+        return None
+    return _Block(text.skip_peeked(len(ends) - 1), data, bounds)
+
+
+def _mended_block(rows: Iterator[tuple[int, bytes]], width: int, dialect: Dialect) -> _Block | None:
+    block = dict(islice(rows, 1 + _AT_ONCE // width))
+    data = dialect.delimiter.encode().join([b"", *block.values(), b"\n"])
+    bounds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(dialect.delimiter))
+    return _Block(list(block), data, bounds) if block else None
 
 
 def _rows(text: Text, width: int, dialect: Dialect) -> Iterator[tuple[int, bytes]]:
@@ -127,27 +157,41 @@ def _unquoted(line: str, text: Text, width: int, dialect: Dialect) -> str:
     return delimiter.join([cell.replace(delimiter, "\0") for cell in cells])
 
 
-def _parse(
-    rows: Iterable[bytes], width: int, dialect: Dialect
-) -> tuple[Vector, Bytes, Indices, list[str]]:
+def _parse(block: _Block, width: int, dialect: Dialect) -> tuple[Vector, Bytes, Indices, list[str]]:
     """Every cell's value and kind, and the places and text of those whose spelling may matter.
 
     Those are words, and numbers that may be names: at a row's ends, or written as ids are.
+    Where decimals have a comma, commas and points change places.
     """
-    cells, plain = _split(rows, dialect)
+    _, data, bounds = block
+    swap = _SWAP_MARKS if dialect.point == "," else None
+    if swap or b"\0" in data:
+        data = data.translate(bytes.maketrans(b"\0", dialect.delimiter.encode()).translate(swap))
+    codes = np.frombuffer(data, np.uint8)
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    padded = ((codes[1:-1] == ord("0")) & is_digit[2:]).take(bounds[:-1])
+    plain = is_digit.take(bounds[1:] - 1) & ~padded  # a digit last, and no leading 0
     plain.reshape(-1, width)[:, :8] = plain[width - 1 :: width] = False  # often names or labels
-    numbers = np.full(len(cells), np.nan)
+
+    # Arrow reads the text where it lies, as strings that are a cell and a separator in turn.
+    offsets = np.empty(2 * len(bounds) - 1, np.int32)
+    offsets[::2], offsets[1::2] = bounds + 1, bounds[1:]
+    parts = 2 * len(plain), pa.py_buffer(offsets), pa.py_buffer(data)
+    is_read = np.packbits(plain.astype("<u2").view(np.uint8), bitorder="little")
     try:  # matching every cell against a pattern would double the time
-        numbers[plain] = cells.filter(plain).cast(pa.float64())
+        read = pa.StringArray.from_buffers(*parts, pa.py_buffer(is_read)).cast(pa.float64())
+        numbers = np.frombuffer(read.buffers()[1], count=len(read))[::2].copy()
     except pa.ArrowInvalid:
-        plain[:] = False
+        numbers, plain[:] = np.empty(len(plain)), False
 
     places = np.flatnonzero(~plain)
-    rest = pc.ascii_trim(cells.filter(~plain), _PADDING.decode())
+    rest = pc.ascii_trim(pa.StringArray.from_buffers(*parts).take(2 * places), _PADDING.decode())
     is_number = np.asarray(pc.match_substring_regex(rest, _NUMBER))
+    numbers[places] = np.nan
     numbers[places[is_number]] = rest.filter(is_number).cast(pa.float64())
-    missing = pc.index_in(rest, _split(map(str.encode, MISSING_SPELLINGS), dialect)[0])
-    kinds = np.full(len(cells), NUMBER, np.uint8)
+    spellings = [spelling.encode().translate(swap) for spelling in MISSING_SPELLINGS]
+    missing = pc.index_in(rest, pa.array(spellings, pa.string()))
+    kinds = np.full(len(plain), NUMBER, np.uint8)
     kinds[places[~is_number]] = WORD
     kinds[places[np.asarray(missing.is_valid())]] = MISSING + missing.drop_null().to_numpy()
 
@@ -155,26 +199,6 @@ def _parse(
     may_be_name = at_an_end | np.asarray(pc.match_substring_regex(rest, _LIKE_AN_ID))
     spelt = (kinds[places] == WORD) | (is_number & may_be_name)
     words = rest.filter(spelt).to_pylist()
-    if dialect.point == ",":
-        words = [word.encode().translate(_SWAP_MARKS).decode() for word in words]
+    if swap:
+        words = [word.encode().translate(swap).decode() for word in words]
     return numbers, kinds, places[spelt], words
-
-
-def _split(rows: Iterable[bytes], dialect: Dialect) -> tuple[Any, Mask]:
-    """The cells as Arrow's strings, and which look like plain numbers: a digit last, no leading 0.
-
-    Where decimals have a comma, commas and points change places.
-    """
-    delimiter = dialect.delimiter.encode()
-    data = delimiter.join([b"", *rows, b"\n"])
-    codes = np.frombuffer(data, np.uint8)
-    bounds = np.flatnonzero(codes == ord(delimiter))
-    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
-    padded = ((codes[1:-1] == ord("0")) & is_digit[2:]).take(bounds[:-1])
-    plain = is_digit.take(bounds[1:] - 1) & ~padded
-
-    table = bytes.maketrans(b"\0", delimiter)
-    table = table.translate(_SWAP_MARKS) if dialect.point == "," else table
-    bounds -= np.arange(len(bounds))  # as they will be without the delimiters
-    buffers = map(pa.py_buffer, (bounds, data.translate(table, delimiter)))
-    return pa.LargeStringArray.from_buffers(len(plain), *buffers), plain

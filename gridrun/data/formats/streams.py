@@ -117,6 +117,11 @@ class Text:
             self.line += 1
             yield self._ahead[start : self._taken]
 
+    def skip_peeked(self, n_lines: int) -> range:
+        """Consume all that `peek` gave, which is so many lines, and return their numbers."""
+        self._taken, self.line = len(self._ahead), self.line + n_lines
+        return range(self.line - n_lines, self.line)
+
     def projected(self, count: int) -> float:
         """Extrapolate a count so far to the whole file."""
         # The file is read ahead of the count, so this errs low.

@@ -15,7 +15,8 @@ from gridrun.data.tables.orientation import find_orientation
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
 
-_BANDS = 10  # of rows, of which `extract` copies only one at a time
+_BANDS = 5  # of rows, of which `extract` copies only one at a time
+_TILE = 100_000  # values, which stay in the processor's cache while they are turned
 
 
 def arrange(
@@ -198,18 +199,21 @@ def _values(cells: RawTable, rows: Mask, columns: Mask, transpose: bool) -> Matr
 
 def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -> Matrix:
     """`numbers[rows][:, columns]` for ascending indices, or its transpose. Destroys `numbers`."""
-    memory, width = numbers.reshape(-1), len(columns)
-    result, done = np.empty((width, 0)), 0
-    for band in np.array_split(rows, _BANDS):
+    memory, width, step = numbers.reshape(-1), len(columns), 1 + _TILE // numbers.shape[1]
+    if not transpose:
+        result = memory[: len(rows) * width].reshape(len(rows), width)
+        for at in range(0, len(rows), step):
+            result[at : at + step] = numbers[rows[at : at + step]].take(columns, axis=1)
+        return result
+    bands = np.array_split(rows, _BANDS)
+    result, spare = np.empty((width, 0)), np.empty((width, len(bands[0])))
+    for band in bands:
+        values, done = spare[:, : len(band)], result.shape[1]
+        for at in range(0, len(band), step):
+            values[:, at : at + step] = numbers[band[at : at + step]].T[columns]
         end = done + len(band)
-        values = numbers[np.ix_(band, columns)]
-        if transpose:
-            narrower, result = result, memory[: width * end].reshape(width, end)
-            for row in reversed(range(width)):  # from the back, so that nothing is overwritten
-                result[row, :done] = narrower[row]
-            result[:, done:] = values.T
-        else:
-            result = memory[: end * width].reshape(end, width)
-            result[done:] = values
-        done = end
+        narrower, result = result, memory[: width * end].reshape(width, end)
+        for row in reversed(range(width)):  # from the back, so that nothing is overwritten
+            result[row, :done] = narrower[row]
+        result[:, done:] = values
     return result
