@@ -15,7 +15,7 @@ from gridrun.data.tables.orientation import find_orientation
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
 
-_BANDS = 5  # of rows, of which `extract` copies only one at a time
+_BANDS = 8  # of rows, of which `extract` copies only one at a time
 _TILE = 100_000  # values, which stay in the processor's cache while they are turned
 
 
