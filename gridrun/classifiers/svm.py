@@ -18,7 +18,7 @@ from gridrun.kernels.interior_point import best_intercepts, fit_primal, one_vers
 from gridrun.kernels.jit import kernel
 from gridrun.kernels.pairwise import WIDTH, Strips, add_pairs, in_strips
 from gridrun.kernels.pseudo_inverse import dot
-from gridrun.kernels.smo import TOLERANCE, solve
+from gridrun.kernels.smo import TOLERANCE, most_rows, solve
 
 _PATIENCE = 200_000  # steps of SMO, which can need billions on a few unscaled genes
 _UNSOLVED = -1
@@ -93,7 +93,7 @@ def _by_pairs(train: Training, by_class: Vector, C: float, sizes: Indices) -> li
     for pair, (classes, rows, y) in enumerate(pairs_of_classes(train.y)):
         X, weights = train.X[rows], by_class[classes]
         # SMO's time grows with the square of the rows, and the other solver's with the genes'.
-        tall = len(rows) > np.minimum(500 + 10 * sizes, MAX_SAMPLES)
+        tall = len(rows) > np.maximum(np.minimum(500 + 10 * sizes, MAX_SAMPLES), most_rows(sizes))
         machines = [_by_interior_point(X[:, :size], y, weights, C) for size in sizes[tall]]
         if not tall.all():
             machines += _at_sizes(X, y, weights, C, sizes[~tall])

@@ -5,6 +5,7 @@ from gridrun.classifiers.svm_rbf import RbfSvm
 from gridrun.grid.block import Block, Study
 from gridrun.grid.spec import Grid
 from gridrun.kernels.gram import MAX_SAMPLES
+from gridrun.kernels.smo import most_rows
 from gridrun.preprocess.scaling import MinMax
 
 _QUICK = 5  # the `cost` up to which most selectors read the rows without copying them
@@ -27,7 +28,8 @@ def fold_bytes(block: Block, grid: Grid) -> float:
     parts = (part for one in grid.classifiers.values() for part in one.components())
     if any(isinstance(part, LinearSvm | RbfSvm) for part in parts):
         n_train, n_classes = len(table) - n_test, block.study.data.samples.outcome.n_scores
-        at_once = n_train if n_train <= MAX_SAMPLES else min(2 * n_train / n_classes, MAX_SAMPLES)
+        most = max(MAX_SAMPLES, most_rows(widest))
+        at_once = n_train if n_train <= MAX_SAMPLES else min(2 * n_train / n_classes, most)
         values += 3 * at_once**2
     return table.itemsize * values
 

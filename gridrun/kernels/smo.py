@@ -5,6 +5,8 @@ This is sequential minimal optimisation with the second-order choice of pair of 
 that the two reach the same solution and not merely one within the tolerance.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
@@ -20,6 +22,11 @@ _MAGNITUDE_BITS = 2**63 - 1
 _NO_ROW = -(2**63)
 # The solver's state is these five vectors. A residual is sign − decision value, with no intercept.
 COEFFICIENT, RESIDUAL, LOW, HIGH, DIAGONAL = range(5)
+
+
+def most_rows(n_genes: Any) -> Any:
+    """Up to here, a linear machine's Gram matrix saves more time than its memory is worth."""
+    return np.minimum(6 * n_genes, _ROW_BITS)
 
 
 @kernel

@@ -26,6 +26,7 @@ CLASSIFIERS = [
     ("svm", "samples of a pair", 4500, 40, 10),  # 500, and ten for each gene
     ("svm", "samples of a pair", 4500, 250, 3),
     ("svm", "samples of a pair", 6000, 400, 3),
+    ("svm", "samples of a pair", 4200, 700, 2),  # six for each gene
     ("svm_rbf", "samples", 4000, 50, 2),
     ("svm_rbf", "samples", 4000, 50, 10),
     ("svm_rbf", "samples of a pair", 6000, 50, 3),
@@ -37,12 +38,13 @@ CLASSIFIERS = [
     ("linear_svc", "genes", 500, 249, 3),
     *(("lda", "genes", samples, samples - 3, 3) for samples in (60, 500)),
     *(("shrinkage_lda", "genes", samples, samples, 3) for samples in (60, 500)),
-    *(("ridge", "genes", samples, samples, 0) for samples in (60, 500)),  # a number
+    *(("ridge", "genes", samples, 2 * samples, 0) for samples in (60, 500)),  # a number
+    ("blend", "genes", 200, 200, 0),
+    ("blend", "samples", 1000, 2000, 0),
 ]
 SELECTORS = [
-    *(("wsnr", "samples", 2000, genes, 2) for genes in (20, 200, 1000)),
-    ("sigf_oneshot", "samples", 2000, 1000, 2),
-    ("wsnr", "samples", 2500, 2500, 2),
+    *(("wsnr", "samples", 2000, genes, 2) for genes in (20, 200)),
+    *((name, "samples", 2400, 400, 2) for name in ("wsnr", "sigf_oneshot", "svm_mrmre")),
     ("gwo", "samples", 500, 100, 2),  # as for all searches
 ]
 PARAMETERS = {"bagging": {"n_trees": 3}}
@@ -80,7 +82,7 @@ def main(only):
     for routes, make, use in kinds:
         for name, by, n, p, n_classes in routes:
             if name in (only or [name]):
-                shapes = (n, p), (n, p + 1) if by == "genes" else (n + n_classes, p)
+                shapes = (n, p), (n, p + 1) if by == "genes" else (n + max(n_classes, 1), p)
                 method = make(name, **PARAMETERS.get(name, {}))
                 below, above = (seconds(use, method, *shape, n_classes) for shape in shapes)
                 times = (f"{1000 * time:,.1f}" for time in (below, above))

@@ -60,6 +60,7 @@ def test_more_samples_than_genes(name):
 
 def test_svm_without_a_gram_matrix(monkeypatch):
     monkeypatch.setattr("gridrun.classifiers.svm.MAX_SAMPLES", 10)
+    monkeypatch.setattr("gridrun.classifiers.svm.most_rows", lambda _: 0)
     assert_agrees("svm", *split(3), SIZES)
 
 

@@ -57,6 +57,7 @@ def test_agrees_with_scikit_learn(name, data):
 @pytest.mark.parametrize("name", ["svm", "svm_rbf"])
 def test_so_do_the_solvers_for_tall_data(name, data, monkeypatch):
     monkeypatch.setattr(f"gridrun.classifiers.{name}.MAX_SAMPLES", 10)
+    monkeypatch.setattr("gridrun.classifiers.svm.most_rows", lambda _: 0)
     expected = scikit_learns_scores(name, *data)
     assert balanced(name, C=0.05).classify(*data).scores == pytest.approx(expected, abs=3e-3)
 

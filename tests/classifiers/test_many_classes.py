@@ -55,6 +55,13 @@ def test_small_pairs_need_no_solver_for_tall_data(module, solver, monkeypatch):
     assert np.mean(classifier.classify(train, train.X).labels == train.y) > 0.9
 
 
+def test_a_large_pair_with_many_genes_is_solved_by_smo(monkeypatch):
+    monkeypatch.delattr(svm, "_by_interior_point")
+    train, _ = cohort([60] * 3, 20)
+    found = as_classifier("svm").hyperplanes(train).weights
+    np.testing.assert_allclose(found, SVC(kernel="linear").fit(train.X, train.y).coef_, atol=3e-3)
+
+
 def test_a_size_does_not_depend_on_the_others():
     (train, test), sizes = cohort([10, 55, 20], 70), np.array([5, 32, 45, 70])
     together = as_classifier("svm").classify_prefixes(train, test, sizes).scores

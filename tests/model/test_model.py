@@ -193,6 +193,7 @@ def test_hyperplanes_predict_as_the_grid_does(classifier, n_classes, n_genes):
 
 def test_a_tall_svm_has_hyperplanes_too(monkeypatch):
     monkeypatch.setattr("gridrun.classifiers.svm.MAX_SAMPLES", 10)
+    monkeypatch.setattr("gridrun.classifiers.svm.most_rows", lambda _: 0)
     found = as_classifier("svm").hyperplanes(Training.of(DATA.X[:60], Y))
     oracle = SVC(kernel="linear", tol=1e-8).fit(DATA.X[:60], Y)
     np.testing.assert_allclose(found.weights, oracle.coef_, atol=1e-3)

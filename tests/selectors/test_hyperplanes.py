@@ -66,3 +66,11 @@ def test_both_routes_give_libsvms_weights(monkeypatch, shape, route):
     X = train.X - 10
     actual = hyperplanes.fit_weights(X, one_versus_one(train.y), 1.0)
     assert_close(actual, weights(X, train.y))
+
+
+def test_many_samples_with_many_genes_are_solved_by_smo(monkeypatch):
+    monkeypatch.setattr(hyperplanes, "_FEW_SAMPLES", 10)
+    monkeypatch.delattr(hyperplanes, "fit_primal")
+    train = planted(120, 20, n_classes=3)
+    X = train.X - 10
+    assert_close(hyperplanes.fit_weights(X, one_versus_one(train.y), 1.0), weights(X, train.y))

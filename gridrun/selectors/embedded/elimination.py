@@ -15,7 +15,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.training import Training, between_classes, spreads
 from gridrun.kernels.interior_point import fit_primal, one_versus_one
 from gridrun.kernels.jit import kernel, summing_kernel
-from gridrun.selectors.embedded.hyperplanes import fit_dual
+from gridrun.selectors.embedded.hyperplanes import PATIENCE, fit_dual
 from gridrun.selectors.statistics.copies import earlier_copies_first
 
 _PRECISION_LEFT = 1e-3  # the Gram matrix is summed afresh when its trace has shrunk to this share
@@ -101,7 +101,7 @@ def _drop_genes(
     while n_left > 1 and trace >= _PRECISION_LEFT * first_trace:
         if n_left <= n_cold:
             coefficients.fill(0.0)
-        if not fit_dual(gram, n_left, signs, C, coefficients):
+        if not fit_dual(gram, PATIENCE * n_left**2, signs, C, coefficients):
             return n_left, False
         # Summing the distance only every few fits (at anchors) leaves out back-and-forth moves.
         offset = _set_loads(loads, coefficients, significance, anchor) + _ROUNDING

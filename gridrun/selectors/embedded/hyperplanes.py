@@ -6,11 +6,12 @@ from gridrun.arrays import Matrix
 from gridrun.core.training import Training, between_classes, moments, shared, spreads
 from gridrun.kernels.interior_point import fit_primal
 from gridrun.kernels.jit import kernel
-from gridrun.kernels.smo import TOLERANCE, solve, submatrix
+from gridrun.kernels.smo import TOLERANCE, most_rows, solve, submatrix
 from gridrun.selectors.statistics.contrast import contrasted_classes
 from gridrun.selectors.statistics.copies import originals
 
-_FEW_SAMPLES = 2000  # up to here, the Gram matrix is used even where it is larger than the data
+_FEW_SAMPLES = 2000  # up to here, the Gram matrix is used however few the genes
+PATIENCE, _AS_LONG_AS_PRIMAL = 10.0, 0.3  # steps of SMO for each pair of genes
 
 
 @shared
@@ -26,21 +27,22 @@ def standardised_weights(train: Training, C: float) -> Matrix:
 def fit_weights(X: Matrix, signs: Matrix, C: float) -> Matrix:
     """Machines × genes, for machines whose `signs` are as `one_versus_one` gives them."""
     n_samples, n_genes = X.shape
-    if n_samples <= max(n_genes, _FEW_SAMPLES):
+    if n_samples <= max(most_rows(n_genes), _FEW_SAMPLES):
         coefficients = np.zeros(signs.shape)
-        if fit_dual(X @ X.T, n_genes, signs, float(C), coefficients):
+        patience = PATIENCE if n_samples <= _FEW_SAMPLES else _AS_LONG_AS_PRIMAL
+        if fit_dual(X @ X.T, patience * n_genes**2, signs, float(C), coefficients):
             return coefficients @ X
     return fit_primal(X, signs, C)[0]
 
 
 @kernel
-def fit_dual(gram: Matrix, n_genes: int, signs: Matrix, C: float, coefficients: Matrix) -> bool:
+def fit_dual(gram: Matrix, patience: float, signs: Matrix, C: float, coefficients: Matrix) -> bool:
     """Fit the machines' `coefficients` in place, or give up where `fit_primal` would be quicker.
 
     SMO can take millions of steps on a few unscaled genes that do not separate the classes.
     """
     n_machines, n = signs.shape
-    max_steps = min(10_000 + 20 * n + 10 * n_genes**2, 1_000_000)
+    max_steps = min(10_000 + 20 * n + int(patience), 1_000_000)
     rows = np.empty(n, np.int64)
     for machine in range(n_machines):
         size = 0
