@@ -43,6 +43,8 @@ def noted(dataset, words):
     [
         text("ID,arm", NAMES, LABELS, above="#Sample\tArm\n#Id\tThe arm\n#STRING\tSTRING\n#1\t1\n"),
         text("ID,arm", [*NAMES, "S9"], [*LABELS, "no"], above="A title\n#Sample\tArm\n"),
+        text("ID,arm", NAMES, LABELS, above="Trial 7\texported in May\n"),
+        text("code,arm", [*NAMES, "S9"], [*LABELS, "no"]),
         text("#SampleID,arm", NAMES, LABELS),
         text("#SampleID,arm", [*NAMES, "S9", "#q2:types"], [*LABELS, "no", "categorical"]),
         text("ID,arm", [*NAMES, "CDE_ID:1", "identifier"], [*LABELS, "CDE_ID:2", "study_arm"]),
@@ -59,6 +61,15 @@ def test_barcodes_of_any_length_are_joined(read, in_table, in_sheet):
     dataset = read([name[:in_table] for name in ALIQUOTS], text("id,arm", ids, LABELS))
     assert list(dataset.labels) == LABELS
     assert noted(dataset, "TCGA barcodes") == (in_table != in_sheet)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_sheet_that_is_saved_again_reads_the_same(read, separator, line_end):
+    above = "Clinical data\n\n#Patient\tArm\n#STRING\tSTRING\n"
+    sheet = text("PATIENT_ID,ARM", PATIENTS, LABELS, above=above).lower()
+    dataset = read(ALIQUOTS, sheet.replace("\t", separator).replace("\n", line_end), label="ARM")
+    assert (list(dataset.samples), list(dataset.labels)) == (ALIQUOTS, LABELS)
 
 
 def test_barcodes_from_r_join_a_transposed_sheet_in_lower_case(read):

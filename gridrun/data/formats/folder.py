@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gridrun.arrays import Strings
-from gridrun.core.errors import InputError, some
+from gridrun.core.errors import InputError, readable, some
 from gridrun.data.formats.streams import blaming, extension, stem
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import strings
@@ -41,7 +41,7 @@ def sample_name(file: Path) -> str:
 
 
 def _parts(file: Path) -> list[str]:
-    return [stem(file), *(folder.name for folder in file.absolute().parents)]
+    return list(map(readable, [stem(file), *(folder.name for folder in file.absolute().parents)]))
 
 
 def _less_kind(name: str) -> str:

@@ -86,7 +86,8 @@ def collapse_genes(table: Table, rule: Rule) -> None:
     table.collapse, table.symbols = Collapse(rule, gene_of), None
     table.expression, table.genes, _ = table.collapse.apply(table.expression, table.genes)
     table.notes.append(
-        f"Collapsed {n_probes:,} probes to {len(table.genes):,} genes by their {rule}."
+        f"Collapsed {n_probes:,} probes or transcripts to {len(table.genes):,} genes, "
+        f"by their {rule}."
     )
     if len(lost):
         table.notes.append(f"Left out {len(lost):,} with no symbol or several: {some(lost, 4)}.")

@@ -143,7 +143,7 @@ def labelled(table: Table, name: str, roles: Roles, is_part: bool = False) -> Da
     if group and values is not None:
         return _grouped(dataset, group, values[keep])
     for patients in filter(vocabulary.is_patient, () if independent else table.disputed):
-        raise InputError(table.disputed[patients])
+        raise InputError(f"{table.disputed[patients]} Or name another field as dataset.group.")
     if independent or not (found := find_patients(dataset)):
         return dataset
     source = found.option if found.option in dataset.sheet else "the names"

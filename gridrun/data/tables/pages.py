@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gridrun.data.formats.streams import Text
 from gridrun.data.tables.limits import MAX_WORDS, check_size
 from gridrun.data.tables.links import sheet_ids, table_ids
 from gridrun.data.tables.table import Fields, add_field
-from gridrun.data.tables.vocabulary import is_number
+from gridrun.data.tables.vocabulary import is_id, is_number, names_assays
 
 # GDC repeats a value for each of the aliquots that went into a file.
 _REPEATED = re.compile(r"([^,]{4,})(?:, \1)+")
@@ -42,7 +42,7 @@ def readings(pages: list[list[Row]], ids: Iterable[str]) -> list[Fields]:
 
 
 def _readings(rows: list[Row], wanted: set[str], known: set[str]) -> Iterator[Fields]:
-    rows = _below_comments(rows, known)
+    rows = _from_header(rows, known)
     start, header = find_header(rows[:200])
     body = [row.cells for row in rows[start + 1 :]]
     for row in rows[start + 1 :]:
@@ -61,15 +61,26 @@ def _readings(rows: list[Row], wanted: set[str], known: set[str]) -> Iterator[Fi
         yield _columns(["", *above] if len(above) == len(header) - 1 else names, [header, *body])
 
 
-def _below_comments(rows: list[Row], known: set[str]) -> list[Row]:
-    """The rows below a block of `#` lines, unless values follow it, as they follow `#SampleID`."""
-    start, _ = find_header(rows[:200])
-    rest = list(dropwhile(lambda row: row.cells[0].startswith("#"), rows[start:]))
-    if len(rest) in (0, len(rows) - start):
-        return rows
-    first, *below = (row.cells for row in rest[:200])
-    recurs = any(a and a == b for cells in below for a, b in zip(first, cells, strict=False))
-    return rows if recurs or any(map(is_number, first)) or known & sheet_ids(first) else rest
+def _from_header(rows: list[Row], known: set[str]) -> list[Row]:
+    """The rows from the header on, where `#` lines or titles as wide as the table lie above it.
+
+    If values follow such a line, as they follow `#SampleID`, it is the header itself.
+    """
+    start, commented = find_header(rows[:200])[0], False
+    for index, (cells, _) in enumerate(rows[start : start + 10], start):
+        if known & sheet_ids(cells):
+            break
+        if any(cell.startswith("#") for cell in cells):
+            commented = True
+            continue
+        below = (
+            pair for row in rows[index + 1 : 200] for pair in zip(cells, row.cells, strict=False)
+        )
+        if any(map(is_number, cells)) or any(cell and cell == other for cell, other in below):
+            break
+        if commented or any(is_id(cell) or names_assays(cell) for cell in cells):
+            return rows[index:]
+    return rows
 
 
 def _columns(header: list[str], body: list[list[str]]) -> Fields:

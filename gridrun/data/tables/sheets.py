@@ -2,17 +2,19 @@
 
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
-from gridrun.arrays import Mask, Strings
+from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import blaming
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.links import Link, find_link
 from gridrun.data.tables.pages import readings
-from gridrun.data.tables.table import Fields, Table, add_field
+from gridrun.data.tables.raw import strings
+from gridrun.data.tables.table import Fields, Table, add_field, leave_out
 from gridrun.data.tables.vocabulary import barcode, is_patient
 
 NORMAL_TISSUE = "normal_tissue"  # in dataset.ignore, the samples whose barcodes say so
@@ -51,8 +53,9 @@ def _checked(table: Table, link: Link | None, fields: Fields) -> Link:
     ids = next(iter(table.sheet.values())) if table.samples is None else table.samples
     if link is None:
         key = max(fields, key=lambda name: (vocabulary.is_sample_id(name), vocabulary.is_id(name)))
+        own = filter(None, fields[key])
         raise InputError(
-            f"None of the sheet's ids ({some(fields[key], 4)}) is a sample of the expression "
+            f"None of the sheet's ids ({some(own, 4)}) is a sample of the expression "
             f"table ({some(ids, 4)}). For a sheet of patients, add one that names each sample's "
             "patient: 'dataset.samples=[samples.csv,patients.csv]'"
         )
@@ -99,7 +102,7 @@ def _settle(
 ) -> None:
     """Give each sample the one value that is `said` of it, or else none, and record a dispute."""
     for sample, texts in said.items():
-        distinct = list(dict.fromkeys(filter(None, texts)))
+        distinct = list(dict.fromkeys(normalize("NFC", text) for text in texts if text))
         if len(distinct) > 1:
             distinct = [t for t in distinct if not vocabulary.is_unknown(t)] or distinct[:1]
         values[sample] = distinct[0] if len(distinct) == 1 else ""
@@ -119,7 +122,7 @@ def _notes(link: Link, rows: list[list[int]], names: Strings, sheet: str) -> lis
         example = some(names[np.array(link.matches) == shared[0]], 3)
         notes.append(
             f"{len(shared)} id(s) in {sheet} match several samples each, such as {example}. "
-            "These get the same values, and any label among them."
+            "Those get the same values, including any label."
         )
     if len(absent := names[[not own for own in rows]]):
         notes.append(f"{len(absent)} sample(s) are not in {sheet}: {some(absent)}.")
@@ -131,20 +134,16 @@ def _notes(link: Link, rows: list[list[int]], names: Strings, sheet: str) -> lis
 
 def _attend_to_normals(table: Table, keep: bool) -> None:
     """What is known of a cancer patient is mostly about the tumour, not the normal tissue."""
-    ids = [values for name, values in table.sheet.items() if vocabulary.is_sample_id(name)]
-    for values in ids if table.samples is None else [table.samples, *ids]:
-        normal: Mask = np.array([barcode(value)[13:14] == "1" for value in values])
-        if not normal.any():
-            continue
-        count = f"{normal.sum()} sample(s) of normal tissue ({some(values[normal], 3)})"
-        if keep:
-            table.notes.append(
-                f"{count} get their patient's values. If the label describes the tumour, leave "
-                f"them out with dataset.ignore={NORMAL_TISSUE}"
-            )
-        else:
-            table.notes.append(f"Left out {count}.")
-            table.expression = table.expression[~normal]
-            table.samples = None if table.samples is None else table.samples[~normal]
-            table.sheet = {name: field[~normal] for name, field in table.sheet.items()}
-        return
+    fields = (values for name, values in table.sheet.items() if vocabulary.is_sample_id(name))
+    names = strings([] if table.samples is None else table.samples)
+    ids = zip(names, *fields, strict=False)
+    normals = names[[any(barcode(id)[13:14] == "1" for id in own) for own in ids]]
+    count = f"{len(normals)} sample(s) of normal tissue ({some(normals, 3) or 'by TCGA barcodes'})"
+    if not keep:
+        leave_out(table, normals)
+        table.notes.append(f"Left out {count}.")
+    elif len(normals):
+        table.notes.append(
+            f"{count} get their patient's values. If the label describes the tumour, leave them "
+            f"out with dataset.ignore={NORMAL_TISSUE}"
+        )

@@ -201,7 +201,7 @@ def gene_likeness(names: Iterable[str]) -> int:
 
 
 _BARCODE = re.compile(
-    r"TCGA[-._]([A-Z\d]{2})[-._]([A-Z\d]{4})(?:[-._](\d\d[A-Z]?))?(?![A-Z\d])", re.IGNORECASE
+    r"TCGA[-._ ]([A-Z\d]{2})[-._ ]([A-Z\d]{4})(?:[-._ ](\d\d[A-Z]?))?(?![A-Z\d])", re.IGNORECASE
 )
 
 
