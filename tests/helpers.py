@@ -25,8 +25,9 @@ def shared_file(relative):
 
 
 def options_for(group, kind=Classes):
-    """The names of the options that take this kind of outcome."""
+    """The names of the options that take this kind of outcome, and need nothing more."""
     targets = {name: target_of(read_option(group, name)) for name in option_names(group)}
+    targets.pop("signature", None)
     return [name for name, target in targets.items() if issubclass(kind, target.outcomes)]
 
 

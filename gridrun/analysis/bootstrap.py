@@ -15,6 +15,7 @@ from gridrun.metrics.trials import N_DRAWS, Trials
 TIE = 1e-9
 _TAIL = 0.025
 _COHORT_DRAWS = 200
+_SPREAD_OF_ALL = 1 / np.sqrt(np.e - 1)  # a score's on all samples, over that on those left out
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
 
 
@@ -77,6 +78,9 @@ def corrected_gain(
     optimism = max(sign * trials.score(summary)[chosen].mean() - left_out.mean(), 0)
     gains = left_out - _choose_and_test(trials, rival, np.zeros(1), 0)[1]
     low, high = np.quantile(gains, [_TAIL, 1 - _TAIL]).tolist()
+    # The samples left out are few, and overstate the spread. That is kept above the estimate,
+    # which errs low since the folds train on fewer samples.
+    low = gains.mean() - _SPREAD_OF_ALL * (gains.mean() - low)
     return [sign * float(low - shared_luck(trials) * optimism), sign * high]
 
 

@@ -18,7 +18,7 @@ from gridrun.analysis.calibration import (
 )
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Results, Source, results_of
-from gridrun.arrays import Indices, Mask
+from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.folds import stratified_folds
@@ -28,6 +28,7 @@ from gridrun.metrics.auc import Auc
 from gridrun.metrics.trials import Trials
 
 OWN = "own"  # the cut-off of the classifier itself, which the headline describes
+_RATES = ("sensitivity", "specificity", "ppv", "npv")
 _USUAL_TARGETS = {"specificity": 0.9, "sensitivity": 0.9}
 _MOST_REPEATS, _MOST_PARTS, _PARTS_OF_ONE_FOLD = 10, 10, 5
 _BAND_DRAWS, _POSTERIOR_DRAWS, _TAILS = 400, 10_000, [0.025, 0.975]
@@ -138,14 +139,13 @@ class Decision:
         for name, called in self.calls.items():
             right = called == self.is_positive
             values, draws = [], []
-            for side in (self.is_positive, ~self.is_positive):
+            for rate, side in zip(_RATES, (self.is_positive, ~self.is_positive), strict=False):
                 values.append(share := right[side].mean())
-                n = self._n_effective(side)
+                n = self._n_effective(name, rate, side, share)
                 draws.append(random.beta(n * share + 0.5, n * (1 - share) + 0.5, _POSTERIOR_DRAWS))
             for own in (values, draws):
                 own += predictive_values(own[0], own[1], self.prevalence)
-            rates = ("sensitivity", "specificity", "ppv", "npv")
-            for rate, value, drawn in zip(rates, values, draws, strict=True):
+            for rate, value, drawn in zip(_RATES, values, draws, strict=True):
                 low, high = np.quantile(drawn, _TAILS)
                 rows[name, rate] = value, np.minimum(low, value), np.maximum(high, value)
         table = pd.DataFrame(rows, ["value", "low", "high"]).T
@@ -156,16 +156,8 @@ class Decision:
 
         A repeat's folds are pooled, as they are for a cut-off, and the repeats are averaged.
         """
-        results, ever = self._results, self._tested.any(axis=0)
-        trials = Trials(results.metric, results.samples, np.where(ever, 0, -1)[None], False)
-        weights, at = np.ones((1 + _BAND_DRAWS, len(ever))), np.linspace(0, 1, 201)
-        weights[1:, ever] = trials.weights(trials.resamples[:_BAND_DRAWS])
-        by_repeat = [
-            sensitivities(margin[own], self._truth[own], weights[:, own], at)
-            for margin, own in zip(self._margins, self._tested, strict=True)
-        ]
-        heights = np.ma.masked_invalid(by_repeat).mean(axis=0).filled(np.nan)
-        low, high = np.quantile(heights[~np.isnan(heights[:, 0])], _TAILS, axis=0)
+        heights = self._heights(at := np.linspace(0, 1, 201))
+        low, high = np.quantile(heights, _TAILS, axis=0)
         columns = {
             "value": heights[0],
             "low": low.clip(max=heights[0]),
@@ -215,6 +207,23 @@ class Decision:
             "calibration_slope": self.slope,
         }
 
-    def _n_effective(self, tests: Mask) -> float:
-        """The patients behind these tests, fewer for their shared luck, as for a headline."""
-        return len(np.unique(self._units[tests])) / (1 + shared_luck(self._results.trials) / 2)
+    def _heights(self, at: Vector, sign: int = 1) -> Matrix:
+        """The ROC curve of the samples, and then of resamples. A `sign` of -1 swaps the classes."""
+        results, ever = self._results, self._tested.any(axis=0)
+        trials = Trials(results.metric, results.samples, np.where(ever, 0, -1)[None], False)
+        weights = np.ones((1 + _BAND_DRAWS, len(ever)))
+        weights[1:, ever] = trials.weights(trials.resamples[:_BAND_DRAWS])
+        by_repeat = [
+            sensitivities(sign * margin[own], self._truth[own] == (sign > 0), weights[:, own], at)
+            for margin, own in zip(self._margins, self._tested, strict=True)
+        ]
+        return np.ma.compress_rows(np.ma.masked_invalid(by_repeat).mean(axis=0))
+
+    def _n_effective(self, cut: str, rate: str, tests: Mask, share: float) -> float:
+        """The size of a binomial sample that would tell as much of a rate at a cut-off."""
+        n: float = len(np.unique(self._units[tests]))
+        if cut not in (OWN, rate):  # this rate also varies with where the cut-off falls
+            at = np.array([1 - self.targets[cut]])
+            variance = self._heights(at, 1 if rate == "sensitivity" else -1).var()
+            n = min(n, share * (1 - share) / variance) if variance and 0 < share < 1 else n
+        return n / (1 + shared_luck(self._results.trials) / 2)

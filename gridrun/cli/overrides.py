@@ -22,6 +22,7 @@ _DATA_KEY = re.compile(  # in these, ${...} is text too
     r"(dataset|cv)\.(path|samples|annotation|label|group|positive|time|event|target|cohort)"
 )
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
+_TEXT_KEYS |= {"genes", "gene_set"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
 _DATA_NAME_KEY = re.compile(r"dataset\.(classes|covariates|ignore|keep|matrix|pseudobulk)")
 _NAME_KEY = re.compile(

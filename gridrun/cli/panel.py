@@ -82,6 +82,8 @@ def _write(model: Model, folder: Path) -> None:
     claim = expectation(estimate, as_metric(estimate["metric"]))
     print(f"{name}: {chosen}, refitted on {model.profile.n_samples} samples")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
+    for rate, target in model.about["cut_off"].items():
+        print(f"Its cut-off aims at a {rate} of {target:g}. The next line is for the usual one.")
     print(claim, *(f"Caution: {caution}" for caution in model.about["cautions"]), sep="\n")
     print(
         "That describes the procedure, not this exact list: other samples would give other genes."

@@ -31,6 +31,9 @@ def main(argv: list[str]) -> int:
     names = [name for name in ("sample", "predicted", "label") if name in result.variables]
     header = [*names, *(f"score_{name}" for name in result.class_name.values)]
     columns = [*(result[name].values.tolist() for name in names), *result.score.values.T.tolist()]
+    if "probability" in result:
+        header.append(f"probability_{result.probability.positive}")
+        columns.append(result.probability.values.tolist())
     write_csv(target, header, zip(*columns, strict=True))
 
     for note in result.attrs["notes"]:

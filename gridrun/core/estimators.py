@@ -73,4 +73,11 @@ def seeded_call(function: Callable[..., Any], train: Training) -> Any:
     """Call `function(X, y)`, with the fold's seed if it has an unset `random_state`."""
     seed = inspect.signature(function).parameters.get("random_state")
     unset = seed is not None and seed.default is None
-    return function(train.X, train.y, **({"random_state": train.seed} if unset else {}))
+    further: dict[str, Any] = {"random_state": train.seed} if unset else {}
+    if takes_names(function) and train.names:
+        further["gene_names"] = train.names.symbols
+    return function(train.X, train.y, **further)
+
+
+def takes_names(function: Callable[..., Any]) -> bool:
+    return "gene_names" in inspect.signature(function).parameters

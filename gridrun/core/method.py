@@ -43,6 +43,7 @@ class Method(Checked):
     cost: ClassVar[float] = 1.0
     outcomes: ClassVar[tuple[type[Outcome], ...]] = (Classes,)  # any other skips the method
     needs_non_negative: ClassVar[bool] = False
+    needs_names: ClassVar[bool] = False  # of the genes, which a selector then has in `train.names`
     remedy: ClassVar[str] = "preprocess=minmax leaves none"  # for negative values
     # The most training samples that the method takes. A larger data set skips it, up front.
     max_samples: ClassVar[float] = inf

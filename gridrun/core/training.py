@@ -7,7 +7,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Vector
+from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.kernels.jit import kernel
@@ -15,6 +15,11 @@ from gridrun.kernels.scaled import NEGLIGIBLE, Scaled, scale
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+
+class GeneNames(NamedTuple):
+    ids: Strings
+    symbols: Strings  # the ids, where there are none
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Training:
     seed: int = 0  # the source of all of a method's randomness; below 2**32
     # What the last step multiplied each gene by, if it rescaled them. It hides their own spreads.
     factors: Vector | None = None
+    names: GeneNames | None = None  # only for methods that declare `needs_names`
     # For rows that `genes` gave: the same rows with every gene, and these genes' columns there.
     taken_from: tuple["Training", Indices] | None = field(default=None, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -71,16 +77,17 @@ class Training:
         source = self.source
         taken = source.take(columns) if isinstance(source, Scaled) else source.take(columns, axis=1)
         factors = None if self.factors is None else self.factors[columns]
+        names = self.names and GeneNames(*(each[columns] for each in self.names))
         whole, places = self.taken_from or (self, None)
         taken_from = whole, columns if places is None else places[columns]
-        return Training(taken, self.samples, self.seed, factors, taken_from)
+        return Training(taken, self.samples, self.seed, factors, names, taken_from)
 
     def rows(self, rows: Indices) -> "Training":
         """Only these rows, which must hold every class."""
-        return Training(self.X[rows], self.samples.take(rows), self.seed, self.factors)
+        return Training(self.X[rows], self.samples.take(rows), self.seed, self.factors, self.names)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Training, (self.X, self.samples, self.seed, self.factors)
+        return Training, (self.X, self.samples, self.seed, self.factors, self.names)
 
 
 def shared(

@@ -10,7 +10,7 @@ from gridrun.core.folds import Fold, stratified_folds
 from gridrun.core.training import Training
 from gridrun.covariates.encoding import Encoding, centred
 
-_INNER_FOLDS = 5
+INNER_FOLDS = 5
 
 
 class Adjustment(NamedTuple):
@@ -45,7 +45,7 @@ def adjusted(train: Training) -> tuple[Training, Adjustment]:
 def inner_folds(train: Training) -> list[Fold]:
     """Folds of the training rows, less any that would leave part of the outcome untrained."""
     samples, random = train.samples, np.random.RandomState(train.seed)
-    numbers = stratified_folds(samples.outcome.strata, _INNER_FOLDS, random, samples.groups)
+    numbers = stratified_folds(samples.outcome.strata, INNER_FOLDS, random, samples.groups)
     return [
         Fold(train.seed + int(number), 0, np.flatnonzero(numbers == number))
         for number in np.unique(numbers)

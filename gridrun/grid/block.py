@@ -1,15 +1,17 @@
 """A block: the cells of one data set under one preprocessing, which share a folder in the cache."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.core.errors import some
 from gridrun.core.folds import Fold
 from gridrun.core.method import Method
 from gridrun.core.samples import Samples
+from gridrun.core.training import GeneNames
 from gridrun.data.audit import audit
 from gridrun.data.confounders import Confounder, find_confounders
 from gridrun.data.covariates import as_columns, covariate_levels
@@ -19,13 +21,14 @@ from gridrun.grid.auto import auto_steps, why_not_aligned
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
-from gridrun.grid.splits import External, make_folds, small_class_note
+from gridrun.grid.splits import External, LeavePairOut, make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import Steps
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
+from gridrun.selectors.signature import Signature
 from gridrun.store.cells import Cells, Status
 
 SKIPPED = -1
@@ -52,7 +55,10 @@ class Study:
         samples = Samples(dataset.outcome, inseparable(dataset), dataset.cohort, covariates)
         grouped = dataset.groups is not None
         folds = make_folds(grid.cv, samples, grid.seed, dataset.name, grouped)
-        data = Data(dataset.expression, samples, dataset.redraw)
+        symbols = dataset.genes if dataset.symbols is None else dataset.symbols
+        named = any(map(_needs_names, grid.selectors.values()))
+        names = GeneNames(dataset.genes, symbols) if named else None
+        data = Data(dataset.expression, samples, dataset.redraw, names)
         digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
@@ -60,10 +66,24 @@ class Study:
             notes.append(note)
         if small_class := small_class_note(grid.cv, samples, grouped):
             notes.append(small_class)
+        if isinstance(grid.cv, LeavePairOut):
+            notes.append("Each fold tests every class (cv=lpo): one sample alone has no AUC.")
         confounders = find_confounders(dataset, samples.groups)
         study = cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
+        study._note_signatures(grid)
         study.trials(grid.metric).check(label)
         return study
+
+    def _note_signatures(self, grid: Grid) -> None:
+        for label, selector in grid.selectors.items():
+            if isinstance(selector, Signature) and self.data.names:
+                columns, lacking, notes = selector.find(self.data.names)
+                self.notes.extend(f"{label}: {note}" for note in notes)
+                if lacking and len(columns):
+                    self.cautions.append(
+                        f"{len(lacking):,} of the {len(selector.genes):,} genes of {label} were "
+                        f"not found, and are left out: {some(lacking, 50)}."
+                    )
 
     def trials(self, metric: Metric, n_repeats: int | None = None) -> Trials:
         redrawn = self.data.redraw is not None
@@ -78,6 +98,10 @@ class Study:
             test_fold[fold.repeat, fold.test] = number
             test_row[fold.repeat, fold.test] = np.arange(len(fold.test))
         return test_fold, test_row
+
+
+def _needs_names(method: Method) -> bool:
+    return any(part.needs_names for part in method.components())
 
 
 class Block:
@@ -124,8 +148,21 @@ class Block:
         self.positions: Indices = np.full((len(selectors), len(counts)), SKIPPED)  # in `selections`
         for row, (name, selector) in zip(self.positions, grid.selectors.items(), strict=True):
             if usable and self._applies(f"selector {name}", selector):
-                keeps_all = isinstance(selector, AllGenes)
-                self._add(selectors[name], None if keeps_all else np.array(counts), row)
+                entry = selectors[name]
+                if _needs_names(selector):  # then they are part of its cells' key
+                    entry = replace(entry, key=fingerprint(entry.key, study.data.names))
+                self._add(entry, self._counts(name, selector, np.array(counts)), row)
+
+    def _counts(self, label: str, selector: Method, usual: Indices) -> Indices | None:
+        """How many genes to ask for at each size. None keeps them all, and 0 skips the size."""
+        if not (isinstance(selector, Signature) and (names := self.study.data.names)):
+            return None if isinstance(selector, AllGenes) else usual
+        if not (n_found := len(selector.find(names).columns)):
+            self.skips.append(
+                f"selector {label} names no gene of {self.study.label} ({some(names.symbols, 3)}). "
+                "Set selector.genes to their names, or to a text or GMT file."
+            )
+        return np.full(len(usual), n_found)
 
     def _applies(self, name: str, method: Method) -> bool:
         parts = list(method.components())
@@ -154,7 +191,7 @@ class Block:
         if counts.max() > n_genes:
             k = counts[counts > n_genes].min()
             self.skips.append(f"k={k} is more than the {n_genes} genes of {self.study.label}.")
-        for size in np.unique(counts[counts <= n_genes]).tolist():
+        for size in np.unique(counts[(counts > 0) & (counts <= n_genes)]).tolist():
             positions[counts == size] = len(self.selections)
             self.selections.append(Selection(selector, size, fingerprint(selector.key, size)))
 

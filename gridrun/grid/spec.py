@@ -20,11 +20,13 @@ from gridrun.data.dataset import Dataset
 from gridrun.data.description import checked_positive
 from gridrun.grid import defaults
 from gridrun.grid.record import plain
-from gridrun.grid.splits import LeaveCohortOut, Scheme
+from gridrun.grid.splits import LeaveCohortOut, LeaveOneOut, Scheme
+from gridrun.metrics.auc import Auc
 from gridrun.metrics.base import Metric, as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
 from gridrun.selectors.registry import as_selector
+from gridrun.selectors.signature import Signature
 
 Seed = Annotated[int, Rule("a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)]
 Built = TypeVar("Built")
@@ -110,6 +112,7 @@ class Request:
             request = request._fitted_to(loaded, cv)
             selectors = _axis("selector", request.selector, as_selector)
             classifiers = _axis("classifier", request.classifier, as_classifier)
+        request = request._resolved(loaded, cv, metric, selectors)
         sizes, cv, config = request._sizes(), instantiate(request.cv), request.config(named)
         return Grid(
             datasets, preprocess, selectors, sizes, classifiers, cv, self.seed, metric, config
@@ -156,6 +159,23 @@ class Request:
         )
         fitted = replace(self, selector=selector, classifier=classifier)
         return replace(fitted, k=k, cv=repeats | dict(self.cv))
+
+    def _resolved(
+        self,
+        datasets: Sequence[Dataset],
+        cv: Scheme,
+        metric: Metric,
+        selectors: dict[str, Selector],
+    ) -> "Request":
+        """With a signature's names in place of its file, and folds in which an AUC has pairs."""
+        selector = [
+            option._replace(value=built) if isinstance(built, Signature) else option
+            for option, built in zip(self.selector, selectors.values(), strict=True)
+        ]
+        repeats = defaults.repeats(max(len(dataset.samples) for dataset in datasets))
+        paired = isinstance(cv, LeaveOneOut) and isinstance(metric, Auc)
+        spec = as_spec("cv", {"option": "lpo", "repeats": repeats}) if paired else self.cv
+        return replace(self, selector=selector, cv=spec)
 
     def _file_label(self, option: Option, dataset: Dataset) -> str:
         """The file's name, after its folder's where another folder has a file of that name."""

@@ -134,6 +134,22 @@ def _testable(cohort: Indices | None) -> Mask:
 
 
 @dataclass(frozen=True, kw_only=True)
+class LeavePairOut(Scheme):
+    """As many stratified folds as can each test every class: leave-one-out for the AUC.
+
+    Leaving one sample out tilts the model against its class, so an AUC pooled over such folds is
+    far below 0.5 on noise (Airola et al., 2011).
+    """
+
+    repeats: Repeats = 5
+
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        strata = np.unique([samples.outcome.strata, samples.units], axis=1)[0]
+        n_folds = max(2, int(np.bincount(strata).min()))
+        return Stratified(folds=n_folds, repeats=self.repeats).assign(samples, seed)
+
+
+@dataclass(frozen=True, kw_only=True)
 class External(Scheme):
     """Train on the whole data set and test on a second file, with genes matched by name.
 

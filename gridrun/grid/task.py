@@ -14,7 +14,7 @@ from gridrun.core.estimators import by_position
 from gridrun.core.folds import Fold
 from gridrun.core.outcome import Outcome
 from gridrun.core.samples import Samples
-from gridrun.core.training import Training
+from gridrun.core.training import GeneNames, Training
 from gridrun.covariates.adjustment import adjusted, inner_folds, split
 from gridrun.covariates.joint import Baseline, scores_of
 from gridrun.grid.metrics import measure
@@ -30,6 +30,7 @@ class Data(NamedTuple):
     expression: Matrix
     samples: Samples
     redraw: Callable[[int], Matrix] | None
+    names: GeneNames | None = None  # if a selector needs them
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,7 +189,7 @@ class _FoldRun:
         source, test, factors = self.call(
             Pipeline.split, self.task.pipeline, expression, order, n_train, rows, *origins
         )
-        return Training(source, train, fold.seed, factors), test
+        return Training(source, train, fold.seed, factors, data.names), test
 
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""

@@ -23,6 +23,10 @@ class Auc(Metric):
     def chance(self, outcome: Outcome) -> float:
         return 0.5
 
+    def n_effective(self, sizes: Indices) -> float:
+        """By chance a rank has a variance of 1/12, and a pair of classes has two ranks."""
+        return 0.75 * super().n_effective(sizes)
+
     def obstacle(self, tests: Tests) -> str:
         y = tests.outcome.values
         mixed = np.bincount(np.unique(tests.fold * (y.max() + 1) + y) // (y.max() + 1)) > 1
@@ -30,7 +34,7 @@ class Auc(Metric):
             return ""
         return (
             "it compares classes within a fold, and most of these folds test only one. "
-            "Run with cv=stratified, or choose another metric"
+            "Run it with metric=auc and cv=lpo or cv=stratified, or choose another metric"
         )
 
     def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:

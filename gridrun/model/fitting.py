@@ -1,5 +1,7 @@
 """Refitting one of a cube's configurations on all its samples."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,29 +10,37 @@ import numpy as np
 import gridrun
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
+from gridrun.analysis.decisions import aim_of
 from gridrun.analysis.expression import standardised
 from gridrun.analysis.findings import last_report, shown_number
 from gridrun.analysis.results import Cube
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
+from gridrun.classifiers.averaged_lda import AveragedLda
+from gridrun.classifiers.linear import Hyperplanes
 from gridrun.classifiers.registry import as_classifier
+from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.samples import Samples
-from gridrun.core.training import Training
+from gridrun.core.training import GeneNames, Training
 from gridrun.covariates.adjustment import adjusted
 from gridrun.covariates.joint import Baseline
 from gridrun.data.collapse import Collapse
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
+from gridrun.model.decision import fit_rule
 from gridrun.model.model import Model
 from gridrun.model.parts import Profile, Refit
-from gridrun.model.prevalidation import prevalidated
+from gridrun.model.prevalidation import final_scores, prevalidated
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
+from gridrun.selectors.signature import Signature
+
+_LEAST_SLOPE = 1e-3  # with none, every class would tie
 
 
 def fit_panel(
@@ -76,7 +86,12 @@ def fit_panel(
     X, states = call_once(seed, _fit, pipeline, X, results.samples.take(rows))
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    train = Training(X, results.samples.take(rows), seed, pipeline.factors(states))
+    size = X.shape[1] if isinstance(selector, Signature) else size
+    names = GeneNames(results.data["gene"].values.astype(object), results.gene_names.astype(object))
+    train = Training(X, results.samples.take(rows), seed, pipeline.factors(states), names)
+    number, aim = results.number(configuration), aim_of(results.attrs, Aim.within(report).given)
+    prevalidate = partial(call_once, seed, final_scores, selector, classifier, train, size)
+    rule = fit_rule(results, number, aim, prevalidate)
     adjustment = joint = None
     if train.samples.covariates is not None:
         scores = call_once(seed, prevalidated, selector, classifier, train, size)
@@ -88,7 +103,6 @@ def fit_panel(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
         )
 
-    number = results.number(configuration)
     if number != shown_number(results):
         # A choice made by hand gets the worse of its own estimate and the whole grid's.
         headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
@@ -96,7 +110,7 @@ def fit_panel(
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     prepared, fitted_on = X.take(panel, axis=1), train.genes(panel).X
-    del X, train  # the table is read again below, so that it is never held twice
+    del X, train, prevalidate  # the table is read again below, so that it is never held twice
     raw = results.training_expression().take(panel, axis=1)
     tests = reliability(results, standardised(results, number)[0]).iloc[panel]
     model = Model(
@@ -105,6 +119,7 @@ def fit_panel(
             "configuration": configuration,
             "estimate": headline._asdict(),
             "cautions": doubts,
+            "cut_off": dict(list(aim.targets.items())[: rule is not None]),
             "gene_tests": tests.to_dict("list"),
             "gridrun": gridrun.__version__,
         },
@@ -123,10 +138,21 @@ def fit_panel(
         covariates=results.fields["covariates"],
         adjustment=adjustment and adjustment.genes(panel),
         joint=joint,
+        rule=rule,
     ).fitted()
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
-    return model
+    return _untempered(model) if isinstance(classifier, AveragedLda) and not joint else model
+
+
+def _untempered(model: Model) -> Model:
+    """`averaged_lda` gives its log-odds an arbitrary scale. The calibration knows the true one."""
+    if not (model.rule and model.hyperplanes):
+        return model
+    weights, intercepts, kind = model.hyperplanes
+    factor = max(model.rule.slope, _LEAST_SLOPE)
+    scaled = Hyperplanes(factor * weights, factor * intercepts, kind)
+    return replace(model, hyperplanes=scaled, rule=model.rule.scaled(factor))
 
 
 def _fit(pipeline: Pipeline, X: Matrix, samples: Samples) -> tuple[Matrix, list[State]]:

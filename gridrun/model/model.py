@@ -23,6 +23,7 @@ from gridrun.covariates.joint import Joint
 from gridrun.data.collapse import Collapse
 from gridrun.data.covariates import Levels, column_names
 from gridrun.grid.sandbox import call_once
+from gridrun.model.decision import Rule
 from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
@@ -33,7 +34,7 @@ from gridrun.store.swap import whole
 FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB
 _PARTS: dict[str, Any] = {"profile": Profile, "hyperplanes": Hyperplanes, "refit": Refit}
-_PARTS |= {"adjustment": Adjustment, "joint": Joint}
+_PARTS |= {"adjustment": Adjustment, "joint": Joint, "rule": Rule}
 _N_PROBES = 100
 _TOLERANCE = 1e-3  # on a refit's scores, which another processor may round otherwise
 
@@ -59,6 +60,7 @@ class Model:
     covariates: Levels = field(default_factory=dict)  # with any, the next two parts are there
     adjustment: Adjustment | None = None  # of the panel, before the classifier
     joint: Joint | None = None  # of the covariates and the classifier's scores
+    rule: Rule | None = None  # of two classes, where the classifier gives scores
 
     @property
     def classes(self) -> list[str]:
@@ -180,17 +182,18 @@ class Model:
         n_classes, n_genes = len(self.classes), len(self.genes)
         lengths = {"classes": n_classes, "answer": 1 + n_classes, "panel": len(self.symbols)}
         profile, part = self.profile, self.hyperplanes or self.refit
-        further = [each for each in (self.adjustment, self.joint) if each]
+        further = [each for each in (self.adjustment, self.joint, self.rule) if each]
         lengths["covariate"] = len(column_names(self.covariates))
         return (
             part is not None
-            and len(further) == 2 * bool(self.covariates)
+            and bool(self.adjustment) == bool(self.joint) == bool(self.covariates)
             and fits([self.panel], ((np.int64, "panel"),), **lengths)
             and bool(np.isin(self.panel, range(n_genes)).all())
             and all(
                 fits(each, LAYOUTS[type(each)], **lengths) for each in (profile, part, *further)
             )
             and part.is_sound(n_classes)
+            and (not self.rule or (n_classes == 2 and self.rule.positive in (0, 1)))
             and all(
                 step.accepts(state, profile.n_samples, n_genes)
                 for step, state in zip(self.pipeline.steps, self.states, strict=True)

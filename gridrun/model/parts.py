@@ -9,6 +9,7 @@ from gridrun.arrays import Indices, Layout, Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes
 from gridrun.covariates.adjustment import Adjustment
 from gridrun.covariates.joint import Joint
+from gridrun.model.decision import Rule
 from gridrun.preprocess.summary import summarise
 
 _FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
@@ -73,6 +74,7 @@ LAYOUTS: dict[type, Layout] = {
     ),
     Hyperplanes: ((_FLOAT, "plane", "panel"), (_FLOAT, "plane"), (np.str_,)),
     Refit: ((_FLOAT, "row", "panel"), (_INT, "row"), (_INT, "group"), (_FLOAT, "probe", "answer")),
+    Rule: ((_INT,), *[(_FLOAT,)] * 4),
     Adjustment: ((_FLOAT, "covariate"), (_FLOAT, "covariate", "panel"), (_FLOAT, "panel")),
     Joint: (
         (_FLOAT, "covariate"),

@@ -45,7 +45,8 @@ def predict(
     Returns:
         `predicted(sample)` and `score(sample, class_name)`, with `attrs["notes"]` and
         `attrs["cautions"]`. Where there are labels, also `label(sample)`, `attrs["metrics"]` and
-        `attrs["n_labelled"]`.
+        `attrs["n_labelled"]`. Of two classes, also the calibrated `probability(sample)` of the
+        positive one.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     frame = names_and_frame(reading.pop("covariates", None))[1]
@@ -80,6 +81,8 @@ def predict(
     if model.joint:
         genes = Prediction(labels, scores)
         labels, scores = model.joint.predict(model.outcome["kind"], covariates, genes)
+    if model.rule:
+        labels = model.rule.labels(labels, scores)
 
     if seen := np.isin(hashes(raw), model.profile.hashes).sum():
         notes.append(f"{seen} sample(s) equal a training sample, so they flatter any metric.")
@@ -96,6 +99,9 @@ def predict(
         {"sample": dataset.samples, "class_name": model.classes},
         {"notes": [*dataset.notes, *notes], "cautions": model.about.get("cautions", [])},
     )
+    if model.rule:
+        about = {"positive": model.classes[model.rule.positive]}
+        result["probability"] = ("sample", model.rule.probability(scores), about)
     if known.any():
         values = measure(
             Classes(truth), np.flatnonzero(known)[None], labels[None, known], scores[None, known]

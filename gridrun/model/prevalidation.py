@@ -7,7 +7,7 @@ from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.core.estimators import by_position
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import inner_folds, split
-from gridrun.covariates.joint import scores_of
+from gridrun.covariates.joint import Baseline, scores_of
 from gridrun.selectors.base import Selector, select
 
 
@@ -20,3 +20,13 @@ def prevalidated(selector: Selector, classifier: Classifier, train: Training, si
             answer = classifier.classify(inner.genes(genes), test.take(genes, axis=1))
             scores[fold.test] = scores_of(Prediction(*map(by_position, answer)))
     return scores
+
+
+def final_scores(selector: Selector, classifier: Classifier, train: Training, size: int) -> Matrix:
+    """`prevalidated`, joined by any covariates."""
+    scores, samples = prevalidated(selector, classifier, train, size), train.samples
+    if samples.covariates is None:
+        return scores
+    genes = Prediction(np.zeros(len(scores), np.int64), scores)
+    joint = Baseline(samples).joined(scores)
+    return joint.predict(samples.outcome.kind, samples.covariates, genes).scores

@@ -46,6 +46,8 @@ def genes_of(cell: Mapping[str, Any], found: Findings) -> str:
     after = f" after {cell['preprocess']}" if "preprocess" in cell else ""
     if cell["n_genes"] == found["n_genes"]:
         return f"all {count(cell['n_genes'], 'gene')}{after}"
+    if cell["selector"].startswith("signature"):
+        return f"the {count(cell['n_genes'], 'gene')} of {cell['selector']}{after}"
     about = "" if cell["n_genes"] % 1 == 0 else "about "
     return f"{about}{count(cell['n_genes'], 'gene')} chosen by {cell['selector']}{after}"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Vector
 from gridrun.core.errors import InputError
-from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone
+from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone, takes_names
 from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
 from gridrun.selectors.filters.anova import Anova
@@ -45,6 +45,10 @@ def adapt(plugin: Any) -> Selector:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ScoreFunction(Plugin, Filter):
     """A function of `(X, y)` that returns scores, or `(scores, p_values)`."""
+
+    @property
+    def needs_names(self) -> bool:  # type: ignore[override]
+        return takes_names(self.plugin)
 
     def score(self, train: Training) -> Vector:
         result = seeded_call(self.plugin, train)

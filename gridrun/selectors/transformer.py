@@ -1,7 +1,7 @@
 """Selectors as scikit-learn transformers."""
 
 import inspect
-from dataclasses import field, fields, make_dataclass
+from dataclasses import field, fields, make_dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from gridrun.arrays import Mask
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, check
 from gridrun.core.options import Spec, parameters_of, read_option, target_of
-from gridrun.core.training import Training
+from gridrun.core.training import GeneNames, Training
 from gridrun.selectors.base import Filter, Selector, scores, select
 from gridrun.selectors.registry import as_selector
 
@@ -56,6 +56,8 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
 
         group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
         train = Training.of(values, codes, self._seed(), group_codes)
+        if (names := getattr(self, "feature_names_in_", None)) is not None:
+            train = replace(train, names=GeneNames(names, names))
         self.selected_ = select(selector, train, min(self.k, values.shape[1]))
         if isinstance(selector, Filter):
             self.scores_ = scores(train, selector)

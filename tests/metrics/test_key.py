@@ -93,12 +93,20 @@ def test_on_noise_the_auc_headline_is_one_half(run):
 
 def test_auc_is_refused_without_pairs_or_scores(run, folder):
     with pytest.raises(InputError, match=r"metric=auc .* cv=stratified"):
-        run(cv="loo", metric="auc")
+        run(folds=40, metric="auc")
     with pytest.raises(InputError, match="has no predict_proba"):
         run(classifier=OutputCodeClassifier(RidgeClassifier()), metric="auc")
     assert not list(folder.glob("out*"))
     with pytest.raises(InputError, match="cv=stratified"):
         run(cv="loo", k=2, classifier="gnb").gridrun.estimate(metric="auc")
+
+
+def test_leaving_one_out_tests_pairs_for_the_auc_and_stays_at_chance_on_noise(run):
+    noise = {str(n): (d.X, d.y) for n in range(12) for d in [planted(20, 300, shift=0, seed=n)]}
+    cube = run(noise, cv="loo", metric="auc", k=20, classifier="svm", workers=1)
+    assert cube.sizes["fold"] == 5 * 8  # the smaller class has 8 samples
+    values = [cube.gridrun.estimate(name).value for name in noise]
+    assert np.mean(values) == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_new_metric_is_one_module_and_one_option(command, plugin):
