@@ -11,13 +11,13 @@ from gridrun.core.errors import some
 
 # Ensembl's and RefSeq's ids. In other names, such as AC004381.6, the number is part of the name.
 # GENCODE's transcripts have further names after a bar.
-_VERSION = re.compile(r"^(ENS[A-Z]*\d{6,}|[NX][MRP]_\d+)(\.\d+)?(\|.*)?", re.IGNORECASE)
+_VERSION = re.compile(r"(ENS[A-Z]*\d{6,}|[NX][MRP]_\d+)(\.\d+)?(\|.*)?", re.IGNORECASE)
 _NOT_IN_R = re.compile(r"[^\w.]")
 _STARTS_AS_IN_R = re.compile(r"[^\W\d_]|\.(?!\d)")
 
 
 def _unversioned(name: str) -> str:
-    return _VERSION.sub(r"\1", name)
+    return match[1] + name[match.end() :] if (match := _VERSION.match(name)) else name
 
 
 def _as_in_r(name: str) -> str:
@@ -31,6 +31,13 @@ _DIFFERENCES: dict[str, Callable[[str], str]] = {
     "R's changes to their names": _as_in_r,
     "letter case": str.casefold,
 }
+
+
+def plainest(name: str) -> str:
+    """What all the spellings of a gene's name have in common."""
+    for simplify in _DIFFERENCES.values():
+        name = simplify(name)
+    return name
 
 
 def match_genes(

@@ -50,7 +50,7 @@ def test_gencodes_transcripts_find_their_genes_without_versions(write):
     table = (
         "Name,s1,s2\nclass,a,b\nENST00000000001.2|ENSG1|x|,1,2\nENST00000000002.1|ENSG1|y|,3,4\n"
     )
-    path = write("tx,gene\nENST00000000001,G\nENST00000000002,G\n", "tx2gene.csv")
+    path = write("ENST00000000001,G\nENST00000000002,G\n", "tx2gene.csv")
     assert read_file(write(table), annotation=path, collapse="sum").expression.tolist() == [
         [4],
         [6],

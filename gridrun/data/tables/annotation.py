@@ -6,7 +6,7 @@ from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, pasteable, some
 from gridrun.data.collapse import Collapse, Rule
 from gridrun.data.formats.delimited import Row
-from gridrun.data.genes import match_genes
+from gridrun.data.genes import match_genes, plainest
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.pages import readings
 from gridrun.data.tables.raw import strings
@@ -19,7 +19,7 @@ def annotate(table: Table, pages: list[list[Row]]) -> None:
     """Give a table's genes their symbols from the pages of an annotation table."""
     genes = strings([] if table.genes is None else table.genes)
     distinct = list(dict.fromkeys(genes))
-    fields, key = _key_column(readings(pages, distinct), distinct)
+    fields, key = _key_column(pages, distinct)
     found: dict[str, dict[str, None]] = {id: {} for id in fields[key]}
     for id, text in zip(fields[key], fields[_symbol_column(table, fields, key)], strict=True):
         found[id] |= dict.fromkeys(_symbols_in(text))
@@ -31,13 +31,12 @@ def annotate(table: Table, pages: list[list[Row]]) -> None:
         table.notes.append(f"{lacking} gene(s) have no symbol in the annotation table.")
 
 
-def _key_column(options: list[Fields], genes: list[str]) -> tuple[Fields, str]:
+def _key_column(pages: list[list[Row]], genes: list[str]) -> tuple[Fields, str]:
     """The column that holds most of the genes, with the table that it is in."""
+    wanted = set(map(plainest, genes))
+    options = readings(pages, lambda cell: cell != "" and plainest(cell) in wanted)
     columns = [(fields, name) for fields in options for name in fields]
-    wanted = set(genes)
-    counts = [len(wanted.intersection(fields[name])) for fields, name in columns]
-    if 2 * max(counts) <= len(genes):
-        counts = [int((match_genes(genes, set(f[name]))[0] >= 0).sum()) for f, name in columns]
+    counts = [len(wanted.intersection(map(plainest, set(f[name])))) for f, name in columns]
     if not any(counts):
         raise InputError(f"None of the genes ({some(genes, 4)}) is in this annotation table.")
 
@@ -57,10 +56,10 @@ def _symbol_column(table: Table, fields: Fields, key: str) -> str:
     found = next(filter(None, named), others if len(others) == 1 else [])
     if not found:
         raise InputError(f"Which column has the symbols? Call it 'symbol'. It has {some(others)}.")
-    best = max(found, key=lambda name: sum(bool(_symbols_in(text)) for text in fields[name]))
     if len(found) > 1:
-        table.notes.append(f"The genes' symbols are taken from the annotation's {best!r}.")
-    return best
+        found.sort(key=lambda name: -sum(bool(_symbols_in(text)) for text in fields[name]))
+        table.notes.append(f"The genes' symbols are taken from the annotation's {found[0]!r}.")
+    return found[0]
 
 
 def _symbols_in(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from gridrun.core.errors import InputError, some
 from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.streams import blaming
 from gridrun.data.tables import vocabulary
-from gridrun.data.tables.links import Link, find_link
+from gridrun.data.tables.links import Link, find_link, sheet_ids, table_ids
 from gridrun.data.tables.pages import readings
 from gridrun.data.tables.raw import strings
 from gridrun.data.tables.table import Fields, Table, add_field, leave_out
@@ -26,9 +26,10 @@ def join_sheets(table: Table, sheets: dict[Path, list[list[Row]]], keep_normals:
     The sheet that matches best goes first, as the others may need the patients that it names.
     """
     waiting, added, by_patient = {}, dict[str, bool](), False
+    known = table_ids(() if table.samples is None or not sheets else table.samples)
     for path, pages in sheets.items():
         with blaming(path):
-            waiting[path] = readings(pages, () if table.samples is None else table.samples)
+            waiting[path] = readings(pages, lambda cell: bool(known & sheet_ids([cell])))
     while waiting:
         links = {}
         for path, options in waiting.items():
