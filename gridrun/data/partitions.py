@@ -70,7 +70,9 @@ def partitions(dataset: Dataset) -> Iterator[Partition]:
         words = set(map(_word, distinct))
         if vocabulary.is_batch(name) or vocabulary.is_phenotype(name):
             conditions.append(numbered(values))
-        if vocabulary.is_patient(name):
+        # In SDRF, assays of one `Source Name` are replicates of one specimen.
+        is_source = name.lower() == "source name" and len(distinct) < (values != "").sum()
+        if vocabulary.is_patient(name) or is_source:
             yield Partition(name, values, certain=True)
         elif not vocabulary.is_setting(name) and not _are_conditions(distinct, late=True):
             certain = _spell_patients(list(filter(None, values)))

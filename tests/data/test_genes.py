@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gridrun.data.genes import match_genes
+from gridrun.data.sources.file import read_new_samples
 
 TP53, PAR = "ENSG00000141510", "ENSG00000182378"
 
@@ -61,3 +62,15 @@ def test_a_gene_that_is_not_needed_still_makes_a_name_ambiguous():
     places, notes = match_genes(["Dl", "dl", "HLA-A"], ["DL", "HLA.A"], needed)
     assert places.tolist() == [-1, -1, -1]
     assert notes == ["Did not match 1 ambiguous name(s): Dl (DL)."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"gene_name,gene_id,new\nTP53,{TP53}.2,1\nPLCXD1,{PAR}.7,2\n",
+        f"x,{TP53}.2,{PAR}.7\nnew,1,2\n",
+    ],
+)
+def test_a_models_genes_are_found_in_a_new_file_in_any_spelling(write, text):
+    dataset = read_new_samples(write(text), genes=[f"{TP53}.1", PAR])
+    assert (list(dataset.genes), list(dataset.samples)) == ([f"{TP53}.2", f"{PAR}.7"], ["new"])

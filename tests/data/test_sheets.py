@@ -54,6 +54,11 @@ def test_the_header_is_found_among_comments(read, sheet):
     assert list(read(NAMES, sheet, label="arm").labels) == LABELS
 
 
+def test_a_number_in_a_comment_is_no_sample(read):
+    sheet = text("ID,arm", "123456", LABELS, above="#Sample\tArm\n#1\t1\n")
+    assert list(read("123456", sheet, label="arm").labels) == LABELS
+
+
 @pytest.mark.parametrize("in_table", [12, 15, 16, 28])
 @pytest.mark.parametrize("in_sheet", [12, 15, 16, 28])
 def test_barcodes_of_any_length_are_joined(read, in_table, in_sheet):
@@ -181,6 +186,12 @@ def test_sdrf_has_a_row_for_each_file(read, samples, label):
     assert (list(dataset.labels), list(dataset.groups)) == (LABELS, list("ABCDEA"))
 
 
+def test_the_runs_of_one_source_stay_in_one_fold(read):
+    sources = ["liver a", "liver a", "liver b", "liver c", "liver c", "liver d"]
+    sheet = text("Source Name,Comment[ENA_RUN],Factor Value[diet]", sources, RUNS, "xxxyyy")
+    assert list(read(RUNS, sheet).groups) == sources
+
+
 @pytest.mark.parametrize("role", ["label", "group", "covariates"])
 def test_a_field_in_use_must_agree(read, role):
     with pytest.raises(InputError, match=r"S1 has two rows that differ in 'Comment\[FASTQ_URI\]'"):
@@ -243,3 +254,15 @@ def test_cbioportals_own_files():
     for sheets in ([patients], [samples, patients]):
         labels = read_file(table, "OS_STATUS", sheets).labels
         assert Counter(labels) == {"0:LIVING": 461, "1:DECEASED": 63}
+
+
+def test_a_folder_of_gdcs_files_with_its_two_sheets(tmp_path, write):
+    for number, (folder, name) in enumerate(zip(FOLDERS, FILES, strict=True)):
+        (tmp_path / "gdc" / folder).mkdir(parents=True)
+        ids, counts = [f"ENSG0000000000{n}.5" for n in (1, 2)], [number, 7 * number % 5]
+        values = text("gene_id,gene_name,unstranded,tpm_unstranded", ids, "AB", counts, [0.5, 1.5])
+        write(f"# gene-model: GENCODE v36\n{values}", f"gdc/{folder}/{name}{ENDING}.tsv")
+    sheets = [write(GDC_CLINICAL, "clinical.tsv"), write(GDC_SAMPLES, "gdc/sheet_2024.tsv")]
+    dataset = read_file(tmp_path / "gdc", "vital_status", sheets, ignore="normal_tissue")
+    assert list(dataset.labels) == LABELS
+    assert dataset.expression[:, 1].tolist() == [0, 2, 4, 6, 8, 10]

@@ -15,6 +15,7 @@ from gridrun.data.formats.delimited import Row
 from gridrun.data.formats.excel import is_workbook
 from gridrun.data.formats.gct import add_classes
 from gridrun.data.formats.streams import blaming, existing, extension, stem
+from gridrun.data.genes import plainest
 from gridrun.data.sources.memory import add_covariates, names_and_frame
 from gridrun.data.tables.annotation import annotate, collapse_genes
 from gridrun.data.tables.cells import by_donor
@@ -78,7 +79,8 @@ def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) 
     if roles.classes:
         raise InputError("Every sample is classified, so predict takes no classes.")
     label = roles.label
-    table = read_table(path, roles=roles, known_genes=frozenset(genes), **options)
+    known = frozenset(spelling for gene in genes for spelling in (gene, plainest(gene)))
+    table = read_table(path, roles=roles, known_genes=known, **options)
     file = existing(path, several=True)
     with blaming(file):
         with suppress(NoLabel):

@@ -28,7 +28,7 @@ def with_gene_names(
 
     def merit(row: Strings) -> tuple[int, bool, bool]:
         names = row[~text_columns]
-        known = len(reading.known_genes.intersection(names))
+        known = reading.count_known(names)
         return known, row[0].lower() == "assay", 4 * len(set(names)) > 3 * len(names)
 
     header = max(rows, key=merit).copy()

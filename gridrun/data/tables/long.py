@@ -129,7 +129,7 @@ def _sample_and_gene(
     def as_gene(key: int) -> tuple[int, bool, bool]:
         values = columns.distinct(key)
         named = vocabulary.names_assays(names[key]) or vocabulary.gene_likeness(values) > 0
-        known = len(reading.known_genes.intersection(values))
+        known = reading.count_known(values)
         return known, named, names[key].lower() == "assay"
 
     def as_sample(key: int) -> tuple[int, ...]:

@@ -199,7 +199,7 @@ def gene_ids(facts: Fields, reading: Reading) -> Strings:
     """The column that best names the genes: the first, unless it describes or counts them."""
 
     def merit(name: str) -> tuple[int, bool, bool]:
-        known = len(reading.known_genes.intersection(facts[name])) if reading.known_genes else 0
+        known = reading.count_known(facts[name])
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"

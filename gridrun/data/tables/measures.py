@@ -119,7 +119,7 @@ def _with_second_row(cells: RawTable) -> Strings:
 def _has_fields(names: Strings, reading: Reading) -> bool:
     """Whether the header names a label or genes, so that the rows are samples."""
     named = not reading.sheet_ids and reading.roles.label in names
-    has_genes = len(reading.known_genes.intersection(names)) > 1
+    has_genes = reading.count_known(names) > 1
     return named or has_genes or any(name.lower() in ("class", "label") for name in names)
 
 

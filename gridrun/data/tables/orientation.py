@@ -43,11 +43,7 @@ def _evidence(
     margins = list(({0: first} | texts).values())
     headings = heading_rows(cells, text_rows)
 
-    if genes := reading.known_genes:
-        across, down = (
-            max(len(genes.intersection(m)) for m in side) for side in (headings, margins)
-        )
-        yield across, down
+    yield max(map(reading.count_known, headings)), max(map(reading.count_known, margins))
     if ids := reading.sheet_ids:
         in_rows = max(_overlap(names, ids) for names in margins[:6])
         yield in_rows, max(_overlap(row[~text_columns], ids) for row in headings)

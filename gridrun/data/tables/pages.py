@@ -67,7 +67,8 @@ def _from_header(rows: list[Row], is_wanted: Test) -> list[Row]:
     """
     start, commented = find_header(rows[:200])[0], False
     for index, (cells, _) in enumerate(rows[start : start + 10], start):
-        if any(map(is_wanted, cells)):
+        # The first line may name the samples. Later comments may hold numbers that match by chance.
+        if any(map(is_wanted, cells)) and not (commented and cells[0].startswith("#")):
             break
         if any(cell.startswith("#") for cell in cells):
             commented = True

@@ -82,8 +82,9 @@ def _join(table: Table, link: Link, added: dict[str, bool], sheet: str) -> None:
         joined = np.append(values, "")[firsts]
         if name != link.key:
             said = {sample: list(values[own]) for sample, own in repeated.items()}
-            for sample in np.flatnonzero(table.sheet[name] != joined) if name in added else ():
-                said.setdefault(sample, [joined[sample]]).append(table.sheet[name][sample])
+            earlier = table.sheet[name] if name in added else joined
+            for sample in np.flatnonzero(earlier != joined).tolist():
+                said.setdefault(sample, [joined[sample]]).append(earlier[sample])
             _settle(table, name, joined, said, names)
         elif name in table.sheet:
             joined = np.where(table.sheet[name] == "", joined, table.sheet[name])

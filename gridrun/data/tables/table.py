@@ -12,6 +12,7 @@ from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, one_of, unknown
 from gridrun.core.method import check
 from gridrun.data.collapse import Collapse
+from gridrun.data.genes import plainest
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.roles import Roles
 
@@ -32,7 +33,7 @@ class Reading:
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
     sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
-    known_genes: frozenset[str] = frozenset()
+    known_genes: frozenset[str] = frozenset()  # each by its name and its `plainest` spelling
     sheets: tuple[Path, ...] = ()  # files beside the samples' own that hold no expression
     sample: str = "sample1"  # its name, if the file holds one sample
     pooled: bool = False  # whether the file is one sample's, even if it holds many cells
@@ -40,6 +41,13 @@ class Reading:
     def __post_init__(self) -> None:
         check("dataset.orientation", self.orientation, Orientation | None)
         check("dataset.decimal", self.decimal, Literal["point", "comma"] | None)
+
+    def count_known(self, names: Strings) -> int:
+        """About how many of the names are those of known genes, in any spelling."""
+        if not (known := self.known_genes):
+            return 0
+        spread = names[:: len(names) // 500 + 1]  # respelling is slow, and a few will tell
+        return max(len(known.intersection(spelt)) for spelt in (names, map(plainest, spread)))
 
 
 @dataclass(eq=False, kw_only=True)
