@@ -11,7 +11,9 @@ from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, 
 from gridrun.analysis.covariates import added_value
 from gridrun.analysis.decisions import Decision, obstacle
 from gridrun.analysis.results import Results
+from gridrun.analysis.survival import compared_groups
 from gridrun.core.aim import Aim
+from gridrun.core.outcome import Survival
 from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
 from gridrun.store.cube import output_of
@@ -61,6 +63,8 @@ def findings(results: Results, controls: dict[str, Any], aim: Aim | None = None)
         found["added_value"] = added._asdict() | {"covariates": added.covariates._asdict()}
     if not obstacle(results, number):
         found["decision"] = Decision(results, number, aim or Aim()).summary() | _auc(results, found)
+    if isinstance(results.outcome, Survival):
+        found["risk_groups"] = compared_groups(results, number, controls.get("log_ranks", []))
     if not results.is_control[results.best]:
         advice = recommend(results)
         found["recommendation"] = _cell(Choice(*advice[:3]), results) | {

@@ -1,4 +1,4 @@
-"""scikit-learn classifiers, behind gridrun's contract."""
+"""scikit-learn's and scikit-survival's estimators, behind gridrun's contract."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gridrun.arrays import Matrix
-from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.core.estimators import Plugin, are_positions, by_position, seeded_clone
+from gridrun.classifiers.base import Classifier, Prediction, from_values
+from gridrun.core.estimators import Plugin, are_positions, by_position, seeded_clone, target
+from gridrun.core.outcome import Classes, Number, Outcome, Survival
 from gridrun.core.training import Training
 
 
@@ -15,10 +16,35 @@ from gridrun.core.training import Training
 class Estimator(Plugin, Classifier):
     """Any object with `fit` and `predict`."""
 
+    @property
+    def outcomes(self) -> tuple[type[Outcome], ...]:  # type: ignore[override]
+        from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
+        if super().outcomes == (Survival,) or not isinstance(self.plugin, BaseEstimator):
+            return super().outcomes
+        if is_classifier(self.plugin):
+            return (Classes,)
+        return (Number,) if is_regressor(self.plugin) else (Outcome,)
+
     def classify(self, train: Training, test: Matrix) -> Prediction:
         model = seeded_clone(self.plugin, train)
-        model.fit(train.X, train.y)
-        return predict(model, test, len(train.counts))
+        model.fit(train.X, target(train))
+        if isinstance(train.samples.outcome, Classes):
+            return predict(model, test, len(train.counts))
+        values = by_position(model.predict(test)).astype(float)
+        if values.size != len(test) or not np.isfinite(values).all():
+            raise ValueError("did not predict one finite number for each test row")
+        return from_values(values.reshape(-1, 1) * (-1 if _predicts_times(model) else 1))
+
+
+def _predicts_times(model: Any) -> bool:
+    """Some of scikit-survival's models do, and only this attribute tells them from the rest."""
+    inner = (
+        model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "best_estimator_", None)
+    )
+    if inner is not None:
+        return _predicts_times(inner)
+    return not getattr(model, "_predict_risk_score", True)
 
 
 def predict(model: Any, test: Matrix, n_classes: int) -> Prediction:

@@ -1,13 +1,23 @@
 """`gridrun list`: the options of every key, with their parameters."""
 
 import textwrap
+from typing import Any
 
+from gridrun.classifiers.registry import as_classifier
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import option_file, option_names, parameters_of, read_option
+from gridrun.core.outcome import KINDS
+from gridrun.metrics.base import as_metric
+from gridrun.selectors.registry import as_selector
 
 GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster")
 KEYS = (*GROUPS, "experiment")
+_BUILDERS: dict[str, Any] = {
+    "selector": as_selector,
+    "classifier": as_classifier,
+    "metric": as_metric,
+}
 
 
 def main(argv: list[str]) -> int:
@@ -22,12 +32,13 @@ def main(argv: list[str]) -> int:
         print(f"{'+' if group == 'experiment' else ''}{group}=")
         width = max(map(len, option_names(group)), default=0)
         for name in option_names(group):
-            print(f"  {name:{width}}  {_description(group, name)}".rstrip())
+            print(f"  {name:{width}}  {_description(group, name)}{_outcomes(group, name)}".rstrip())
             settable = key and group not in ("metric", "experiment")
             if settable and (parameters := _parameters(group, name)):
                 print(textwrap.indent(textwrap.fill(parameters, 94 - width), " " * (width + 6)))
         print()
     if not key:
+        print("In brackets are the outcomes that a method or a metric takes.")
         print("`gridrun list selector`, and so on, also shows the parameters of each option.")
     return 0
 
@@ -37,6 +48,16 @@ def _description(group: str, name: str) -> str:
     lines = option_file(group, name).read_text(encoding="utf-8").splitlines()
     comments = (line[1:].strip() for line in lines if line[:1] == "#" and "@package" not in line)
     return next(comments, "")
+
+
+def _outcomes(group: str, name: str) -> str:
+    if group not in _BUILDERS:
+        return ""
+    try:
+        takes = _BUILDERS[group](name).takes
+    except InputError:  # a broken plug-in, which a run explains
+        return ""
+    return f" [{', '.join(word for word, kind in KINDS.items() if takes(kind))}]"
 
 
 def _parameters(group: str, name: str) -> str:

@@ -28,7 +28,7 @@ def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     """The pending cells as tasks, longest first."""
     pending = [(block, block.cells.status == Status.PENDING) for block in plan.blocks]
     pending = [(block, todo) for block, todo in pending if todo.any()]
-    costs = [_fold_seconds(block, plan.grid) for block, _ in pending]
+    costs = [fold_seconds(block, plan.grid) for block, _ in pending]
     total = sum(
         todo.any(axis=2).sum(axis=0) @ cost for (_, todo), cost in zip(pending, costs, strict=True)
     )
@@ -48,7 +48,7 @@ def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     return sorted(pieces, key=lambda piece: -piece.seconds)
 
 
-def _fold_seconds(block: Block, grid: Grid) -> Vector:
+def fold_seconds(block: Block, grid: Grid) -> Vector:
     """What each selection adds to the time of one fold."""
     n_samples, n_genes = block.study.data.expression.shape
     seconds = np.zeros(len(block.selections))

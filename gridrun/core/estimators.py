@@ -9,7 +9,11 @@ import numpy as np
 
 from gridrun.core.errors import unknown
 from gridrun.core.method import Method
+from gridrun.core.outcome import Classes, Outcome, Survival
 from gridrun.core.training import Training
+
+LIBRARIES = ("sklearn.", "sksurv.")  # whose estimators a stored file may name
+_FOR_CLASSES = {"f_classif", "chi2", "mutual_info_classif"}  # which would take numbers for classes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,8 +25,30 @@ class Plugin(Method):
     plugin: Any
 
     @property
+    def outcomes(self) -> tuple[type[Outcome], ...]:  # type: ignore[override]
+        """All, unless the plug-in or a part of it is known to be for one."""
+        parts = [self.plugin, *getattr(self.plugin, "get_params", dict)().values()]
+        if any(map(_is_from_scikit_survival, parts)):
+            return (Survival,)
+        names = {getattr(part, "__name__", "") for part in parts}
+        return (Classes,) if names & _FOR_CLASSES else (Outcome,)
+
+    @property
     def foreign(self) -> bool:
         return True
+
+
+def _is_from_scikit_survival(value: Any) -> bool:
+    return any(kind.__module__.startswith("sksurv.") for kind in type(value).__mro__)
+
+
+def target(train: Training) -> np.ndarray:
+    """The `y` that a plug-in gets. Of survival, it is scikit-survival's array of records."""
+    if isinstance(outcome := train.samples.outcome, Survival):
+        records = np.empty(len(train.y), [("event", bool), ("time", float)])
+        records["event"], records["time"] = outcome.event, outcome.time
+        return records
+    return train.y
 
 
 def seeded_clone(estimator: Any, train: Training) -> Any:
@@ -76,7 +102,7 @@ def seeded_call(function: Callable[..., Any], train: Training) -> Any:
     further: dict[str, Any] = {"random_state": train.seed} if unset else {}
     if takes_names(function) and train.names:
         further["gene_names"] = train.names.symbols
-    return function(train.X, train.y, **further)
+    return function(train.X, target(train), **further)
 
 
 def takes_names(function: Callable[..., Any]) -> bool:

@@ -57,6 +57,9 @@ class Method(Checked):
                 if isinstance(member, Method):
                     yield from member.components()
 
+    def takes(self, outcome: type[Outcome]) -> bool:
+        return all(issubclass(outcome, part.outcomes) for part in self.components())
+
     @property
     def foreign(self) -> bool:
         """Whether this is code from outside gridrun, which a grid runs in a process apart."""

@@ -39,7 +39,7 @@ def _balanced_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss
     return logistic_loss(outcome.values, weights, design, linear)
 
 
-def _cox_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
+def cox_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
     """A hundredth of an event's worth of doubt keeps a level with no events finite."""
     loss = PartialLikelihood.of(samples)
     columns, risks, doubt = np.ascontiguousarray(design[:, 0]), linear[:, 0], 0.01 / len(linear)
@@ -59,7 +59,7 @@ def _normal_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
 
 REGRESSIONS = {
     Classes.kind: Regression(_balanced_loss, from_log_joint),
-    Survival.kind: Regression(_cox_loss, from_values),
+    Survival.kind: Regression(cox_loss, from_values),
     Number.kind: Regression(_normal_loss, from_values),
 }
 

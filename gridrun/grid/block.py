@@ -170,7 +170,7 @@ class Block:
         n_train = len(self.study.data.samples) - min(len(fold.test) for fold in self.study.folds)
         picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
         outcome, label = self.study.data.samples.outcome, self.study.label
-        if not all(isinstance(outcome, part.outcomes) for part in parts):
+        if not method.takes(type(outcome)):
             why = f"does not take {outcome.noun}, which {label} has"
         elif picky:
             where = f"{label} has negative ones with preprocess={self.preprocess}"

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.core.estimators import LIBRARIES
 from gridrun.core.method import Method
 from gridrun.core.options import by_option
 from gridrun.data.dataset import Dataset
@@ -52,7 +53,7 @@ def _as_spec(value: Any) -> dict[str, Any] | None:
         return value.spec | parameters
     named = value if inspect.isfunction(value) else type(value)
     public = ".".join(takewhile(lambda part: part[0] != "_", named.__module__.split(".")))
-    if not public.startswith("sklearn.") or not (named is value or hasattr(value, "get_params")):
+    if not public.startswith(LIBRARIES) or not (named is value or hasattr(value, "get_params")):
         return None
     parameters = {} if named is value else value.get_params(deep=False)
     defaults = inspect.signature(named).parameters

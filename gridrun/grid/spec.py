@@ -15,7 +15,7 @@ from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError, readable
 from gridrun.core.method import Count, Ratio, Rule, check
 from gridrun.core.options import Spec, as_spec, instantiate, target_of
-from gridrun.core.outcome import Outcome
+from gridrun.core.outcome import Classes, Outcome
 from gridrun.data.dataset import Dataset
 from gridrun.data.description import checked_positive
 from gridrun.grid import defaults
@@ -220,7 +220,7 @@ def tidy(value: float) -> float:
 def _check_scores(metric: Metric, label: str, classifier: Classifier) -> None:
     plugin = getattr(classifier, "plugin", None)
     scored = any(hasattr(plugin, method) for method in ("predict_proba", "decision_function"))
-    if metric.needs == "score" and plugin is not None and not scored:
+    if metric.needs == "score" and metric.takes(Classes) and plugin is not None and not scored:
         raise InputError(
             f"metric={metric.name} needs scores, and classifier {label} has no predict_proba or "
             "decision_function. Leave it out, or choose another metric."

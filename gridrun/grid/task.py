@@ -10,6 +10,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask, Matrix
 from gridrun.classifiers.base import Classifier, Prediction, PrefixClassifier
+from gridrun.core.errors import InputError
 from gridrun.core.estimators import by_position
 from gridrun.core.folds import Fold
 from gridrun.core.outcome import Outcome
@@ -102,6 +103,24 @@ class Task:
         self._measure(result.cells, data.samples.outcome)
         return result
 
+    def scores_with(self, data: Data, variants: Sequence[Samples]) -> np.ndarray:
+        """Variants × cells to do × samples × scores, from one preparation of each fold.
+
+        Each variant has other outcomes for the samples. Every fold must have the same cells to do.
+        """
+        result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data), [])
+        rows, n = np.empty(data.expression.shape), len(data.samples)
+        scores = np.zeros((len(variants), self.todo[0].sum(), n, data.samples.outcome.n_scores))
+        for number, fold in enumerate(self.folds):
+            run, trained = _FoldRun(self, number, result), np.delete(np.arange(n), fold.test)
+            train, test = run.prepare(data, rows)
+            for own, samples in zip(scores, variants, strict=True):
+                run.fill(replace(train, samples=samples.take(trained)), test, data)
+                own[:, fold.test] = run.scores[run.todo]
+        if result.failures:
+            raise InputError(f"{result.failures[0].culprit} failed: {result.failures[0].reason}")
+        return scores
+
     def _measure(self, cells: Cells, outcome: Outcome) -> None:
         """Fill in the metrics, with one call for all the folds of one length, which is faster."""
         lengths = np.array([len(fold.test) for fold in self.folds])
@@ -135,15 +154,18 @@ class _FoldRun:
             return
         preparing = self.lap()
 
-        if data.samples.covariates is None:
-            self.predict(train, test)
-        else:
-            self.predict_jointly(train, test, data)
-            preparing += self.lap()
+        self.fill(train, test, data)
+        preparing += self.lap()
 
         done = np.nonzero(self.todo & (self.status != Status.FAILED))
         self.seconds[done] += preparing / max(len(done[0]), 1)
         self.status[done] = Status.DONE
+
+    def fill(self, train: Training, test: Matrix, data: Data) -> None:
+        if data.samples.covariates is None:
+            self.predict(train, test)
+        else:
+            self.predict_jointly(train, test, data)
 
     def predict(self, train: Training, test: Matrix) -> None:
         wanted = self.todo.any(axis=1).tolist()

@@ -50,6 +50,13 @@ class Metric(Checked):
     def heading(self) -> str:
         return self.title[0].upper() + self.title[1:]
 
+    @property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self.limits).all())
+
+    def takes(self, outcome: type[Outcome]) -> bool:
+        return issubclass(outcome, self.outcomes)
+
     def show(self, value: float) -> str:
         return format(value, self.form)
 

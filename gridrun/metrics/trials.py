@@ -89,7 +89,7 @@ class Trials:
 
     def check(self, dataset: str) -> None:
         """Refuse a metric that does not suit the outcome or the folds."""
-        takes, kind = isinstance(self.outcome, self.metric.outcomes), self.outcome.noun
+        takes, kind = self.metric.takes(type(self.outcome)), self.outcome.noun
         if why := self.metric.obstacle(self.tests) if takes else f"it does not take {kind}":
             raise InputError(f"metric={self.metric.name} cannot score {dataset}: {why}.")
         if self.cohorts == {}:

@@ -8,6 +8,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from gridrun.core.errors import InputError
+from gridrun.core.estimators import LIBRARIES
 from gridrun.core.options import option_names, read_option, target_of
 
 
@@ -47,7 +48,7 @@ def _is_installed(group: str, spec: Mapping[str, Any]) -> bool:
 
 def _is_scikit_learn(spec: Mapping[str, Any]) -> bool:
     # A pipeline's `memory` is a folder of pickles.
-    if not str(spec["_target_"]).startswith("sklearn.") or spec.get("memory") or "_args_" in spec:
+    if not str(spec["_target_"]).startswith(LIBRARIES) or spec.get("memory") or "_args_" in spec:
         return False
     target = target_of(spec)
     if inspect.isclass(target):

@@ -16,6 +16,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from gridrun.analysis.statistics import Roc
+from gridrun.analysis.survival import SurvivalCurve
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.metrics.labels import DEFAULT
 from gridrun.report.drawing import Svg, styled
@@ -251,6 +252,41 @@ def decision_curves(thresholds: Vector, benefits: Mapping[str, Vector]) -> Svg:
         shown = np.where(values < -top / 10, np.nan, values)
         axes.plot(thresholds, shown, color=_colour(series), lw=1.8, zorder=9 - series)
     _legend(figure, benefits, -42, 240)
+    return Svg.of(figure)
+
+
+@styled()
+def survival_curves(groups: Mapping[str, SurvivalCurve]) -> Svg:
+    """A Kaplan-Meier curve for each group, above its numbers at risk."""
+    axes = (figure := Figure()).add_axes((0, 0, 380, 230))
+    last = max(curve.times[-1] for curve in groups.values()) or 1
+    _scale(axes, "x", (0, last), "Time", ",g")
+    _scale(axes, "y", (0, 1), "Without the event")
+    ticks = axes.get_xticks()[axes.get_xticks() <= last]
+    _text(figure, -24, -58, "Number at risk", "right", weight="bold")
+    for series, (name, curve) in enumerate(groups.items()):
+        colour, row = _colour(series), -76 - 18 * series
+        steps = np.append(0, curve.times), np.append(1, curve.survival)
+        axes.step(*steps, where="post", color=colour, lw=1.8, label=name)
+        marks = np.flatnonzero(curve.censored)[:: len(curve.times) // 500 + 1]
+        axes.plot(curve.times[marks], curve.survival[marks], "|", color=colour, ms=7, mew=1)
+        _text(figure, -24, row, name, "right", color=colour, weight="bold")
+        for tick, n in zip(ticks, curve.at_risk_at(ticks), strict=True):
+            _text(figure, 380 * tick / last, row, f"{n:,}", "center")
+    axes.legend(loc="best")
+    return Svg.of(figure)
+
+
+@styled()
+def predicted_against_observed(observed: Vector, predicted: Vector) -> Svg:
+    """A point for each sample, on equal axes."""
+    axes = (figure := Figure()).add_axes((0, 0, 280, 280))
+    both = np.append(observed, predicted)
+    limits = [both.min() - np.ptp(both) / 25, both.max() + np.ptp(both) / 25]
+    _scale(axes, "x", limits, "Observed", ",g")
+    _scale(axes, "y", limits, "Predicted", ",g")
+    axes.plot(limits, limits, color=_MUTED, ls=_DASHED, lw=1)
+    axes.plot(observed, predicted, "o", color=_BLUE, ms=5, mew=0, alpha=0.65)
     return Svg.of(figure)
 
 

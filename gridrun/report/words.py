@@ -65,19 +65,23 @@ def answer(found: Findings, metric: Metric) -> Answer:
         advice = "Nothing is recommended: only random genes finished, and they are a control."
     else:
         advice = _advice(found, metric)
-    details = [*added(found, metric), *evidence(found, metric)]
+    details = [*added(found, metric), *risk_groups(found), *evidence(found, metric)]
     claim = f"{expectation(estimate, metric)} Guessing gives {metric.show(found['chance'])}."
     return Answer(advice, claim, details, list(_cautions(found)))
 
 
 def _advice(found: Findings, metric: Metric) -> str:
     cell, covariates = found["recommendation"], listed(found["covariates"])
-    choice = f"{genes_of(cell, found)}, with the {cell['classifier']} classifier"
+    choice = f"{genes_of(cell, found)}, with the {cell['classifier']} {_method(found)}"
     if not beats_chance(found, metric):
         return f"No choice is shown to beat guessing. The likeliest is {choice}."
     if covariates and not genes_add(found, metric):
         return f"The genes are not shown to add to {covariates}. The best try is {choice}."
     return f"Use {choice}{covariates and f', beside {covariates}'}."
+
+
+def _method(found: Findings) -> str:
+    return "classifier" if found["classes"] else "model"
 
 
 def genes_add(found: Findings, metric: Metric) -> bool:
@@ -95,6 +99,20 @@ def added(found: Findings, metric: Metric) -> Iterator[str]:
             f"{value} (95% interval {low} to {high}), so they "
             f"{'add value' if genes_add(found, metric) else 'are not shown to add anything'}."
         )
+
+
+def risk_groups(found: Findings) -> Iterator[str]:
+    """How the two groups differ, for survival."""
+    if groups := found.get("risk_groups"):
+        ratio, test = groups["hazard_ratio"], groups["log_rank"]
+        start = f"The high-risk half has a hazard ratio of {ratio['value']:.3g}"
+        if test["p"] is None:
+            yield f"{start}. For its interval and a log-rank test, run with permutations=99."
+        else:
+            yield (
+                f"{start} (95% interval {ratio['low']:.3g} to {ratio['high']:.3g}; log-rank "
+                f"p = {test['p']:.2g} in {count(test['n_permutations'], 'permutation')})."
+            )
 
 
 def evidence(found: Findings, metric: Metric) -> list[str]:
@@ -120,7 +138,7 @@ def _controls(found: Findings, metric: Metric) -> Iterator[str]:
         scores = " and ".join(f"{show(controls[key]['score'])} with {names[key]}" for key in ran)
         own, n_folds = show(controls[ran[0]]["recommended_score"]), controls[ran[0]]["n_folds"]
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        yield f"On {where} the classifier scored {own} with the panel, {scores}."
+        yield f"On {where} the {_method(found)} scored {own} with the panel, {scores}."
     if rival := controls.get("recommended_procedure"):
         yield (
             f"The recommended procedure, which runs when no method is named, scored "

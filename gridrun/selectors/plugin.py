@@ -7,10 +7,13 @@ import numpy as np
 
 from gridrun.arrays import Indices, Vector
 from gridrun.core.errors import InputError
-from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone, takes_names
+from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone, takes_names, target
+from gridrun.core.outcome import Classes, Number, Outcome, Survival
 from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
 from gridrun.selectors.filters.anova import Anova
+from gridrun.selectors.filters.correlation import Correlation
+from gridrun.selectors.filters.survival import CoxScore
 
 _SIZE_PARAMETERS = ("k", "n_features_to_select")
 
@@ -28,7 +31,7 @@ def adapt(plugin: Any) -> Selector:
             if name in parameters:
                 return SizedEstimator(plugin=plugin, size_parameter=name)
         if "cv" in parameters:
-            return PooledEstimator(plugin=plugin, pool=Anova())
+            return PooledEstimator(plugin=plugin, pool=Association())
         return SubsetEstimator(plugin=plugin)
     if any(hasattr(step, "get_support") for step in _steps(plugin)):
         from sklearn.base import OneToOneFeatureMixin
@@ -40,6 +43,17 @@ def adapt(plugin: Any) -> Selector:
     if callable(plugin):
         return ScoreFunction(plugin=plugin)
     raise InputError(f"{plugin!r} is neither a score function nor a scikit-learn selector.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Association(Filter):
+    """The plainest test of each gene that the outcome has."""
+
+    outcomes = (Outcome,)
+
+    def score(self, train: Training) -> Vector:
+        tests = {Classes: Anova(), Survival: CoxScore(), Number: Correlation()}
+        return scores(train, tests[type(train.samples.outcome)])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -101,14 +115,14 @@ def _steps(estimator: Any) -> list[Any]:
 
 
 def _support(estimator: Any, train: Training) -> Indices:
-    """The genes that a selector keeps, best first by its own measure, or else by ANOVA."""
+    """The genes that a selector keeps, best first by its own measure, or else by `Association`."""
     try:
-        estimator.fit(train.X, train.y)
+        estimator.fit(train.X, target(train))
     except ValueError as error:
         if "meets the variance threshold" not in str(error):  # VarianceThreshold keeps nothing
             raise
         return np.empty(0, np.int64)
-    genes, merits = np.arange(train.n_genes), scores(train, Anova())
+    genes, merits = np.arange(train.n_genes), scores(train, Association())
     for step in _steps(estimator):
         if hasattr(step, "get_support"):
             own, kept = _merits(step), np.asarray(step.get_support())

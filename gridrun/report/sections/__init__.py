@@ -11,11 +11,13 @@ from gridrun.report.sections import (
     errors,
     evidence,
     genes,
+    numbers,
     samples,
+    survival,
 )
 from gridrun.report.subject import Subject
 
-_IN_ORDER = (covariates, genes, decision, evidence, choices, errors)
+_IN_ORDER = (covariates, genes, decision, survival, numbers, evidence, choices, errors)
 
 
 def sections(results: Results, found: Findings, aim: Aim) -> list[Section]:
