@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from gridrun.core.options import option_names, read_option, target_of
-from gridrun.core.outcome import Classes
+from gridrun.core.outcome import Classes, Number, Survival
+from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +54,12 @@ def planted(n_samples=60, n_genes=200, n_classes=2, n_informative=5, shift=2.0, 
     for gene in range(n_informative):
         X[y == gene % n_classes, n_genes - 1 - gene] += shift
     return Training.of(X, y, seed)
+
+
+def training(X, time=None, event=None, target=None, cohort=None, seed=0):
+    """From the keywords that `run` takes for survival or a number."""
+    outcome = Survival(np.column_stack([time, event])) if target is None else Number(target)
+    return Training(np.ascontiguousarray(X), Samples(outcome, cohort=cohort), seed)
 
 
 def planted_outcome(kind, n_samples=120, n_genes=200, n_informative=5, effect=1.0, seed=0):

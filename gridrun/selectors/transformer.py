@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from gridrun.arrays import Mask
 from gridrun.core.errors import InputError
 from gridrun.core.method import Count, check
 from gridrun.core.options import Spec, parameters_of, read_option, target_of
+from gridrun.core.outcome import Classes, Number, Outcome, Survival
+from gridrun.core.samples import Samples
 from gridrun.core.training import GeneNames, Training
 from gridrun.selectors.base import Filter, Selector, scores, select
 from gridrun.selectors.registry import as_selector
+
+_AS_FLOATS = {"dtype": float, "order": "C", "force_writeable": True}
 
 
 class SelectorTransformer(SelectorMixin, BaseEstimator):
@@ -43,19 +47,22 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         """Rows with the same value in `groups` stay together in any inner split."""
         check("k", self.k, Count)
         selector = self.as_selector()
-        values, labels = validate_data(self, X, y, dtype=float, order="C", force_writeable=True)
-        check_classification_targets(labels)
+        if y is not None and getattr(np.asarray(y).dtype, "names", None):
+            values = validate_data(self, X, **_AS_FLOATS)
+            check_consistent_length(values, y)
+        else:
+            values, y = validate_data(self, X, y, **_AS_FLOATS)
+        outcome = _as_outcome(np.asarray(y), selector)
+        if not selector.takes(type(outcome)):
+            raise InputError(f"{self.option} does not take {outcome.noun}.")
         if any(part.needs_non_negative for part in selector.components()):
             check_non_negative(values, type(self).__name__)
-        classes, codes = np.unique(labels, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("Selecting genes takes two classes or more, and y has one class.")
         limit = min(part.max_samples for part in selector.components())
-        if len(codes) > limit:
+        if len(values) > limit:
             raise InputError(f"{self.option} takes at most {limit:,} samples.")
 
         group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        train = Training.of(values, codes, self._seed(), group_codes)
+        train = Training(values, Samples(outcome, group_codes), self._seed())
         if (names := getattr(self, "feature_names_in_", None)) is not None:
             train = replace(train, names=GeneNames(names, names))
         self.selected_ = select(selector, train, min(self.k, values.shape[1]))
@@ -78,6 +85,22 @@ class SelectorTransformer(SelectorMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         tags.input_tags.positive_only = getattr(target_of(self.spec), "needs_non_negative", False)
         return tags
+
+
+def _as_outcome(y: np.ndarray, selector: Selector) -> Outcome:
+    """Records are scikit-survival's. Whole numbers are classes, if the selector takes those."""
+    if y.dtype.names:
+        event, time = y.dtype.names
+        return Survival(check_array(np.column_stack([y[time], y[event]]), dtype=float))
+    if selector.takes(Number) and (
+        type_of_target(y) == "continuous" or not selector.takes(Classes)
+    ):
+        return Number(y.astype(float))
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("Selecting genes takes two classes or more, and y has one class.")
+    return Classes(codes)
 
 
 def transformer_class(class_name: str, option: str) -> type:

@@ -8,23 +8,27 @@ from typing import Any
 
 from gridrun.analysis.results import Cube, Results
 from gridrun.core.errors import InputError, command_on
+from gridrun.core.outcome import Survival
 from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.plan import Plan
-from gridrun.grid.sandbox import reason
+from gridrun.grid.sandbox import Sandbox, reason
 from gridrun.store.cube import read_attrs
 from gridrun.workflow.controls import Controls, RunGrid
+from gridrun.workflow.log_rank import shuffled_log_ranks
 
 log = logging.getLogger(__name__)
 
 
-def write(plan: Plan, output: Path, run_grid: RunGrid, permutations: int, nested: bool) -> str:
+def write(
+    plan: Plan, output: Path, run_grid: RunGrid, sandbox: Sandbox, permutations: int, nested: bool
+) -> str:
     """Write the answer's files beside the cube, and return the answer in words."""
     from gridrun.report.writing import write_report  # loads matplotlib
 
     try:
         cube, own = Cube(output), grid_id(plan)
         check_own(output, cube.root.attrs, own)
-        run_controls = partial(_controls, plan, run_grid, permutations, nested)
+        run_controls = partial(_controls, plan, run_grid, sandbox, permutations, nested)
         controls = {name: run_controls(cube.results(name)) for name in cube.names}
         check_own(output, read_attrs(output), own)  # the controls may have taken hours
         return write_report(output, controls)
@@ -35,7 +39,12 @@ def write(plan: Plan, output: Path, run_grid: RunGrid, permutations: int, nested
 
 
 def _controls(
-    plan: Plan, run_grid: RunGrid, permutations: int, nested: bool, results: Results
+    plan: Plan,
+    run_grid: RunGrid,
+    sandbox: Sandbox,
+    permutations: int,
+    nested: bool,
+    results: Results,
 ) -> dict[str, Any]:
     if not results.complete.any():
         return {}
@@ -45,6 +54,9 @@ def _controls(
     if not results.is_control[results.best]:
         checks["The controls"] = controls.baselines
         checks["The recommended procedure"] = controls.recommended_procedure
+    if plan.grid.outcome is Survival:
+        log_rank = partial(shuffled_log_ranks, plan, results, sandbox, permutations)
+        checks["The log-rank test"] = log_rank
     if permutations:
         checks["The permutation test"] = partial(controls.permutation_test, permutations)
     if nested:

@@ -165,7 +165,8 @@ def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True
         compute(further, nearby, progress and slow)
         return further
 
-    return answer.write(plan, output, run_grid, settings.permutations, settings.nested)
+    sandbox = new_sandbox(settings)
+    return answer.write(plan, output, run_grid, sandbox, settings.permutations, settings.nested)
 
 
 def new_sandbox(settings: Settings) -> Sandbox:
