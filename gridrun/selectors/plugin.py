@@ -7,7 +7,14 @@ import numpy as np
 
 from gridrun.arrays import Indices, Vector
 from gridrun.core.errors import InputError
-from gridrun.core.estimators import Plugin, by_position, seeded_call, seeded_clone, takes_names, target
+from gridrun.core.estimators import (
+    Plugin,
+    by_position,
+    seeded_call,
+    seeded_clone,
+    takes_names,
+    target,
+)
 from gridrun.core.outcome import Classes, Number, Outcome, Survival
 from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
