@@ -18,8 +18,8 @@ def some(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
-def pasteable(name: str, value: str | list[str]) -> str:
-    """An option of the data set, quoted for Hydra and then for a shell."""
+def pasteable(name: str, value: str | list[str], group: str = "dataset") -> str:
+    """A parameter and its value, quoted for Hydra and then for a shell."""
 
     def quoted(text: str) -> str:
         if re.fullmatch(r"(?!(true|false|null|nan|inf)$)[a-z][\w.:-]*", text, re.I | re.ASCII):
@@ -28,15 +28,15 @@ def pasteable(name: str, value: str | list[str]) -> str:
         return f"'{text}'"
 
     shown = quoted(value) if isinstance(value, str) else f"[{','.join(map(quoted, value))}]"
-    argument = f"dataset.{name}={shown}"
+    argument = f"{group}.{name}={shown}"
     is_safe = "'" in argument and not set('"$`\\!').intersection(argument)
     return f'"{argument}"' if is_safe else shlex.quote(argument)
 
 
-def one_of(name: str, choices: Iterable[str]) -> str:
-    """The advice to set an option of the data set to one of some names."""
+def one_of(name: str, choices: Iterable[str], group: str = "dataset") -> str:
+    """The advice to set a parameter to one of some names."""
     names = list(choices)
-    return f"Set dataset.{name} to one of {some(names)}, as in {pasteable(name, names[0])}"
+    return f"Set {group}.{name} to one of {some(names)}, as in {pasteable(name, names[0], group)}"
 
 
 def command_on(name: str, folder: Path) -> str:

@@ -47,7 +47,7 @@ class Collapse(NamedTuple):
         """Whether these are the names of probes, and not of the genes already."""
         sides = (self.gene_of, dict.fromkeys(self.gene_of.values()))
         probes, genes = (np.count_nonzero(match_genes(side, names)[0] >= 0) for side in sides)
-        return probes >= genes
+        return bool(probes >= genes)
 
     def variables(self) -> dict[str, xr.Variable]:
         """As the cube and `gridrun.load` hold it."""

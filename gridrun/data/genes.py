@@ -98,7 +98,7 @@ def _respelt(
 
 
 def _merged(names: dict[str, list[str]], simplify: Callable[[str], str]) -> dict[str, list[str]]:
-    merged = defaultdict(list)
+    merged: defaultdict[str, list[str]] = defaultdict(list)
     for key, own in names.items():
         merged[simplify(key)] += own
     return merged

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gridrun.arrays import Indices
-from gridrun.core.errors import InputError, some, unknown
+from gridrun.core.errors import InputError, one_of, unknown
 from gridrun.core.outcome import Outcome
 from gridrun.core.training import GeneNames, Training
 from gridrun.data import formats
@@ -94,7 +94,7 @@ def _read(file: Path, gene_set: str | None) -> list[str]:
     if is_gmt:
         sets = {cells[0]: list(filter(None, cells[2:])) for cells in rows}
         if gene_set is None and len(sets) > 1:
-            raise InputError(f"Set selector.gene_set to one of its sets: {some(sets)}.")
+            raise InputError(f"It has several sets. {one_of('gene_set', sets, 'selector')}")
         if gene_set is not None and gene_set not in sets:
             raise unknown("gene set", gene_set, sets)
         return sets[gene_set or rows[0][0]]

@@ -70,7 +70,7 @@ def test_no_message_puts_a_name_into_a_hint_unquoted():
     chosen_by_gridrun = r"_MARK_NAMES|NORMAL_TISSUE"
     raw = re.compile(
         rf"dataset\.\w+=\S*\{{(?!{chosen_by_gridrun})|gridrun (status|report|panel|predict) \{{"
-        r"|[Ss]et (dataset\.)?\w+ to one of(?!.*\{pasteable\})|dataset\.\w+ to \w+ or \w+"
+        r"|[Ss]et \S+ to one of(?!.*\{pasteable\})|dataset\.\w+ to \w+ or \w+"
     )
     assert [(place, text) for place, text in messages() if raw.search(text)] == []
 

@@ -36,7 +36,7 @@ def test_a_file_gives_its_names(tmp_path, name, text):
 def test_one_of_several_sets_must_be_named(tmp_path):
     (path := tmp_path / "a.gmt").write_text("A\t\tG1\tG2\nB\tna\tG3\n")
     assert Signature(genes=path, gene_set="B").genes == ("G3",)
-    with pytest.raises(InputError, match="gene_set to one of its sets: A, B"):
+    with pytest.raises(InputError, match="gene_set to one of A, B"):
         Signature(genes=path)
 
 

@@ -67,7 +67,7 @@ def read(path: Path, reading: Reading, read_file: Callable[[Path, Reading], Tabl
             if part.expression.shape[0] != 1:
                 raise InputError(
                     "It is not one sample's file. Move it, or set dataset.path to one table, or "
-                    "to a pattern such as 'folder/*.counts.txt'."
+                    "to a pattern as in 'dataset.path=folder/*.counts.txt'"
                 )
             if not row:
                 check_size(len(files) * part.expression.size)
@@ -97,7 +97,7 @@ def _sample_files(path: Path, sheets: Iterable[Path]) -> tuple[list[Path], list[
     if rivals:
         raise InputError(
             f"It holds files of several kinds, such as {best[0].name} and {rivals[0][0].name}. Set "
-            "dataset.path to one table, or to a pattern such as 'folder/*.counts.txt'."
+            "dataset.path to one table, or to a pattern as in 'dataset.path=folder/*.counts.txt'"
         )
     others = [] if extension(best[0]) == ".mtx" else set(tables).difference(best)
     return best, sorted({file.name for file in others})

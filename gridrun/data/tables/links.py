@@ -126,7 +126,7 @@ def find_link(table: Table, options: list[Fields]) -> Link | None:
             sources[name] = values
     if not sources:
         raise InputError("A sheet is joined by sample id, and the expression table has no ids.")
-    links, best = [], None
+    links: list[Link] = []
     for way in (*_WHOLE, *_PARTIAL):
         links += filter(_is_plausible, _links(way, sources, options))
         best = max(_strongest(links), key=_rank, default=None)
