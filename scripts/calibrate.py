@@ -28,7 +28,6 @@ from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.simulated import simulated
-from gridrun.metrics.base import as_metric
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
@@ -235,14 +234,14 @@ def show_header(*cells):
     print(f"\n| {' | '.join(cells)} |\n|{'---|' * len(cells)}")
 
 
-def simulated_table(header, designs, row, first_seed, n_studies, metric):
+def simulated_table(header, designs, row, first_seed, n_studies, metric, n_genes):
     show_header(*header)
     passed = True
     for number, design in enumerate(designs):
-        if design.cv.get("cv") != "loo" or as_metric(metric).needs != "score":
-            start = first_seed + number * 10**4
-            cells, holds = row(design, range(start, start + n_studies), metric)
-            passed &= show(design.name, *cells, holds=holds)
+        start = first_seed + number * 10**4
+        sized = design._replace(population={"n_genes": n_genes} | design.population)
+        cells, holds = row(sized, range(start, start + n_studies), metric)
+        passed &= show(design.name, *cells, holds=holds)
     return passed
 
 
@@ -267,7 +266,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cohorts", help="the folder of the real cohorts")
     parser.add_argument("--studies", type=int, default=200, help="for each row")
-    parser.add_argument("--metric", help="with auc, the designs that leave one out are skipped")
+    parser.add_argument("--metric", help="by default balanced_accuracy")
+    parser.add_argument("--genes", type=int, default=2000, help="in a simulated study")
     flags = parser.parse_args()
     common = flags.studies, flags.metric
     noise = ["Noise", "Chance", "Best cell", "Headline ± SE", '"Use"']
@@ -276,8 +276,8 @@ def main():
         verdicts = [real_table(half, flags.cohorts, *common) for half in HALVES]
     else:
         verdicts = [
-            simulated_table(noise, NOISE, noise_row, 0, *common),
-            simulated_table(signal, SIGNAL, signal_row, 2 * 10**6, *common),
+            simulated_table(noise, NOISE, noise_row, 0, *common, flags.genes),
+            simulated_table(signal, SIGNAL, signal_row, 2 * 10**6, *common, flags.genes),
         ]
     return 0 if all(verdicts) else 1
 

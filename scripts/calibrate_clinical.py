@@ -24,7 +24,7 @@ from gridrun.data.tables.frames import texts_of
 from gridrun.model import fit_panel, predict
 from scripts.calibrate import analysed, show, show_header
 
-N_GENES, N_FRESH = 300, 2000
+N_GENES, N_FRESH = 200, 2000
 CLINICAL = ["age", "stage"]
 GRID = {"selector": ["anova", "relieff"], "k": [5, 20], "classifier": ["svm", "gnb", "knn"]}
 # The name, the study's size, the genes' own effect, and the grid
