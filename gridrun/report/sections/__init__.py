@@ -11,13 +11,14 @@ from gridrun.report.sections import (
     errors,
     evidence,
     genes,
+    learning,
     numbers,
     samples,
     survival,
 )
 from gridrun.report.subject import Subject
 
-_IN_ORDER = (covariates, genes, decision, survival, numbers, evidence, choices, errors)
+_IN_ORDER = (covariates, genes, decision, survival, numbers, evidence, learning, choices, errors)
 
 
 def sections(results: Results, found: Findings, aim: Aim) -> list[Section]:
