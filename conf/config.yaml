@@ -21,5 +21,6 @@ cache: results/.cache
 report: true
 permutations: 0
 nested: false
+learning_curve: false
 timeout: null
 dry_run: false

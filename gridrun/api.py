@@ -65,6 +65,7 @@ def run(
     report: bool = True,
     permutations: int = 0,
     nested: bool = False,
+    learning_curve: bool = False,
     timeout: float | None = None,
 ) -> xr.Dataset:
     """Run a grid. `dataset` and the three methods each take one option, a list or a dict by label.
@@ -93,7 +94,7 @@ def run(
         specificity, sensitivity: With two classes, what the model's cut-off is to reach.
         prevalence: The share of the positive class at which to give predictive values.
         output, cache: The folders for this run's results, and for cells that later runs reuse.
-        report, permutations, nested: The report, and the controls that go into it.
+        report, permutations, nested, learning_curve: The report, and the controls that go into it.
         timeout: Seconds that one call of a plug-in may take.
 
     Returns:
@@ -133,6 +134,7 @@ def run(
         report=report,
         permutations=permutations,
         nested=nested,
+        learning_curve=learning_curve,
         timeout=timeout,
     )
     with runner.announcing_compilation():

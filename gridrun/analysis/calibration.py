@@ -36,6 +36,11 @@ class Calibration(NamedTuple):
                 return cls(level - slope * centre / spread, slope / spread)
         return cls(logit(is_positive.mean()), 0.0)
 
+    def sharpened(self, held_out: float, prevalence: float) -> Self:
+        """For a model that also trains on the share `held_out`, and so has stronger evidence."""
+        gain, prior = 1 / np.sqrt(1 - held_out), logit(prevalence)
+        return type(self)(prior + gain * (self.intercept - prior), gain * self.slope)
+
     def probability(self, margin: Vector) -> Vector:
         return expit(self.intercept + self.slope * margin)
 

@@ -17,11 +17,13 @@ from gridrun.analysis.calibration import (
     sensitivities,
 )
 from gridrun.analysis.choice import chosen_number
+from gridrun.analysis.kept import kept_controls
 from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.folds import stratified_folds
+from gridrun.covariates.adjustment import INNER_FOLDS
 from gridrun.covariates.joint import floor_of
 from gridrun.data.description import likely_positive
 from gridrun.metrics.auc import Auc
@@ -53,11 +55,29 @@ def decision(
     prevalence: for the predictive values; by default the run's, or else that of the samples.
     """
     results = results_of(source, dataset, metric)
-    number = chosen_number(results, configuration)
-    if why := obstacle(results, number):
-        raise InputError(why)
     asked = Aim(specificity=specificity, sensitivity=sensitivity, prevalence=prevalence)
-    return Decision(results, number, aim_of(results.attrs, asked.given))
+    controls = kept_controls(results.root.encoding["source"], results.attrs).get(results.name, {})
+    aim = aim_of(results.attrs, asked.given)
+    if isinstance(
+        found := decide(results, chosen_number(results, configuration), aim, controls), str
+    ):
+        raise InputError(found)
+    return found
+
+
+def decide(results: Results, number: int, aim: Aim, controls: dict[str, Any]) -> "Decision | str":
+    """A configuration's decision, or why it has none."""
+    if why := obstacle(results, number):
+        return why
+    if results.training_rows.all():
+        return Decision(results, number, aim)
+    kept = controls.get("training_scores", {})
+    if kept.get("against") == results.configuration(number):
+        return Decision(results, number, aim, np.array(kept["scores"]))
+    return (
+        "Cut-offs for a second cohort are learnt on the first, for the recommendation: repeat the "
+        f"run with report=true and metric={results.metric.name}."
+    )
 
 
 def aim_of(attrs: dict[Any, Any], asked: dict[str, Any]) -> Aim:
@@ -74,7 +94,9 @@ def positive_class(results: Results) -> int:
 
 def first_scores(results: Results, number: int) -> tuple[Indices, np.ndarray]:
     """The first repeats' `test_fold`, and a configuration's scores in them."""
-    return results.test_fold[:_MOST_REPEATS], results.out_of_fold("score", number)[:_MOST_REPEATS]
+    return results.test_fold[:_MOST_REPEATS], results.out_of_fold("score", number)[
+        :_MOST_REPEATS
+    ].copy()
 
 
 def obstacle(results: Results, number: int) -> str:
@@ -107,23 +129,31 @@ def _parts(results: Results, folds: Indices) -> Iterator[Mask]:
 class Decision:
     """Each fold's cut-offs and calibration are learnt on the other folds' out-of-fold scores.
 
+    A second cohort's are learnt on `training_scores`, so that any shift between the two shows.
     `is_positive`, `probability` and each of `calls` have an entry for each test of a sample.
     """
 
-    def __init__(self, results: Results, number: int, aim: Aim) -> None:
+    def __init__(
+        self, results: Results, number: int, aim: Aim, training_scores: Matrix | None = None
+    ) -> None:
         positive, (test_fold, scores) = positive_class(results), first_scores(results, number)
         self._results, self._tested = results, (tested := test_fold >= 0)
         self._truth = truth = results.y == positive
-        self._margins = margins(scores, positive, floor_of(scores[tested]))
-        self.positive = results.classes[positive]
+        known, is_external = tested.copy(), training_scores is not None
+        if training_scores is not None:
+            scores[0, results.training_rows], known[:] = training_scores, True
+        self._margins = margins(scores, positive, floor_of(scores[known]))
+        self.positive, self.aim = results.classes[positive], aim
         self.targets = _USUAL_TARGETS | aim.targets
 
         probability = np.zeros(tested.shape)
         calls = {rate: np.zeros(tested.shape, bool) for rate in self.targets}
         for repeat, (folds, margin) in enumerate(zip(test_fold, self._margins, strict=True)):
-            for part in _parts(results, folds):
-                others = margin[(folds >= 0) & ~part], truth[(folds >= 0) & ~part]
-                probability[repeat, part] = Calibration.of(*others).probability(margin[part])
+            for part in [folds >= 0] if is_external else _parts(results, folds):
+                others = margin[known[repeat] & ~part], truth[known[repeat] & ~part]
+                held_out = is_external / INNER_FOLDS
+                calibration = Calibration.of(*others).sharpened(held_out, others[1].mean())
+                probability[repeat, part] = calibration.probability(margin[part])
                 for rate, target in self.targets.items():
                     calls[rate][repeat, part] = margin[part] > cut_off(*others, rate, target)
         calls = {OWN: results.out_of_fold("predicted", number)[: len(tested)] == positive} | calls

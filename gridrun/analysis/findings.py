@@ -1,7 +1,5 @@
 """One data set's answer, as `summary.json` holds it."""
 
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,21 +7,18 @@ import numpy as np
 from gridrun.analysis.cautions import cautions, confounders, tested_units
 from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
 from gridrun.analysis.covariates import added_value
-from gridrun.analysis.decisions import Decision, obstacle
+from gridrun.analysis.decisions import Decision
 from gridrun.analysis.results import Results
 from gridrun.analysis.survival import compared_groups
-from gridrun.core.aim import Aim
 from gridrun.core.outcome import Survival
 from gridrun.preprocess.auto import as_typed
 from gridrun.store.cells import Status
-from gridrun.store.cube import output_of
 
 Findings = dict[str, Any]
-SUMMARY = "summary.json"
 _MOST_RANKED = 300_000  # predictions
 
 
-def findings(results: Results, controls: dict[str, Any], aim: Aim | None = None) -> Findings:
+def findings(results: Results, controls: dict[str, Any], decision: Decision | str = "") -> Findings:
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
     number = shown_number(results)
     auto = results.data.attrs["auto"]
@@ -61,8 +56,8 @@ def findings(results: Results, controls: dict[str, Any], aim: Aim | None = None)
     if results.samples.covariates is not None:
         added = added_value(results)
         found["added_value"] = added._asdict() | {"covariates": added.covariates._asdict()}
-    if not obstacle(results, number):
-        found["decision"] = Decision(results, number, aim or Aim()).summary() | _auc(results, found)
+    if isinstance(decision, Decision):
+        found["decision"] = decision.summary() | _auc(results, found)
     if isinstance(results.outcome, Survival):
         found["risk_groups"] = compared_groups(results, number, controls.get("log_ranks", []))
     if not results.is_control[results.best]:
@@ -74,14 +69,6 @@ def findings(results: Results, controls: dict[str, Any], aim: Aim | None = None)
             "ties": [_cell(tie, results) for tie in advice.ties],
         }
     return found
-
-
-def last_report(output: str | Path) -> dict[str, Any]:
-    """The summary that was last written there, with its metric and aim. Empty if there is none."""
-    try:
-        return json.loads((output_of(output) / SUMMARY).read_bytes())
-    except (OSError, ValueError):
-        return {}
 
 
 def _auc(results: Results, found: Findings) -> dict[str, Any]:

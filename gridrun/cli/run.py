@@ -27,7 +27,8 @@ from gridrun.store.cube import read_attrs
 from gridrun.workflow import runner
 from gridrun.workflow.submission import Submission, submit, waiting
 
-_PLAIN_KEYS = ("output", "cache", "report", "permutations", "nested", "timeout", "dry_run")
+_SETTINGS = ("report", "permutations", "nested", "learning_curve", "timeout")
+_PLAIN_KEYS = ("output", "cache", *_SETTINGS, "dry_run")
 
 
 def main(argv: list[str]) -> int:
@@ -60,7 +61,7 @@ def main(argv: list[str]) -> int:
         cluster=instantiate(how["cluster"]),
         output=Path(str(how["output"])).expanduser() if how["output"] else None,
         cache=Path(how["cache"]).expanduser(),
-        **{key: how[key] for key in ("report", "permutations", "nested", "timeout")},
+        **{key: how[key] for key in _SETTINGS},
         command=shlex.join(["gridrun", *argv]),
     )
     with runner.announcing_compilation():

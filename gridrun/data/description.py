@@ -91,5 +91,6 @@ def _median(numbers: np.ndarray) -> str:
     if not len(numbers) or not np.isfinite(numbers).all():
         return "–"
     quartiles = np.quantile(numbers, [0.25, 0.5, 0.75])
-    low, middle, high = (f"{q:,.0f}" if abs(q) >= 100 else f"{q:.3g}" for q in quartiles)
+    decimals = max(0, 2 - int(np.floor(np.log10(abs(quartiles).max() or 1))))
+    low, middle, high = (f"{q:,.{decimals}f}" for q in quartiles)
     return f"{middle} ({low} to {high})"

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logit
 
 from gridrun.analysis.calibration import Calibration, cut_off, margins
 from gridrun.analysis.decisions import first_scores, obstacle, positive_class
@@ -55,10 +54,7 @@ def fit_rule(
     if is_positive.all() or not is_positive.any():
         return None
     margin = margins(scores[known], positive, floor := floor_of(scores[known]))
-    intercept, slope = Calibration.of(margin, is_positive, known.sum() / known.any(axis=0).sum())
-    # The model trains on more samples than the folds did, so its evidence is stronger.
-    gain, prior = 1 / np.sqrt(1 - held_out), logit(is_positive.mean())
+    calibration = Calibration.of(margin, is_positive, known.sum() / known.any(axis=0).sum())
+    calibration = calibration.sharpened(held_out, is_positive.mean())
     cuts = (cut_off(margin, is_positive, *target) for target in aim.targets.items())
-    return Rule(
-        positive, floor, prior + gain * (intercept - prior), gain * slope, next(cuts, np.nan)
-    )
+    return Rule(positive, floor, *calibration, next(cuts, np.nan))

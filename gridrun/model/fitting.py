@@ -12,7 +12,8 @@ from gridrun.analysis import estimate, recommend
 from gridrun.analysis.cautions import cautions
 from gridrun.analysis.decisions import aim_of
 from gridrun.analysis.expression import standardised
-from gridrun.analysis.findings import last_report, shown_number
+from gridrun.analysis.findings import shown_number
+from gridrun.analysis.kept import last_report
 from gridrun.analysis.results import Cube
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix

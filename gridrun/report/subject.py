@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.analysis.decisions import Decision
 from gridrun.analysis.findings import Findings
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Matrix
-from gridrun.core.aim import Aim
 
 
 class Subject:
     """The recommended configuration, or the best where none is recommended, among the others."""
 
-    def __init__(self, results: Results, found: Findings, aim: Aim) -> None:
-        self.results, self.found, self.aim, self.metric = results, found, aim, results.metric
+    def __init__(self, results: Results, found: Findings, decision: Decision | str) -> None:
+        self.results, self.found, self.metric = results, found, results.metric
+        self.decision = decision  # or why there is none
         self.number = number = results.number(found["recommendation"] or found["best_cell"])
         self.configuration = results.configuration(number)
         self.arm, self.size, self.classifier = results.position(number)

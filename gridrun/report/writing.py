@@ -10,12 +10,13 @@ import jinja2
 import pandas as pd
 
 from gridrun.analysis.comparisons import Axis, mean_scores
-from gridrun.analysis.decisions import aim_of
-from gridrun.analysis.findings import SUMMARY, Findings, findings
+from gridrun.analysis.controls import for_metric
+from gridrun.analysis.decisions import aim_of, decide
+from gridrun.analysis.findings import Findings, findings, shown_number
+from gridrun.analysis.kept import CONTROLS, SUMMARY, identity, kept_controls
 from gridrun.analysis.results import Cube
 from gridrun.core.errors import unknown
 from gridrun.metrics.base import Metric
-from gridrun.metrics.labels import DEFAULT
 from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
 from gridrun.report.checklist import checklist
@@ -24,7 +25,7 @@ from gridrun.report.files import replace_files
 from gridrun.report.sections import sections
 from gridrun.report.study_sections import comparison, overview
 
-REPORT, CONTROLS = "report.html", "controls.json"
+REPORT = "report.html"
 _AXES: tuple[Axis, ...] = ("selector", "classifier")
 _FORMATS = ["svg", "pdf", "png"]
 _MOST_DRAWN = 20  # data sets, whose figures take about a second each
@@ -61,18 +62,16 @@ def write_report(
         drawn = cube.names
     output, attrs = cube.output, cube.root.attrs
     aim = aim_of(attrs, asked)
-    identity = {key: attrs[key] for key in ("created", "data_hashes")}
-    controls = shown = _kept_controls(output, identity) if controls is None else _plain(controls)
-    if cube.metric.name != attrs["config"].get("metric", DEFAULT.name):
-        problem = f"The controls were run for another metric: repeat the run with metric={metric}."
-        shown = {name: {"problems": [problem]} for name in controls if controls[name]}
+    controls = kept_controls(output, attrs) if controls is None else _plain(controls)
     chapters, scores = [], {axis: list[pd.DataFrame]() for axis in _AXES}
     for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
         results = cube.results(name)
-        found = findings(results, shown.get(name, {}), aim)
+        own, shown = controls.get(name, {}), shown_number(results)
+        decision = "" if shown is None else decide(results, shown, aim, own)
+        found = findings(results, for_metric(own, results), decision)
         slug = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]  # safe in a file's name
         prefix = f"{number}_{slug}_" if len(cube.names) > 1 else ""
-        parts = sections(results, found, aim)
+        parts = sections(results, found, decision)
         chapters.append(Chapter(name, prefix, found, parts if name in drawn else _tables(parts)))
         for axis in _AXES:
             scores[axis].append(mean_scores([results], axis))
@@ -85,7 +84,7 @@ def write_report(
     files = _page_files(attrs, cube.metric, chapters, across, formats)
     files[SUMMARY] = _json(summary | {"metric": cube.metric.name, "datasets": by_dataset})
     if controls:
-        files[CONTROLS] = _json({"cube": identity, "datasets": controls})
+        files[CONTROLS] = _json({"cube": identity(attrs), "datasets": controls})
     Cube(cube.root)  # raises if another run has replaced the cube meanwhile
     replace_files(output, files)
     return f"{words.in_terminal(by_dataset, cube.metric)}\n\nReport: {output / REPORT}"
@@ -155,14 +154,6 @@ def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[st
     for shown in (exhibit for section in parts for exhibit in section.exhibits):
         files |= shown.files(prefix) if isinstance(shown, Listing) else shown.files(prefix, formats)
     return files
-
-
-def _kept_controls(output: Path, identity: dict[str, Any]) -> dict[str, Any]:
-    try:
-        kept = json.loads((output / CONTROLS).read_bytes())
-        return kept["datasets"] if kept["cube"] == identity else {}
-    except (OSError, ValueError, KeyError):
-        return {}
 
 
 def _plain(value: Any) -> Any:

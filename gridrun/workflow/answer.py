@@ -14,13 +14,20 @@ from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox, reason
 from gridrun.store.cube import read_attrs
 from gridrun.workflow.controls import Controls, RunGrid
+from gridrun.workflow.learning import learning_curve
 from gridrun.workflow.log_rank import shuffled_log_ranks
 
 log = logging.getLogger(__name__)
 
 
 def write(
-    plan: Plan, output: Path, run_grid: RunGrid, sandbox: Sandbox, permutations: int, nested: bool
+    plan: Plan,
+    output: Path,
+    run_grid: RunGrid,
+    sandbox: Sandbox,
+    permutations: int,
+    nested: bool,
+    curve: bool,
 ) -> str:
     """Write the answer's files beside the cube, and return the answer in words."""
     from gridrun.report.writing import write_report  # loads matplotlib
@@ -28,7 +35,7 @@ def write(
     try:
         cube, own = Cube(output), grid_id(plan)
         check_own(output, cube.root.attrs, own)
-        run_controls = partial(_controls, plan, run_grid, sandbox, permutations, nested)
+        run_controls = partial(_controls, plan, run_grid, sandbox, permutations, nested, curve)
         controls = {name: run_controls(cube.results(name)) for name in cube.names}
         check_own(output, read_attrs(output), own)  # the controls may have taken hours
         return write_report(output, controls)
@@ -44,6 +51,7 @@ def _controls(
     sandbox: Sandbox,
     permutations: int,
     nested: bool,
+    curve: bool,
     results: Results,
 ) -> dict[str, Any]:
     if not results.complete.any():
@@ -54,9 +62,13 @@ def _controls(
     if not results.is_control[results.best]:
         checks["The controls"] = controls.baselines
         checks["The recommended procedure"] = controls.recommended_procedure
+        checks["The genes alone"] = controls.genes_alone
+        checks["The training cohort’s cut-offs"] = controls.training_scores
     if plan.grid.outcome is Survival:
         log_rank = partial(shuffled_log_ranks, plan, results, sandbox, permutations)
         checks["The log-rank test"] = log_rank
+    if curve:
+        checks["The learning curve"] = partial(learning_curve, controls)
     if permutations:
         checks["The permutation test"] = partial(controls.permutation_test, permutations)
     if nested:

@@ -5,16 +5,16 @@ Each returns plain values, which are kept beside the cube so that a later report
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from gridrun.analysis.bootstrap import TIE, bias_corrected
-from gridrun.analysis.choice import chosen_number, recommend
-from gridrun.analysis.comparisons import corrected_share
+from gridrun.analysis.choice import recommend
+from gridrun.analysis.controls import by_each_metric
 from gridrun.analysis.results import Results
-from gridrun.analysis.statistics import corrected_t_test
 from gridrun.arrays import Indices, Vector
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
@@ -25,6 +25,7 @@ from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Stratified, make_folds
+from gridrun.metrics.auc import Auc
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import AllGenes, Selector
 from gridrun.selectors.filters.random import RandomGenes
@@ -49,9 +50,8 @@ class Controls:
 
     def baselines(self) -> dict[str, Any]:
         """The recommended classifier on all genes and on random ones."""
-        grid, chosen = self.grid, recommend(self.results)
-        steps = chosen.configuration.get("preprocess", next(iter(grid.preprocess)))
-        classifier, n_genes = chosen.configuration["classifier"], max(1, round(chosen.n_genes))
+        steps, _, _, classifier = self._recommendation()
+        n_genes = max(1, round(recommend(self.results).n_genes))
         table = self.study.dataset.expression
         if n_genes == table.shape[1]:
             return {}
@@ -59,9 +59,7 @@ class Controls:
         # A classifier copies its genes several times, and its time can grow with their square.
         if costly := table.size > _LARGE and table.shape[1] not in self.results.n_genes:
             del selectors["all_genes"]
-        found = self._rivals(
-            grid.preprocess[steps], selectors, n_genes, grid.classifiers[classifier]
-        )
+        found = self._rivals(steps, selectors, n_genes, classifier)
         if costly:
             found["problems"].append(
                 "The control with all genes was left out: on a table this large, it can take far "
@@ -80,15 +78,59 @@ class Controls:
         n_genes = panel_sizes([len(self.study.dataset.genes)])[-1]
         return self._rivals(as_pipeline("auto"), selectors, n_genes, as_classifier(classifier))
 
+    def genes_alone(self) -> dict[str, Any]:
+        """The recommendation without the covariates, where there are any."""
+        if not self.study.dataset.covariates:
+            return {}
+        steps, selector, size, classifier = self._recommendation()
+        return self._rivals(steps, {"genes_alone": selector}, size, classifier, covariates=())
+
+    def training_scores(self) -> dict[str, Any]:
+        """Out-of-fold scores of the training rows, for the cut-offs that a second cohort tests."""
+        results, rows = self.results, self.results.training_rows
+        if rows.all() or len(results.classes) != 2:
+            return {}
+        steps, selector, size, classifier = self._recommendation()
+        further = replace(
+            self.grid,
+            datasets={self.study.label: _without(self.study.dataset, np.flatnonzero(~rows), 0)},
+            preprocess={"control": steps},
+            selectors={"control": selector},
+            sizes=Sizes("k", (size,)),
+            classifiers={"of the control": classifier},
+            cv=Stratified(folds=_INNER_FOLDS),
+        )
+        (block,) = self.run_grid(further, False).blocks
+        scores = block.predictions(Auc(), 0)[0, 0]
+        found = {"against": recommend(results).configuration, "scores": scores.tolist()}
+        return {"training_scores": found} if np.isfinite(scores).all() else {}
+
+    def _recommendation(self) -> tuple[Pipeline, Selector, int, Classifier]:
+        grid, chosen = self.grid, recommend(self.results).configuration
+        steps = grid.preprocess[chosen.get("preprocess", next(iter(grid.preprocess)))]
+        sizes = grid.sizes._replace(values=(chosen[grid.sizes.axis],))
+        (size,) = sizes.counts(len(self.study.dataset.genes))
+        return (
+            steps,
+            grid.selectors[chosen["selector"]],
+            size,
+            grid.classifiers[chosen["classifier"]],
+        )
+
     def _rivals(
-        self, steps: Pipeline, selectors: dict[str, Selector], n_genes: int, classifier: Classifier
+        self,
+        steps: Pipeline,
+        selectors: dict[str, Selector],
+        n_genes: int,
+        classifier: Classifier,
+        **changes: Any,
     ) -> dict[str, Any]:
         """Each selector's score beside the recommendation's, on the first repeats."""
-        grid, results, trials = self.grid, self.results, self.trials
+        grid, dataset = self.grid, self.study.dataset
         repeats: dict[str, Any] = {"repeats": self.n_repeats} if hasattr(grid.cv, "repeats") else {}
         further = replace(
             grid,
-            datasets={self.study.label: self.study.dataset},
+            datasets={self.study.label: replace(dataset, **changes) if changes else dataset},
             preprocess={"control": steps},
             selectors=selectors,
             sizes=Sizes("k", (n_genes,)),
@@ -98,21 +140,21 @@ class Controls:
         plan = self.run_grid(further, self.study.dataset.expression.size > _LARGE)
         (block,) = plan.blocks
 
-        own = results.predictions(chosen_number(results, None))[None, : self.n_repeats]
-        own_score, own_folds = trials.score(trials.summarise(own))[0], trials.fold_scores(own)[0]
         found: dict[str, Any] = {"problems": []}
         scores = _scores(plan, block.study)
         for name, score, (at,) in zip(selectors, scores, block.positions, strict=True):
             if np.isnan(score):
                 found["problems"].append(f"The control with {name.replace('_', ' ')} failed.")
                 continue
-            folds = trials.fold_scores(block.predictions(grid.metric, at))[0]
             found[name] = {
-                "score": float(score),
-                "recommended_score": float(own_score),
-                "p": corrected_t_test(own_folds, folds, corrected_share(results)).p,
                 "n_genes": block.selections[at].size or len(self.study.dataset.genes),
                 "n_folds": len(self.folds),
+                **by_each_metric(
+                    self.results,
+                    self.n_repeats,
+                    partial(block.predictions, selection=at),
+                    name == "genes_alone",
+                ),
             }
         return found
 

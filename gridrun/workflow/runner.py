@@ -47,6 +47,7 @@ class Settings(Checked):
     timeout: Positive | None  # seconds for one call of a plug-in
     permutations: Whole = 0
     nested: bool = False
+    learning_curve: bool = False
     command: str | None = None  # that repeats the run
 
 
@@ -67,7 +68,8 @@ def make_plan(request: Request, settings: Settings) -> Plan:
 
 def needs_submitting(plan: Plan, settings: Settings) -> bool:
     """Whether there is work for a job array. A cube whose cells are all cached is written here."""
-    long_report = settings.report and (settings.permutations > 0 or settings.nested)
+    asked = settings.permutations, settings.nested, settings.learning_curve
+    long_report = settings.report and any(asked)
     return settings.cluster.detached and (long_report or plan.count(Status.PENDING) > 0)
 
 
@@ -165,8 +167,8 @@ def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True
         compute(further, nearby, progress and slow)
         return further
 
-    sandbox = new_sandbox(settings)
-    return answer.write(plan, output, run_grid, sandbox, settings.permutations, settings.nested)
+    asked = settings.permutations, settings.nested, settings.learning_curve
+    return answer.write(plan, output, run_grid, new_sandbox(settings), *asked)
 
 
 def new_sandbox(settings: Settings) -> Sandbox:

@@ -154,6 +154,21 @@ def test_a_later_report_can_change_the_aim_and_the_panel_follows(run, capsys):
         report([str(output), "specificity=95"])
 
 
+def test_a_second_cohort_tests_the_cut_offs_of_the_first(run):
+    study(150, 1).drop(columns=CLINICAL).to_csv("first.csv")
+    shifted = study(150, 1, seed=1).drop(columns=CLINICAL)
+    shifted.iloc[:, 10:15] += 1  # every sample now looks positive
+    shifted.to_csv("second.csv")
+    grid = {"label": "response", "k": 15, "classifier": "lda", "preprocess": "minmax"}
+    cube = run("first.csv", cv={"option": "external", "path": "second.csv"}, **grid, workers=1)
+    with pytest.raises(InputError, match="report=true"):
+        decision(cube)
+    cube = run("first.csv", cv={"option": "external", "path": "second.csv"}, **grid, report=True)
+    found = decision(cube)
+    assert found.cut_offs().loc[("specificity", "specificity"), "high"] < 0.7
+    assert found.probability.mean() > found.is_positive.mean() + 0.2
+
+
 def test_three_classes_have_no_decision(run):
     with pytest.raises(InputError, match="two classes"):
         decision(run(k=3, classifier="gnb"))

@@ -1,8 +1,8 @@
 """A data set's sections. Each module's `section` returns None where it does not apply."""
 
+from gridrun.analysis.decisions import Decision
 from gridrun.analysis.findings import Findings
 from gridrun.analysis.results import Results
-from gridrun.core.aim import Aim
 from gridrun.report.exhibits import Section
 from gridrun.report.sections import (
     choices,
@@ -21,8 +21,8 @@ from gridrun.report.subject import Subject
 _IN_ORDER = (covariates, genes, decision, survival, numbers, evidence, learning, choices, errors)
 
 
-def sections(results: Results, found: Findings, aim: Aim) -> list[Section]:
+def sections(results: Results, found: Findings, decided: Decision | str) -> list[Section]:
     """Only the samples are described where no configuration finished."""
-    subject = found["best_cell"] and Subject(results, found, aim)
+    subject = found["best_cell"] and Subject(results, found, decided)
     parts = [module.section(subject) for module in _IN_ORDER if subject]
     return [part for part in [*parts, samples.section(results, found)] if part]

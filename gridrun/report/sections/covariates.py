@@ -14,7 +14,7 @@ def section(subject: Subject) -> Section | None:
         return None
     models = {
         "Covariates alone": found["added_value"]["covariates"],
-        "Genes alone": found["controls"].get("genes_alone"),
+        "Genes alone": found["controls"].get("genes_alone", {}).get("estimate"),
         "Both": found["estimate"],
     }
     marks = [

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from gridrun.analysis.decisions import OWN, Decision, obstacle
+from gridrun.analysis.decisions import OWN, Decision
+from gridrun.core.aim import Aim
 from gridrun.metrics.auc import Auc
 from gridrun.report import figures, words
 from gridrun.report.exhibits import Exhibits, Figure, Listing, Section
@@ -11,11 +12,10 @@ from gridrun.report.subject import Subject
 
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _METHODS = (
-    "Cut-offs and a logistic (Platt) calibration were learnt for each fold on the out-of-fold "
-    "scores of the other folds’ samples, or for a single split on the other fifths of the tested "
-    "samples. Sensitivity, specificity and predictive values have Jeffreys’ intervals, and the ROC "
-    "curve a pointwise bootstrap band. The probabilities were judged by a calibration plot, the "
-    "Brier score and a decision curve (Vickers and Elkin, 2006)."
+    "Cut-offs and a logistic (Platt) calibration were learnt on the out-of-fold scores of {}. "
+    "Sensitivity, specificity and predictive values have Jeffreys’ intervals, and the ROC curve a "
+    "pointwise bootstrap band. The probabilities were judged by a calibration plot, the Brier "
+    "score and a decision curve (Vickers and Elkin, 2006)."
 )
 
 
@@ -23,11 +23,17 @@ def section(subject: Subject) -> Section | None:
     results, title = subject.results, "How well does it decide?"
     if len(results.classes) != 2:
         return None
-    if not (found := subject.found.get("decision")):
-        return Section(title, [], [obstacle(results, subject.number)], folded=True)
-    decision = Decision(results, subject.number, subject.aim)
-    exhibits = [_cut_offs(subject, found), *_figures(decision)]
-    return Section(title, exhibits, [_text(subject, found)], _METHODS, ["15"])
+    if isinstance(decision := subject.decision, str):
+        return Section(title, [], [decision], folded=True)
+    found = subject.found["decision"]
+    exhibits = [_cut_offs(subject, decision.aim), *_figures(decision)]
+    rows = (
+        "the other folds"
+        if results.n_folds > len(results.test_fold)
+        else "the other fifths of the tested samples"
+    )
+    methods = _METHODS.format(rows if results.training_rows.all() else "the training cohort")
+    return Section(title, exhibits, [_text(found, decision.aim)], methods, ["15"])
 
 
 def _share(rate: dict[str, Any], words: str = "") -> str:
@@ -36,8 +42,8 @@ def _share(rate: dict[str, Any], words: str = "") -> str:
     return f"{rate['value']:.1%} ({words}{rate['low']:.1%} to {rate['high']:.1%})"
 
 
-def _text(subject: Subject, found: dict[str, Any]) -> str:
-    carried = next(iter(subject.aim.targets), OWN)
+def _text(found: dict[str, Any], aim: Aim) -> str:
+    carried = next(iter(aim.targets), OWN)
     rates = found["cut_offs"][carried]
     where = "its own cut-off" if carried == OWN else f"the cut-off for a {_aim(carried, rates)}"
     text = (
@@ -55,8 +61,9 @@ def _aim(name: str, rates: dict[str, Any]) -> str:
     return f"{name} of {100 * rates['target']:g}%"
 
 
-def _cut_offs(subject: Subject, found: dict[str, Any]) -> Listing:
-    whose = "the stated" if subject.aim.prevalence else "the samples’"
+def _cut_offs(subject: Subject, aim: Aim) -> Listing:
+    found = subject.found["decision"]
+    whose = "the stated" if aim.prevalence else "the samples’"
     caption = (
         "With 95% intervals. PPV and NPV are the shares of positive and of negative calls that "
         f"are right, at {whose} prevalence of {found['prevalence']:.1%}. A cut-off is learnt "
