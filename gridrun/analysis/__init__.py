@@ -12,6 +12,7 @@ from gridrun.analysis.decisions import Decision, decision
 from gridrun.analysis.predictions import class_rates, confusion, misclassified, roc
 from gridrun.analysis.selections import genes, overlap, stability
 from gridrun.analysis.statistics import corrected_t_test, friedman, nogueira, win_tie_loss
+from gridrun.analysis.survival import risk_groups
 
 __all__ = [
     "Accessor",
@@ -36,6 +37,7 @@ __all__ = [
     "rank",
     "rank_scores",
     "recommend",
+    "risk_groups",
     "rivals",
     "roc",
     "stability",

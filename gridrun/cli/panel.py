@@ -59,7 +59,7 @@ def _write(model: Model, folder: Path) -> None:
 
     means, tests = model.profile.class_means, model.about["gene_tests"]
     highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
-    mean_columns = [f"mean_{name}" for name in model.classes]
+    mean_columns = [f"mean_{name}" for name in model.levels]
     write_csv(
         genes_file,
         ["rank", "gene", "symbol", "column", "highest_in", *mean_columns, *tests],
@@ -69,7 +69,7 @@ def _write(model: Model, folder: Path) -> None:
                 model.genes[gene],
                 model.symbols[rank],
                 gene + 1,
-                model.classes[highest[rank]],
+                model.levels[highest[rank]],
                 *means[:, rank].tolist(),
                 *(column[rank] for column in tests.values()),
             ]

@@ -1,13 +1,18 @@
-"""`gridrun predict MODEL FILE`: classify new samples with a model from `gridrun panel`."""
+"""`gridrun predict MODEL FILE`: predict the outcome of new samples with a model from `gridrun panel`."""
 
+import re
 import sys
 from collections import Counter
 from pathlib import Path
+
+import numpy as np
+import xarray as xr
 
 from gridrun.cli.arguments import Parser
 from gridrun.cli.inspect import parse_reading
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import stem
+from gridrun.data.tables.raw import as_text
 from gridrun.model import predict
 from gridrun.report.spreadsheet import write_csv
 
@@ -20,28 +25,24 @@ def main(argv: list[str]) -> int:
         "reading", metavar="OPTION=VALUE", nargs="*", help="as for dataset=file: samples, label..."
     )
     parser.add_argument("--to", type=Path, help="the CSV file to write; by default one here")
+    parser.add_argument("--at", help="for survival, the times of its probability, as in 12,60")
     flags = parser.parse_with_plugins(argv)
 
     reading = parse_reading([f"path={flags.file}", *flags.reading])
     model_name = flags.model.name.removesuffix(".model.npz")
     target = flags.to or Path(f"{stem(Path(flags.file))[:40]}.{model_name}.predictions.csv")
     _check_replaceable(target)
-    result = predict(flags.model, reading.pop("path"), **reading)
+    at = flags.at and flags.at.split(",")
+    result = predict(flags.model, reading.pop("path"), at=at, **reading)
 
-    names = [name for name in ("sample", "predicted", "label") if name in result.variables]
-    header = [*names, *(f"score_{name}" for name in result.class_name.values)]
-    columns = [*(result[name].values.tolist() for name in names), *result.score.values.T.tolist()]
-    if "probability" in result:
-        header.append(f"probability_{result.probability.positive}")
-        columns.append(result.probability.values.tolist())
-    write_csv(target, header, zip(*columns, strict=True))
+    columns = _columns(result)
+    write_csv(target, list(columns), zip(*(v.tolist() for v in columns.values()), strict=True))
 
     for note in result.attrs["notes"]:
         print(note, file=sys.stderr)
     for caution in result.attrs["cautions"]:
         print(f"Caution, from the model's training: {caution}", file=sys.stderr)
-    counts = sorted(Counter(result.predicted.values).items())
-    print(f"{result.sizes['sample']} samples: {', '.join(f'{n} {name}' for name, n in counts)}")
+    print(f"{result.sizes['sample']} samples: {_overview(result)}")
     if metrics := result.attrs.get("metrics"):
         print(f"Against {result.attrs['n_labelled']} labels:")
         print("\n".join(f"  {name:18} {value:.3f}" for name, value in metrics.items()))
@@ -49,10 +50,29 @@ def main(argv: list[str]) -> int:
     return 0
 
 
+def _columns(result: xr.Dataset) -> dict[str, np.ndarray]:
+    columns = {"sample": result["sample"].values}
+    columns |= {str(name): v.values for name, v in result.items() if v.ndim == 1}
+    for name, v in result.items():
+        if v.ndim == 2:  # the scores by class, or survival by time
+            headings = (f"{name}_{as_text(label)}" for label in v[v.dims[1]].values.tolist())
+            columns |= dict(zip(headings, v.values.T, strict=True))
+    if "probability" in columns:
+        columns[f"probability_{result.probability.positive}"] = columns.pop("probability")
+    return columns
+
+
+def _overview(result: xr.Dataset) -> str:
+    name, first = next(iter(result.items()))
+    if first.dtype.kind == "f":
+        return f"{name} from {first.min().item():.4g} to {first.max().item():.4g}"
+    return ", ".join(f"{n} {label}" for label, n in sorted(Counter(first.values).items()))
+
+
 def _check_replaceable(target: Path) -> None:
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"--to takes a file in a folder that exists, not {target}.")
     if target.is_file() and target.stat().st_size:
         with target.open("rb") as file:
-            if b"sample,predicted," not in file.read(32):
+            if not re.search(rb"sample,(predicted|risk)\b", file.read(32)):
                 raise InputError(f"{target} exists, and holds no predictions. Choose another --to.")

@@ -18,10 +18,11 @@ from gridrun.analysis.results import Cube
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Matrix
 from gridrun.classifiers.averaged_lda import AveragedLda
-from gridrun.classifiers.linear import Hyperplanes
+from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
+from gridrun.core.outcome import Survival
 from gridrun.core.samples import Samples
 from gridrun.core.training import GeneNames, Training
 from gridrun.covariates.adjustment import adjusted
@@ -31,6 +32,7 @@ from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.spec import Sizes
 from gridrun.model.decision import fit_rule
+from gridrun.model.hazard import Hazard
 from gridrun.model.model import Model
 from gridrun.model.parts import Profile, Refit
 from gridrun.model.prevalidation import final_scores, prevalidated
@@ -81,7 +83,7 @@ def fit_panel(
 
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
-    X, y = results.training_expression(), results.y[rows]
+    X, outcome = results.training_expression(), results.outcome.take(rows)
     first_rows = X[:5].copy()
     groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
     X, states = call_once(seed, _fit, pipeline, X, results.samples.take(rows))
@@ -93,6 +95,9 @@ def fit_panel(
     number, aim = results.number(configuration), aim_of(results.attrs, Aim.within(report).given)
     prevalidate = partial(call_once, seed, final_scores, selector, classifier, train, size)
     rule = fit_rule(results, number, aim, prevalidate)
+    hazard = (
+        Hazard.of(train.samples, prevalidate()[:, 0]) if isinstance(outcome, Survival) else None
+    )
     adjustment = joint = None
     if train.samples.covariates is not None:
         scores = call_once(seed, prevalidated, selector, classifier, train, size)
@@ -110,7 +115,11 @@ def fit_panel(
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
-    prepared, fitted_on = X.take(panel, axis=1), train.genes(panel).X
+    prepared, train = X.take(panel, axis=1), train.genes(panel)
+    labels = np.array([] if results.classes else outcome.labels, str)
+    refit, hyperplanes = Refit(train.X, outcome.codes, groups, np.empty(0), labels), None
+    if isinstance(classifier, Linear):  # from the rows as a fold has them, with all that they know
+        hyperplanes = call_once(seed, type(classifier).hyperplanes, classifier, train)
     del X, train, prevalidate  # the table is read again below, so that it is never held twice
     raw = results.training_expression().take(panel, axis=1)
     tests = reliability(results, standardised(results, number)[0]).iloc[panel]
@@ -127,19 +136,25 @@ def fit_panel(
         genes=results.data["gene"].values.tolist(),
         collapse=Collapse.found_in(results.data),
         symbols=results.gene_names[panel].tolist(),
-        outcome={"kind": results.samples.outcome.kind, "names": results.classes},
+        outcome={
+            "kind": outcome.kind,
+            "names": [*outcome.score_names],
+            "levels": [*outcome.coarse_names],
+        },
         preprocess=specs["preprocess"],
         classifier=specs["classifier"],
         seed=seed,
         scale_free=_is_scale_free(pipeline, states, first_rows),
         states=states,
         panel=panel,
-        profile=Profile.of(raw, prepared, y),
-        refit=Refit(fitted_on, y, groups, answers=np.empty(0)),
+        profile=Profile.of(raw, prepared, outcome.coarse),
+        hyperplanes=hyperplanes,
+        refit=None if hyperplanes else refit,
         covariates=results.fields["covariates"],
         adjustment=adjustment and adjustment.genes(panel),
         joint=joint,
         rule=rule,
+        hazard=hazard,
     ).fitted()
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")

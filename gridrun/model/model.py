@@ -15,7 +15,7 @@ from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError, some
 from gridrun.core.estimators import by_position
-from gridrun.core.outcome import Classes
+from gridrun.core.outcome import KINDS, Classes, Outcome
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import Adjustment
@@ -24,6 +24,7 @@ from gridrun.data.collapse import Collapse
 from gridrun.data.covariates import Levels, column_names
 from gridrun.grid.sandbox import call_once
 from gridrun.model.decision import Rule
+from gridrun.model.hazard import Hazard
 from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
 from gridrun.preprocess.base import State
@@ -34,7 +35,7 @@ from gridrun.store.swap import whole
 FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB
 _PARTS: dict[str, Any] = {"profile": Profile, "hyperplanes": Hyperplanes, "refit": Refit}
-_PARTS |= {"adjustment": Adjustment, "joint": Joint, "rule": Rule}
+_PARTS |= {"adjustment": Adjustment, "joint": Joint, "hazard": Hazard, "rule": Rule}
 _N_PROBES = 100
 _TOLERANCE = 1e-3  # on a refit's scores, which another processor may round otherwise
 
@@ -44,7 +45,7 @@ class Model:
     """The fitted preprocessing, a panel, and either `hyperplanes` or the rows for a `refit`."""
 
     about: dict[str, Any]  # the data set, the configuration, the estimate, gridrun's version
-    outcome: dict[str, Any]  # its `kind`, and the `names` of any classes
+    outcome: dict[str, Any]  # its `kind`, and the `names` of its scores and of its `levels`
     genes: list[str]  # all of the training table's
     symbols: list[str]  # of the panel
     collapse: Collapse | None = None  # how the genes were made of probes
@@ -62,8 +63,20 @@ class Model:
     joint: Joint | None = None  # of the covariates and the classifier's scores
     rule: Rule | None = None  # of two classes, where the classifier gives scores
 
+    hazard: Hazard | None = None  # of survival
+
+    @property
+    def kind(self) -> type[Outcome]:
+        return KINDS[self.outcome["kind"]]
+
+    @property
+    def levels(self) -> list[str]:
+        """The rows of the profile's `class_means`: the classes, or the outcome's halves."""
+        return self.outcome.get("levels", self.classes)
+
     @property
     def classes(self) -> list[str]:
+        """Of survival or a number, the name of the one score."""
         return self.outcome["names"]
 
     @cached_property
@@ -94,7 +107,8 @@ class Model:
 
     def fitted(self) -> Self:
         """This model with a linear classifier's weights in place of the rows, or else answers."""
-        assert self.refit
+        if self.refit is None:
+            return self
         if isinstance(method := self.method, Linear):
             found = call_once(self.seed, type(method).hyperplanes, method, self._training())
             return replace(self, hyperplanes=found, refit=None)
@@ -119,8 +133,8 @@ class Model:
 
     def _training(self) -> Training:
         assert self.refit
-        X, y, groups, _ = self.refit
-        outcome = Classes(y, tuple(self.classes))
+        X, y, groups, _, labels = self.refit
+        outcome = self.kind.of(labels) if len(labels) else Classes(y, tuple(self.classes))
         return Training(X, Samples(outcome, groups if len(groups) else None), self.seed)
 
     def _answers(self, X: Matrix) -> Matrix:
@@ -156,7 +170,7 @@ class Model:
                 if (version := values.pop("format_version")) > FORMAT_VERSION:
                     raise InputError(f"{path} has format {version}: upgrade gridrun to use it.")
                 values = _from_format_1(values, arrays) if version == 1 else values
-                if new := {*values["parts"], values["outcome"]["kind"]} - {*_PARTS, Classes.kind}:
+                if new := {*values["parts"], values["outcome"]["kind"]} - {*_PARTS, *KINDS}:
                     raise InputError(f"{path} has {some(sorted(new))}: upgrade gridrun to use it.")
                 for name in values.pop("parts"):
                     keys = _PARTS[name]._fields
@@ -182,7 +196,8 @@ class Model:
         n_classes, n_genes = len(self.classes), len(self.genes)
         lengths = {"classes": n_classes, "answer": 1 + n_classes, "panel": len(self.symbols)}
         profile, part = self.profile, self.hyperplanes or self.refit
-        further = [each for each in (self.adjustment, self.joint, self.rule) if each]
+        further = [each for each in (self.adjustment, self.joint, self.rule, self.hazard) if each]
+        lengths["level"] = len(self.levels)
         lengths["covariate"] = len(column_names(self.covariates))
         return (
             part is not None
@@ -193,6 +208,7 @@ class Model:
                 fits(each, LAYOUTS[type(each)], **lengths) for each in (profile, part, *further)
             )
             and part.is_sound(n_classes)
+            and (n_classes == 1) == (self.kind is not Classes)
             and (not self.rule or (n_classes == 2 and self.rule.positive in (0, 1)))
             and all(
                 step.accepts(state, profile.n_samples, n_genes)

@@ -10,6 +10,7 @@ from gridrun.classifiers.linear import Hyperplanes
 from gridrun.covariates.adjustment import Adjustment
 from gridrun.covariates.joint import Joint
 from gridrun.model.decision import Rule
+from gridrun.model.hazard import Hazard
 from gridrun.preprocess.summary import summarise
 
 _FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
@@ -49,6 +50,7 @@ class Refit(NamedTuple):
     y: Indices
     groups: Indices  # empty where every sample stands alone
     answers: Matrix  # the label and then the scores of each probe; no rows if from format 1
+    labels: np.ndarray = np.empty(0, str)  # of survival or a number, where every `y` is 0
 
     def probes(self, n: int) -> Matrix:
         """Blends of two training samples, since most fits agree on the samples themselves."""
@@ -59,6 +61,7 @@ class Refit(NamedTuple):
             bool(np.isfinite(self.X).all())
             and np.array_equal(np.unique(self.y), range(n_classes))
             and len(self.groups) in (0, len(self.y))
+            and len(self.labels) == len(self.y) * (n_classes == 1)
             and len(self.answers) <= len(self.y)
         )
 
@@ -67,13 +70,20 @@ _FLOAT, _INT = np.float64, np.int64
 LAYOUTS: dict[type, Layout] = {
     Profile: (
         (_INT,),
-        (_FLOAT, "classes", "panel"),
+        (_FLOAT, "level", "panel"),
         *[(_FLOAT,)] * 3,
         *[(_FLOAT, "panel")] * 2,
         (_INT, "hash"),
     ),
     Hyperplanes: ((_FLOAT, "plane", "panel"), (_FLOAT, "plane"), (np.str_,)),
-    Refit: ((_FLOAT, "row", "panel"), (_INT, "row"), (_INT, "group"), (_FLOAT, "probe", "answer")),
+    Refit: (
+        (_FLOAT, "row", "panel"),
+        (_INT, "row"),
+        (_INT, "group"),
+        (_FLOAT, "probe", "answer"),
+        (np.str_, "label"),
+    ),
+    Hazard: (*[(_FLOAT,)] * 2, *[(_FLOAT, "time")] * 2),
     Rule: ((_INT,), *[(_FLOAT,)] * 4),
     Adjustment: ((_FLOAT, "covariate"), (_FLOAT, "covariate", "panel"), (_FLOAT, "panel")),
     Joint: (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.classifiers.base import Prediction
@@ -22,6 +23,7 @@ from gridrun.grid.metrics import measure
 from gridrun.model.covariates import covariates_of
 from gridrun.model.model import Model
 from gridrun.model.parts import hashes, sizes
+from gridrun.model.quantities import quantity_result, with_survival
 
 MANY_SAMPLES = 50_000  # more go in blocks, on all cores; fewer would not repay loading Dask
 BLOCK_SAMPLES = 10_000
@@ -32,13 +34,18 @@ _MOST_DEVIATIONS = 4  # of a typical preprocessed value from the training mean
 
 
 def predict(
-    model: Model | str | Path, data: str | Path | pd.DataFrame | xr.Dataset, **reading: Any
+    model: Model | str | Path,
+    data: str | Path | pd.DataFrame | xr.Dataset,
+    *,
+    at: ArrayLike | None = None,
+    **reading: Any,
 ) -> xr.Dataset:
-    """Classify new samples.
+    """Predict the outcome of new samples.
 
     Args:
         model: What `fit_panel` returns, or the path of a model file.
         data: A file, a DataFrame of samples × genes, or what `gridrun.load` returns.
+        at: For survival, one time or several at which to give its probability.
         **reading: For a file, the options of `dataset=file`, such as `samples` and `label`.
             A model's covariates are columns of `data` or its sheet, or the DataFrame `covariates`.
 
@@ -46,7 +53,8 @@ def predict(
         `predicted(sample)` and `score(sample, class_name)`, with `attrs["notes"]` and
         `attrs["cautions"]`. Where there are labels, also `label(sample)`, `attrs["metrics"]` and
         `attrs["n_labelled"]`. Of two classes, also the calibrated `probability(sample)` of the
-        positive one.
+        positive one. A model of a number gives `predicted(sample)`. One of survival gives
+        `risk(sample)`, where higher is sooner, and with `at` also `survival(sample, at)`.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     frame = names_and_frame(reading.pop("covariates", None))[1]
@@ -86,18 +94,28 @@ def predict(
 
     if seen := np.isin(hashes(raw), model.profile.hashes).sum():
         notes.append(f"{seen} sample(s) equal a training sample, so they flatter any metric.")
+    if model.kind is Classes:
+        result = _class_result(model, dataset, labels, scores)
+    else:
+        result = quantity_result(model, dataset, scores, data, reading)
+    result.attrs["notes"] = [*dataset.notes, *notes, *result.attrs.get("notes", ())]
+    result.attrs["cautions"] = model.about.get("cautions", [])
+    return result if at is None else with_survival(result, model, at)
+
+
+def _class_result(model: Model, dataset: Dataset, labels: Indices, scores: Matrix) -> xr.Dataset:
     classes = pd.Index(model.classes, dtype=object)
     truth = classes.get_indexer(pd.Index(dataset.labels, dtype=object))
     known = truth >= 0
-    if others := sorted(set(dataset.labels[~known]) - {""}):
-        notes.append(f"No metric covers {some(others)}: the model has no such class.")
+    others = sorted(set(dataset.labels[~known]) - {""})
+    notes = [f"No metric covers {some(others)}: the model has no such class."] if others else []
     result = xr.Dataset(
         {
             "predicted": ("sample", np.array(model.classes, object)[labels]),
             "score": (("sample", "class_name"), scores),
         },
         {"sample": dataset.samples, "class_name": model.classes},
-        {"notes": [*dataset.notes, *notes], "cautions": model.about.get("cautions", [])},
+        {"notes": notes},
     )
     if model.rule:
         about = {"positive": model.classes[model.rule.positive]}

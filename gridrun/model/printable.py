@@ -41,7 +41,7 @@ def printed_rows(model: Model) -> Iterator[list[Any]]:
         return
     (weights, intercepts, rule), names = model.hyperplanes, model.classes
     sides = [(name, "") for name in names]
-    if rule == "votes" or len(weights) == 1:
+    if rule == "votes" or len(weights) < len(names):
         sides = list(combinations(names if rule == "votes" else names[::-1], 2))
     for side, row, intercept in zip(sides, weights, intercepts, strict=True):
         constants = {"weight": dict(zip(model.panel, row, strict=True)), "intercept": intercept}

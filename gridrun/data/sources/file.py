@@ -8,6 +8,7 @@ from typing import Any
 
 from gridrun.core.errors import InputError
 from gridrun.core.method import check
+from gridrun.core.outcome import Classes
 from gridrun.data import formats
 from gridrun.data.collapse import Rule
 from gridrun.data.dataset import Dataset
@@ -84,7 +85,7 @@ def read_new_samples(path: Location, genes: Iterable[str] = (), **options: Any) 
     file = existing(path, several=True)
     with blaming(file):
         with suppress(NoLabel):
-            label = choose_label(table, label, *roles.covariates)
+            label = choose_label(table, label, *roles.covariates) if roles.kind is Classes else None
         return unlabelled(table, stem(file), label)
 
 
