@@ -8,9 +8,10 @@ import pytest
 from numba.extending import is_jitted
 
 import gridrun
+from gridrun.core.outcome import Number, Survival
 from gridrun.kernels.nearest import offer
 from tests.cubes import DONE, FAILED
-from tests.helpers import options_for, planted
+from tests.helpers import options_for, planted, planted_outcome
 
 pytestmark = pytest.mark.bounds
 
@@ -45,6 +46,16 @@ def test_no_method_leaves_its_arrays(run, axis, shape):
     cube = run(X, data.y, k=[1, shape[1]], cv="holdout", group="none", workers=1, **grid)
     assert not (cube.status == FAILED).any()
     assert (cube.status == DONE).mean() > 0.8
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+@pytest.mark.parametrize("kind", [Survival, Number])
+def test_nor_does_one_for_another_outcome(run, kind, shape):
+    X, outcome = planted_outcome(kind.kind, *shape[:2], n_informative=2)
+    X[:, 0] = 7
+    grid = {axis: options_for(axis, kind) for axis in ("selector", "classifier")}
+    cube = run(X.round(), **outcome, **grid, k=[1, shape[1]], cv="holdout", group="none", workers=1)
+    assert (cube.status == DONE).all()
 
 
 def test_nor_do_the_solvers_for_too_many_samples_for_a_gram_matrix(run):

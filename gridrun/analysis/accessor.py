@@ -6,7 +6,15 @@ from typing import Any
 
 import xarray as xr
 
-from gridrun.analysis import choice, comparisons, covariates, decisions, predictions, selections
+from gridrun.analysis import (
+    choice,
+    comparisons,
+    covariates,
+    decisions,
+    predictions,
+    selections,
+    survival,
+)
 
 
 def _method(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,6 +44,7 @@ class Accessor:
     class_rates = _method(predictions.class_rates)
     roc = _method(predictions.roc)
     misclassified = _method(predictions.misclassified)
+    risk_groups = _method(survival.risk_groups)
     compare = _method(comparisons.compare)
     rivals = _method(comparisons.rivals)
     rank = _method(comparisons.rank)

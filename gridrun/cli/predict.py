@@ -1,4 +1,4 @@
-"""`gridrun predict MODEL FILE`: predict the outcome of new samples with a model from `gridrun panel`."""
+"""`gridrun predict MODEL FILE`: predict for new samples with a model from `gridrun panel`."""
 
 import re
 import sys

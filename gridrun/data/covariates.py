@@ -8,9 +8,9 @@ import pandas as pd
 
 from gridrun.arrays import Matrix, Strings
 from gridrun.core.errors import InputError, some
-from gridrun.core.outcome import Classes
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.impostors import in_same_order
 from gridrun.data.tables.limits import MAX_MAGNITUDE
 from gridrun.data.tables.raw import as_text
 
@@ -18,6 +18,7 @@ Levels = dict[str, list[str]]  # by field. A number has none
 
 _MOST_CODES = 10  # more different numbers than this are measurements, not names of categories
 _SAMPLES_PER_COLUMN = 4
+_SAME_ORDER = 0.99  # a rank correlation
 _COPYING_ERRORS = 0.03  # of the samples outside the largest class
 
 
@@ -116,11 +117,20 @@ def _check_spelling(name: str, levels: list[str]) -> None:
 
 
 def _copies(values: Strings, is_number: bool, dataset: Dataset) -> bool:
-    """Whether the values name the outcome nearly without fault, or cut it without any."""
-    outcome = dataset.outcome.take(given := values != "")
-    if not isinstance(outcome, Classes):
-        return False
-    table = pd.crosstab(values[given].astype(float) if is_number else values[given], outcome.values)
+    """Whether the values give the class, the event, the time or the target away."""
+    given = values != ""
+    values = values[given].astype(float) if is_number else values[given]
+    return any(
+        is_number and bool(in_same_order(values[:, None], part, _SAME_ORDER))
+        if part.dtype.kind == "f"
+        else _names_classes(values, is_number, part)
+        for part in dataset.outcome.take(given).columns().values()
+    )
+
+
+def _names_classes(values: np.ndarray, is_number: bool, classes: np.ndarray) -> bool:
+    """Whether the values name the classes nearly without fault, or cut them without any."""
+    table = pd.crosstab(values, classes)
     counts = table.to_numpy()
     n_others, errors = counts.sum() - counts.sum(axis=0).max(), counts.sum() - counts.max(1).sum()
     if n_others < 3 or errors > _COPYING_ERRORS * n_others:

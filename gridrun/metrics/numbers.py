@@ -32,7 +32,7 @@ class Rmse(NumberMetric):
 
     def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
         with np.errstate(invalid="ignore"):
-            return np.sqrt(weights @ summary.T / weights.sum(axis=1, keepdims=True))
+            return np.sqrt(_weighted_sums(summary, weights) / weights.sum(axis=1, keepdims=True))
 
 
 class R2(NumberMetric):
@@ -50,7 +50,7 @@ class R2(NumberMetric):
         y = tests.outcome.values[tests.starts]
         with np.errstate(invalid="ignore"):
             spread = (weights * _deviations(y, weights) ** 2).sum(axis=1, keepdims=True)
-            return 1 - weights @ summary.T / np.where(spread > 0, spread, np.nan)
+            return 1 - _weighted_sums(summary, weights) / np.where(spread > 0, spread, np.nan)
 
 
 class Spearman(NumberMetric):
@@ -71,6 +71,11 @@ class Spearman(NumberMetric):
 
 def _squared_errors(tests: Tests, predictions: np.ndarray) -> Matrix:
     return tests.by_trial((predictions[..., 0] - tests.outcome.values) ** 2)
+
+
+def _weighted_sums(summary: Matrix, weights: Matrix) -> Matrix:
+    """Not a matrix product, whose rounding depends on the other configurations."""
+    return np.einsum("dt,ct->dc", weights, np.ascontiguousarray(summary))
 
 
 def _deviations(values: Vector, weights: Matrix) -> Matrix:

@@ -102,14 +102,14 @@ def outcome_copies(dataset: Dataset, tolerance: float) -> list[int]:
     found: set[int] = set()
     for values in dataset.outcome.columns().values():
         if values.dtype.kind == "f":
-            found.update(_in_same_order(dataset.expression, values, 1 - 2 * tolerance**2))
+            found.update(in_same_order(dataset.expression, values, 1 - 2 * tolerance**2))
         else:
             codes = np.unique(values, return_inverse=True)[1]
             found.update(_label_copies(dataset.expression, codes, tolerance))
     return sorted(found)
 
 
-def _in_same_order(X: Matrix, values: Vector, least: float) -> list[int]:
+def in_same_order(X: Matrix, values: Vector, least: float) -> list[int]:
     """The genes with this rank correlation or more, as the values have in any unit or scale."""
     order = np.unique(values, return_index=True)[1]
     spread = X[order[:: -(-len(order) // 24)]]  # a few rows rule out nearly every gene
