@@ -30,6 +30,8 @@ Named = str | Mapping[str, Any]  # "knn", or {"option": "knn", "n_neighbors": 3}
 Data: TypeAlias = Named | FilePath | ArrayLike | pd.DataFrame | xr.Dataset
 MethodLike: TypeAlias = Named | BaseEstimator | Callable[..., ArrayLike] | None
 
+_MOST_BYTES_LOADED = 100e6
+
 
 def run(
     dataset: Data | Iterable[Data] = "khan",
@@ -99,6 +101,7 @@ def run(
 
     Returns:
         The cube, with its folder in `encoding["output"]`. A failed cell only shows in `status`.
+        It is in memory, unless it is over 100 MB: then each variable is read as it is used.
     """
     reading = _given(label=label, samples=samples, group=group, cohort=cohort, keep=keep)
     reading |= _given(positive=positive, covariates=covariates)
@@ -142,15 +145,21 @@ def run(
         if runner.needs_submitting(plan, settings):
             with waiting(submit(plan, settings)) as journal:
                 folder = journal.output
-            cube = open_cube(folder).load()
+            cube = _opened(folder)
         else:
-            with runner.execute(plan, settings, progress=sys.stderr.isatty()) as folder:
-                cube = open_cube(folder).load()
+            progress = sys.stderr.isatty()
+            with runner.execute(plan, settings, progress) as (folder, workers):
+                cube = _opened(folder)
                 check_own(folder, cube.attrs, grid_id(plan))
-                runner.conclude(plan, settings, folder, progress=sys.stderr.isatty())
+                runner.conclude(plan, settings, folder, workers, progress)
     cube.attrs = encoded(cube.attrs)
     cube.encoding["output"] = folder.absolute()
     return cube
+
+
+def _opened(folder: Path) -> xr.Dataset:
+    cube = open_cube(folder)
+    return cube.load() if cube.nbytes <= _MOST_BYTES_LOADED else cube
 
 
 def _given(**arguments: Any) -> dict[str, Any]:

@@ -11,12 +11,15 @@ from pathlib import Path
 from gridrun.cli.exits import EXIT_FAILED, guarded
 from gridrun.cli.summary import describe_results
 from gridrun.cluster.journal import Journal
-from gridrun.cluster.local import Local
+from gridrun.cluster.local import Threads
 from gridrun.core.errors import InputError
 from gridrun.grid.plan import Piece
-from gridrun.grid.task import TaskResult
+from gridrun.grid.sandbox import Sandbox
+from gridrun.grid.saving import Receipt
 from gridrun.store.cells import Status
 from gridrun.workflow.runner import assemble, conclude
+
+_AGAIN = "The same command submits them."
 
 
 class _OutOfTime(Exception):
@@ -38,17 +41,17 @@ def run_share(journal: Journal) -> int:
     }
     numbers = {piece.task: number for number, piece in pieces.items()}
 
-    def deliver(piece: Piece, result: TaskResult) -> None:
-        plan.record(piece, result)
+    def deliver(piece: Piece, receipt: Receipt) -> None:
+        plan.record(piece, receipt)
         with lock:
-            journal.note(plan.locate(piece, result), name, numbers[piece.task])
+            journal.note(plan.locate(piece, receipt), name, numbers[piece.task])
             over.add(numbers[piece.task])
         if out_of_time.is_set():
             raise _OutOfTime
 
-    with closing(share[0][0].task.sandbox):
+    with closing(share[0][0].task.sandbox) as sandbox:
         with suppress(_OutOfTime):
-            Local(workers=settings.cluster.cores).compute(list(pieces.values()), deliver)
+            Threads(settings.cluster.cores, sandbox).compute(list(pieces.values()), deliver)
         for thread in threading.enumerate():  # the tasks under way are finished and saved
             if not thread.daemon and thread is not threading.current_thread():
                 thread.join()
@@ -60,13 +63,14 @@ def run_share(journal: Journal) -> int:
 
 def run_assembly(journal: Journal) -> int:
     plan, settings = journal.plan(), journal.fetch("settings")
-    assemble(plan, journal, settings.command)
-    print(describe_results(plan, journal.output), flush=True)
-    if left := plan.count(Status.PENDING):
-        print(f"{left:,} cells are left, as the share logs explain. The same command submits them.")
-        return EXIT_FAILED
-    if answer := conclude(plan, settings, journal.output):
-        print(f"\n{answer}")
+    with settings.cluster.start(plan, Sandbox.new(settings.timeout), journal) as workers:
+        assemble(plan, workers, journal, settings.command)
+        print(describe_results(plan, journal.output), flush=True)
+        if left := plan.count(Status.PENDING):
+            print(f"{left:,} cells are left, as the share logs explain.", _AGAIN)
+            return EXIT_FAILED
+        if answer := conclude(plan, settings, journal.output, workers):
+            print(f"\n{answer}")
     journal.discard()
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 

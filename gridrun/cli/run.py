@@ -23,6 +23,7 @@ from gridrun.core.errors import command_on, unknown
 from gridrun.core.method import check
 from gridrun.core.options import CONF, add_config_dir, instantiate
 from gridrun.grid.plan import Plan
+from gridrun.grid.sandbox import Sandbox
 from gridrun.store.cube import read_attrs
 from gridrun.workflow import runner
 from gridrun.workflow.submission import Submission, submit, waiting
@@ -68,16 +69,16 @@ def main(argv: list[str]) -> int:
         plan = runner.make_plan(request, settings)
         print(describe_plan(plan, settings, in_full=how["dry_run"]), flush=True)
         if how["dry_run"]:
-            if preview := settings.cluster.preview(plan, runner.new_sandbox(settings)):
+            if preview := settings.cluster.preview(plan, Sandbox.new(settings.timeout)):
                 print(f"\n{preview}")
             return 0
         record = partial(_record, plan, how, sweeper)
         if runner.needs_submitting(plan, settings):
             return _submit(plan, settings, record)
-        with runner.execute(plan, settings, progress=True) as output:
+        with runner.execute(plan, settings, progress=True) as (output, workers):
             record(output)  # only now, as a run that is refused or stopped leaves the earlier cube
             print(describe_results(plan, output), flush=True)
-            if answer := runner.conclude(plan, settings, output):
+            if answer := runner.conclude(plan, settings, output, workers):
                 print(f"\n{answer}")
     return EXIT_FAILED if plan.failures or (settings.report and not answer) else 0
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from gridrun.cli.arguments import Parser
 from gridrun.cluster.base import ClusterError
 from gridrun.cluster.journal import Journal
+from gridrun.cluster.local import Local
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError
+from gridrun.grid.sandbox import Sandbox
 from gridrun.store.cells import Status
-from gridrun.store.cube import CUBE, check_cube, has_cube, open_cube, output_of
+from gridrun.store.cube import CUBE, check_cube, count_cells, has_cube, open_cube, output_of
 from gridrun.workflow.runner import assemble
 
 _MOST_JOBS = 20  # that are listed once they have left the queue
@@ -31,7 +33,8 @@ def main(argv: list[str]) -> int:
     if journal:
         print(*_whereabouts(journal), sep="\n")
     if unfinished and flags.assemble:
-        assemble(unfinished.plan(), unfinished, unfinished.header()["command"])
+        with Local().start(plan := unfinished.plan(), Sandbox.new(), None) as workers:
+            assemble(plan, workers, unfinished, unfinished.header()["command"])
     if unfinished and not flags.assemble:
         print("--assemble writes a cube of the cells so far.")
     else:
@@ -44,8 +47,7 @@ def tally_cube(output: Path) -> tuple[Counter[Status], Counter[str]]:
     cube, reasons = open_cube(output), Counter[str]()
     for failure in cube.attrs["failures"]:
         reasons[f"{failure['culprit']}: {failure['reason']}"] += failure["cells"]
-    status = cube.status.values
-    return Counter({kind: int((status == kind).sum()) for kind in Status}), reasons
+    return count_cells(cube.status), reasons
 
 
 def describe_cells(cells: Counter[Status], reasons: Counter[str]) -> str:

@@ -63,35 +63,28 @@ def _describe_study(study: Study) -> str:
 
 
 def _score_table(plan: Plan, block: Block) -> str:
-    grid, cells = plan.grid, block.cells
-    failed = (cells.status == Status.FAILED).any(axis=0)
-    means = block.scores(grid.metric)
+    grid, tally = plan.grid, plan.tallies[block]
+    means, n_genes, failed = tally.scores, tally.n_genes, block.counts(Status.FAILED) > 0
     merits = np.nan_to_num(grid.metric.sign * means, nan=-np.inf)
     abridged = len(block.selections) > _MOST_ROWS
 
     rows = [["selector", grid.sizes.axis, "genes", *grid.classifiers]]
-    for name, positions in zip(grid.selectors, block.positions, strict=True):
-        sizes = dict(zip(positions.tolist()[::-1], grid.sizes.values[::-1], strict=True))
-        sizes.pop(SKIPPED, None)
-        shown = sorted(sizes)
+    for row, (name, positions) in enumerate(zip(grid.selectors, block.positions, strict=True)):
+        selections, firsts = np.unique(positions, return_index=True)
+        shown = [(row, size) for size in firsts[selections != SKIPPED]]
         if abridged and shown:
-            shown = [max(shown, key=lambda position: merits[position].max())]
+            shown = [max(shown, key=lambda at: merits[at].max())]
         for at in shown:
             scores = [
                 f"{mean:.3f}" if not np.isnan(mean) else "failed" if has_failed else "-"
                 for mean, has_failed in zip(means[at], failed[at], strict=True)
             ]
-            size = "all" if block.selections[at].size is None else str(sizes[at])
-            rows.append([name, size, _genes_kept(block, at), *scores])
+            size, genes = str(grid.sizes.values[at[1]]), f"{n_genes[at]:.0f}".replace("nan", "-")
+            if block.selections[block.positions[at]].size is None:
+                size, genes = "all", str(len(block.study.dataset.genes))
+            rows.append([name, size, genes, *scores])
 
     name = block.study.label + (f", {block.preprocess}" if len(grid.preprocess) > 1 else "")
-    over = f" over {len(cells.folds):,} folds" if len(cells.folds) > 1 else ""
+    over = f" over {n_folds:,} folds" if (n_folds := len(block.study.folds)) > 1 else ""
     best = ", at the best size of each selector" if abridged else ""
     return f"{name}: {grid.metric.title}{over}{best}\n{table(rows, 1)}"
-
-
-def _genes_kept(block: Block, selection: int) -> str:
-    if block.selections[selection].size is None:
-        return str(len(block.study.dataset.genes))
-    counts = block.cells.n_selected[:, selection]
-    return f"{counts[counts >= 0].mean():.0f}" if (counts >= 0).any() else "-"

@@ -1,26 +1,41 @@
-"""The contract for a place to run, and the one graph that runs there."""
+"""The contract for a place to run, and the graphs that run there."""
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Protocol
 from uuid import uuid4
 
 import scipy.linalg  # noqa: F401  # the kernels' BLAS must be loaded to be limited
 from dask.task_spec import DataNode, Task, TaskRef
 from threadpoolctl import ThreadpoolController
 
-from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.journal import Journal
 from gridrun.core.method import Checked
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.task import Data, TaskResult
+from gridrun.grid.saving import Receipt
+from gridrun.grid.task import Data
+from gridrun.grid.tiles import Chore
 
-Deliver = Callable[[Piece, TaskResult], None]  # safe to call from any thread
+Deliver = Callable[[Piece, Receipt], None]  # safe to call from any thread
 
 
 class ClusterError(OSError):
     """The cluster let the run down. The message is one line that says how."""
+
+
+class Workers(Protocol):
+    """A cluster in use. It serves one run: its cells, its cube, its controls and its report."""
+
+    n_workers: int
+    sandbox: Sandbox
+
+    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
+        """Run the pieces' tasks, save their parts, and hand over each receipt as it comes."""
+
+    def do(self, chores: Sequence[Chore]) -> None:
+        """Do the chores. Those that a worker cannot do are done in this process."""
 
 
 class Cluster(Checked):
@@ -31,37 +46,41 @@ class Cluster(Checked):
         """How many tasks are expected to run at once."""
         raise NotImplementedError
 
-    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
-        """Run the pieces' tasks, and hand over each result as soon as it is there."""
+    def start(
+        self, plan: Plan, sandbox: Sandbox, journal: Journal | None
+    ) -> AbstractContextManager[Workers]:
+        """Workers for the plan's pending cells. Their logs, if any, go in the journal."""
         raise NotImplementedError
-
-    def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
-        """Compute the plan's pending cells. A cluster that has logs keeps them in the journal."""
-        self.compute(make_pieces(plan, self.n_workers, sandbox), deliver)
 
     def preview(self, plan: Plan, sandbox: Sandbox) -> str:
         """What a dry run shows of the jobs that would be submitted."""
         return ""
 
-    def for_controls(self) -> "Cluster":
-        """Where the report's further grids run, which are not worth another wait in a queue."""
-        return self
+
+Graph = tuple[dict[Any, Any], list[Any]]  # with the keys of its results, in order
 
 
-def make_graph(
-    pieces: Sequence[Piece], work: Callable[[Piece], Callable[[Data], Any]]
-) -> tuple[dict[Any, Any], list[Any]]:
-    """A graph with one node for each data set and one for each piece, and the pieces' keys."""
-    run = uuid4().hex
+def make_graph(pieces: Sequence[Piece], work: Callable[[Piece], Callable[[Data], Any]]) -> Graph:
+    """One node for each data set, and one for each piece."""
     graph: dict[Any, Any] = {}
-    # Among a data set's tasks, Dask starts with the key that sorts last as text.
-    keys = [(f"cells-{run}", f"{number:07}") for number in reversed(range(len(pieces)))]
+    keys, run = _keys("cells", len(pieces)), uuid4().hex
     for key, piece in zip(keys, pieces, strict=True):
-        source = (f"data-{run}", piece.block.study.label)
+        source = (f"data-{run}", id(piece.block.study))
         if source not in graph:
             graph[source] = DataNode(source, piece.block.study.data)
         graph[key] = Task(key, work(piece), TaskRef(source))
     return graph, keys
+
+
+def chore_graph(chores: Sequence[Chore], work: Callable[[Chore], Callable[[], Any]]) -> Graph:
+    keys = _keys("chores", len(chores))
+    return {key: Task(key, work(chore)) for key, chore in zip(keys, chores, strict=True)}, keys
+
+
+def _keys(kind: str, count: int) -> list[Any]:
+    """Among equals, Dask starts with the key that sorts last as text."""
+    name = f"{kind}-{uuid4().hex}"
+    return [(name, f"{number:07}") for number in reversed(range(count))]
 
 
 class _OneBlasThread:

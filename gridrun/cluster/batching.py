@@ -16,35 +16,37 @@ from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.spec import Grid
 from gridrun.grid.task import Task, rankings
-from gridrun.store.cells import UNLISTED, Status
+from gridrun.grid.tiles import TILE_BYTES
+from gridrun.store.cells import Status
 
 _SHORTEST, _LONGEST = 0.02, 0.5  # seconds
 _MOST_TASKS = 1000  # each leaves one file, so a long run takes longer tasks and not more
+PART_BYTES = TILE_BYTES // 2  # a tile reads whole parts, so they must not reach far beyond it
 _CALL_SECONDS = 1e-4
 _FOREIGN_CALL_SECONDS = 0.1  # unknown code might be slow, so it is saved often
 
 
 def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     """The pending cells as tasks, longest first."""
-    pending = [(block, block.cells.status == Status.PENDING) for block in plan.blocks]
-    pending = [(block, todo) for block, todo in pending if todo.any()]
-    costs = [fold_seconds(block, plan.grid) for block, _ in pending]
-    total = sum(
-        todo.any(axis=2).sum(axis=0) @ cost for (_, todo), cost in zip(pending, costs, strict=True)
-    )
+    left = {block: block.ledger.n_folds_left() for block in plan.blocks}
+    costs = {block: fold_seconds(block, plan.grid) for block in left if left[block].any()}
+    total = sum(left[block] @ cost for block, cost in costs.items())
     target = min(max(total / (8 * workers), _SHORTEST), _LONGEST)
     target = max(target, total / max(_MOST_TASKS, 4 * workers))
 
     pieces = []
-    for (block, todo), cost in zip(pending, costs, strict=True):
-        for selections in _bundles(block, cost, target):
-            seconds = cost[selections].sum()
-            folds = np.flatnonzero(todo[:, selections].any(axis=(1, 2)))
-            step = int(np.ceil(target / seconds))
-            for start in range(0, len(folds), step):
-                batch = folds[start : start + step]
-                task = _task(block, batch, selections, todo, sandbox)
-                pieces.append(Piece(task, block, batch, selections, seconds * len(batch)))
+    for block, cost in costs.items():
+        for at, n_bytes in _bundles(block, cost, target):
+            seconds, selections = cost[at].sum(), [block.selections[position] for position in at]
+            folds = block.ledger.folds_left(at)
+            step = min(int(np.ceil(target / seconds)), max(PART_BYTES // n_bytes, 1))
+            for batch in (folds[start : start + step] for start in range(0, len(folds), step)):
+                todo = _shrunk(block.ledger.mask(Status.PENDING, batch, at).transpose(2, 0, 1))
+                splits, box = block.study.folds[batch], block.ledger.box(batch, at)
+                task = Task(
+                    block.sent_pipeline, splits, selections, block.classifiers, todo, {}, sandbox
+                )
+                pieces.append(Piece(task, block, batch, at, seconds * len(batch), box))
     return sorted(pieces, key=lambda piece: -piece.seconds)
 
 
@@ -68,27 +70,26 @@ def _seconds(method: Method, n_values: int) -> float:
     return call + 1e-9 * n_values * sum(part.cost for part in method.components())
 
 
-def _bundles(block: Block, cost: Vector, target: float) -> Iterator[Indices]:
-    """Selections that go into the same tasks: cheap selectors share a fold's preparation."""
+def _bundles(block: Block, cost: Vector, target: float) -> Iterator[tuple[Indices, int]]:
+    """Selections that go into the same tasks, with their results' bytes in one fold.
+
+    Cheap selectors share a fold's preparation, as long as a repeat of them fits in a part.
+    """
     by_selector = groupby(range(len(cost)), lambda position: block.selections[position].selector)
-    bundle: list[int] = []
+    most_bytes = PART_BYTES * block.study.n_repeats / len(block.study.folds)
+    bundle, n_bytes = list[int](), 0
     for positions in sorted((list(group) for _, group in by_selector), key=lambda p: cost[p].sum()):
-        if bundle and cost[bundle + positions].sum() > target:
-            yield np.array(bundle)
-            bundle = []
-        bundle += positions
-    yield np.array(bundle)
+        own = block.fold_bytes(positions)
+        if bundle and (cost[bundle + positions].sum() > target or n_bytes + own > most_bytes):
+            yield np.array(bundle), n_bytes
+            bundle, n_bytes = [], 0
+        bundle, n_bytes = bundle + positions, n_bytes + own
+    yield np.array(bundle), n_bytes
 
 
-def _task(block: Block, folds: Indices, selections: Indices, todo: Mask, sandbox: Sandbox) -> Task:
-    box = np.ix_(folds, selections)
-    cached = np.argwhere(todo[box].any(axis=2) & (block.cells.n_selected[box] != UNLISTED)).tolist()
-    return Task(
-        block.sent_pipeline,
-        [block.study.folds[fold] for fold in folds],
-        [block.selections[selection] for selection in selections],
-        block.classifiers,
-        todo[box],
-        {(f, s): block.cells.selected(folds[f], selections[s]) for f, s in cached},
-        sandbox,
-    )
+def _shrunk(todo: Mask) -> Mask:
+    """With a length of 1 on each axis along which it does not vary, as it seldom does."""
+    for axis in range(todo.ndim):
+        if (todo == (first := todo.take([0], axis))).all():
+            todo = first
+    return todo

@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import cloudpickle
-import numpy as np
 import psutil
 
 from gridrun.core import options
@@ -30,6 +29,7 @@ from gridrun.grid.plan import Failed, Plan
 from gridrun.grid.sealed import Sealed
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
+from gridrun.store.ledger import Ledger
 from gridrun.store.swap import whole
 
 RUNS = "runs"
@@ -142,17 +142,14 @@ class Journal:
     def tally(self) -> tuple[Counter[Status], Counter[str]]:
         """The cells by status, and the failed ones by reason. This needs neither data nor code."""
         header, failures = self.header(), self.failures()
-        cache, cells, reasons = Cache(Path(header["cache"])), Counter[Status](), Counter[str]()
-        for number, block in enumerate(header["layout"]):
-            weights = np.array(block["weights"], np.int64)
-            done = cache.finished(block["key"], block["axes"])
-            status = np.where(done, Status.DONE, Status.PENDING)
-            status[..., ~np.array(block["usable"])] = Status.SKIPPED
-            for failed in failures:
-                if failed.block == number:
-                    reasons[f"{failed.culprit}: {failed.reason}"] += failed.mark(status, weights)
-            for kind in (Status.DONE, Status.FAILED, Status.PENDING):
-                cells[kind] += int((status == kind).sum(axis=(0, 2)) @ weights)
+        cache, cells, reasons = Path(header["cache"]), Counter[Status](), Counter[str]()
+        ledgers = [Ledger.of(cache / block["key"], block) for block in header["layout"]]
+        for ledger in ledgers:
+            ledger.restore()
+        for block, fold, selections, classifiers, culprit, why in failures:
+            reasons[f"{culprit}: {why}"] += ledgers[block].fail(fold, selections, classifiers)
+        for kind in (Status.DONE, Status.FAILED, Status.PENDING):
+            cells[kind] = sum(ledger.count(kind) for ledger in ledgers)
         cells[Status.SKIPPED] = header["n_cells"] - cells.total()
         return cells, +reasons
 

@@ -6,22 +6,26 @@ thread but the first hands its tasks to a child process, whose start-up then pay
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import dask.system
 import dask.threaded
 
-from gridrun.cluster.base import Cluster, Deliver, make_graph, one_blas_thread
+from gridrun.cluster.base import Cluster, Deliver, Graph, chore_graph, make_graph, one_blas_thread
 from gridrun.cluster.compiling import compile_ahead, when_compiling
+from gridrun.cluster.journal import Journal
 from gridrun.core.method import Count
-from gridrun.grid.plan import Piece
-from gridrun.grid.sandbox import SandboxError
+from gridrun.grid.plan import Piece, Plan
+from gridrun.grid.sandbox import Sandbox, SandboxError
+from gridrun.grid.saving import Receipt, run_and_save
 from gridrun.grid.sealed import Sealed
-from gridrun.grid.task import Data, Task, TaskResult, run_with_kept_data
+from gridrun.grid.task import Data, Task, run_with_kept_data
+from gridrun.grid.tiles import Chore
 
 LONG_RUN_SECONDS = 4.0  # for each worker
 _MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway
@@ -38,27 +42,74 @@ class Local(Cluster):
         cores = dask.system.cpu_count()
         return self.workers or min(cores, int(granted or cores))
 
+    @contextmanager
+    def start(self, plan: Plan, sandbox: Sandbox, journal: Journal | None) -> Iterator["Threads"]:
+        with closing(sandbox):
+            yield Threads(self.n_workers, sandbox)
+
+
+@dataclass
+class Threads:
+    n_workers: int
+    sandbox: Sandbox
+
     def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
-        long_run = sum(piece.seconds for piece in pieces) > LONG_RUN_SECONDS * self.n_workers
-        first_thread: dict[None, int] = {}
+        hands_over = self._handing_over(sum(piece.seconds for piece in pieces))
 
         def run(piece: Piece, data: Data) -> None:
-            is_first = first_thread.setdefault(None, threading.get_ident()) == threading.get_ident()
-            apart = long_run and not is_first and _gains_from_a_process(piece.task, data)
-            deliver(piece, _in_child(piece, data) if apart else piece.task(data))
+            work = partial(run_and_save, piece.task, piece.box)
+            apart = hands_over() and _gains_from_a_process(piece.task, data)
+            deliver(piece, (apart and self._in_child(work, piece, data)) or work(data))
 
         def use_another_core() -> None:
             task, data = pieces[0].task, pieces[0].block.study.data
             if min(self.n_workers, len(task.classifiers)) > 1 and _gains_from_a_process(task, data):
                 compile_ahead(task, data)
 
-        graph, keys = make_graph(pieces, lambda piece: partial(run, piece))
+        with when_compiling(use_another_core):
+            self._get(make_graph(pieces, lambda piece: partial(run, piece)))
+
+    def do(self, chores: Sequence[Chore]) -> None:
+        hands_over = self._handing_over(sum(chore.seconds for chore in chores))
+        lock = threading.Lock()
+
+        def result(chore: Chore) -> Any:
+            if hands_over():
+                with suppress(SandboxError):  # the thread then meets the error itself
+                    return self.sandbox._replace(timeout=None).call(0, chore.call)
+            return chore.call()
+
+        def run(chore: Chore) -> None:
+            found = result(chore)
+            with lock:
+                chore.then(found)
+
+        self._get(chore_graph(chores, lambda chore: partial(run, chore)))
+
+    def _handing_over(self, seconds: float) -> Callable[[], bool]:
+        """A test of whether the calling thread should give its work to a child."""
+        long_run, first = seconds > LONG_RUN_SECONDS * self.n_workers, dict[None, int]()
+        own = threading.get_ident
+        return lambda: long_run and first.setdefault(None, own()) != own()
+
+    def _get(self, graph: Graph) -> None:
         pool = ThreadPoolExecutor(self.n_workers)
         try:
-            with one_blas_thread, when_compiling(use_another_core):
-                dask.threaded.get(graph, keys, pool=pool)
+            with one_blas_thread:
+                dask.threaded.get(*graph, pool=pool)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+        self.sandbox.empty()
+
+    def _in_child(
+        self, work: Callable[[Data], Receipt], piece: Piece, data: Data
+    ) -> Receipt | None:
+        sandbox, name = self.sandbox._replace(timeout=None), id(piece.block.study)
+        with suppress(SandboxError):  # without a child, the thread does the work after all
+            for sent in (None, data):
+                if receipt := sandbox.call(0, run_with_kept_data, Sealed.of(work), name, sent):
+                    return receipt
+        return None
 
 
 def _gains_from_a_process(task: Task, data: Data) -> bool:
@@ -66,12 +117,3 @@ def _gains_from_a_process(task: Task, data: Data) -> bool:
     methods = [task.pipeline, *(entry.method for entry in entries)]
     has_plugins = any(isinstance(method, Sealed) for method in methods)  # already apart
     return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
-
-
-def _in_child(piece: Piece, data: Data) -> TaskResult:
-    sandbox, name = piece.task.sandbox._replace(timeout=None), piece.block.study.label
-    with suppress(SandboxError):  # without a child, the thread does the work after all
-        for sent in (None, data):
-            if result := sandbox.call(0, run_with_kept_data, Sealed.of(piece.task), name, sent):
-                return result
-    return piece.task(data)

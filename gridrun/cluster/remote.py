@@ -3,36 +3,54 @@
 import asyncio
 import hashlib
 import logging
+import os
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, wait
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from time import monotonic
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import dask
+import numpy as np
 from distributed import Client, KilledWorker, Scheduler, SchedulerPlugin
 
 import gridrun
-from gridrun.cluster.base import Cluster, ClusterError, Deliver, make_graph, one_blas_thread
+from gridrun.cluster.base import (
+    Cluster,
+    ClusterError,
+    Deliver,
+    Graph,
+    chore_graph,
+    make_graph,
+    one_blas_thread,
+)
+from gridrun.cluster.journal import Journal
+from gridrun.cluster.local import Local, Threads
 from gridrun.core.errors import InputError, some
 from gridrun.core.method import Count, Positive
-from gridrun.grid.plan import Piece
-from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.task import Data, Failure, TaskResult, blank_cells
+from gridrun.grid.plan import Piece, Plan
+from gridrun.grid.sandbox import Sandbox, reason
+from gridrun.grid.saving import Receipt, save, with_known_genes
+from gridrun.grid.task import Data, Failure, Task, TaskResult
+from gridrun.grid.tiles import Chore
 from gridrun.kernels.source import NUMERICAL, numerical_versions
+from gridrun.store.box import Box
+from gridrun.store.cache import token_in
+from gridrun.store.cells import UNLISTED
 
 log = logging.getLogger(__name__)
 
 # Called often, with the number of tasks left and of those that have ended in any way. It may raise.
 Watch = Callable[[int, int], None]
+Item = TypeVar("Item")
 
 _TICK, _LOOK_SECONDS = 1, 5
 _PROOF = 2  # tasks of one kind that must kill alone before the rest of that kind fail untried
@@ -55,16 +73,17 @@ class Remote(Cluster):
     def n_workers(self) -> int:
         return self.workers
 
-    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
+    @contextmanager
+    def start(self, plan: Plan, sandbox: Sandbox, journal: Journal | None) -> Iterator["Session"]:
         try:
             client = Client(self.address, timeout=self.connect_seconds, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {self.address}.") from error
-        with ExitStack() as stack, client:
+        with ExitStack() as stack, closing(sandbox), client:
             noisy = logging.getLogger("distributed.client")  # it logs a traceback for each loss
             stack.callback(noisy.setLevel, noisy.level)
             noisy.setLevel(logging.CRITICAL)
-            compute_on(client, pieces, deliver, self._watch(client))
+            yield Session(client, self._watch(client), self.workers, sandbox)
 
     def _watch(self, client: Client) -> Watch:
         seen, warned = monotonic(), False
@@ -87,26 +106,6 @@ class Remote(Cluster):
         return watch
 
 
-def compute_on(client: Client, pieces: Sequence[Piece], deliver: Deliver, watch: Watch) -> None:
-    """Run the pieces as one graph. The driver saves all results, so workers need no shared disk.
-
-    A worker that dies loses all its tasks, so a task fails only if it kills one when run alone.
-    """
-    if pieces:
-        client.register_plugin(_CloseSandbox(client.id, pieces[0].task.sandbox))
-    session = _Session(client, deliver, watch, len(pieces))
-    suspects = session.attempt(pieces)
-    while len(suspects) > 1 and len(again := session.attempt(suspects)) < len(suspects):
-        suspects = again
-    kills = Counter[tuple[str, bytes]]()
-    for piece in suspects:
-        # Its other folds would do the same.
-        kind = (piece.block.key, piece.selections.tobytes())
-        if kills[kind] >= _PROOF or session.attempt([piece]):
-            kills[kind] += 1
-            session.settle(piece, _fatal(piece))
-
-
 class _CloseSandbox(SchedulerPlugin):
     """Ends a run's plug-in processes on the workers once its driver has gone, even by a kill."""
 
@@ -121,24 +120,88 @@ class _CloseSandbox(SchedulerPlugin):
 
 
 @dataclass
-class _Session:
+class Session:
+    """A scheduler's workers. One that sees the cache saves its own parts, and fills the cube.
+
+    The others send their results here, and leave the chores to this process.
+    """
+
     client: Client
-    deliver: Deliver
     watch: Watch
-    n_left: int
+    n_workers: int
+    sandbox: Sandbox
+    n_left: int = 0
     events: int = 0
 
-    def attempt(self, pieces: Sequence[Piece]) -> list[Piece]:
-        """Run pieces, and return those that Dask gave up on because their workers died."""
-        graph, keys = make_graph(pieces, _remote_work)
-        piece_of = dict(zip(keys, pieces, strict=True))
-        finished, suspects = SimpleQueue[Any](), list[Piece]()
+    def __post_init__(self) -> None:
+        self.client.register_plugin(_CloseSandbox(self.client.id, self.sandbox))
+
+    def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
+        """A worker that dies loses all its tasks, so one fails only if it kills when run alone."""
+        self.n_left, unseen = len(pieces), list[Piece]()
+
+        def settle(piece: Piece, result: Receipt | TaskResult | None) -> None:
+            if result is None:
+                task = with_known_genes(piece.task, piece.box)
+                unseen.append(piece._replace(task=task, box=replace(piece.box, parts=())))
+            else:
+                deliver(piece, result if isinstance(result, Receipt) else save(piece.box, result))
+                self.n_left -= 1
+
+        def attempt(some: Sequence[Piece]) -> list[Piece]:
+            def work(piece: Piece) -> Callable[[Data], Any]:
+                return self._remotely(partial(_compute, piece.task, piece.box, token))
+
+            suspects = self._attempt(some, make_graph(some, work), settle)
+            again, unseen[:] = unseen[:], []
+            return suspects + (attempt(again) if again else [])
+
+        with token_in(pieces[0].box.folder) as token:
+            suspects = attempt(pieces)
+            while len(suspects) > 1 and len(again := attempt(suspects)) < len(suspects):
+                suspects = again
+            kills = Counter[tuple[str, bytes]]()
+            for piece in suspects:
+                # Its other folds would do the same.
+                kind = (piece.block.key, piece.selections.tobytes())
+                if kills[kind] >= _PROOF or attempt([piece]):
+                    kills[kind] += 1
+                    settle(piece, _fatal(piece))
+
+    def do(self, chores: Sequence[Chore]) -> None:
+        self.n_left, refused, reasons = len(chores), list[Chore](), set[str]()
+
+        def settle(chore: Chore, result: tuple[str, Any]) -> None:
+            self.n_left -= 1
+            if why := result[0]:
+                refused.append(chore)
+                reasons.add(why)
+            else:
+                chore.then(result[1])
+
+        graph = chore_graph(
+            chores, lambda c: self._remotely(partial(_try, cloudpickle.dumps(c.call)))
+        )
+        lost = self._attempt(chores, graph, settle)
+        if refused:
+            log.debug("Workers left %d chores to the driver: %s", len(refused), min(reasons))
+        Threads(Local().n_workers, self.sandbox).do(lost + refused)
+
+    def _remotely(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        return partial(_run, cloudpickle.dumps(call), self.sandbox.path, _package_digest())
+
+    def _attempt(
+        self, items: Sequence[Item], graph: Graph, settle: Callable[[Item, Any], None]
+    ) -> list[Item]:
+        """Run a graph, and return the items that Dask gave up on because their workers died."""
+        item_of = dict(zip(graph[1], items, strict=True))
+        finished, suspects = SimpleQueue[Any](), list[Item]()
         # The data travels in the graph, so that the scheduler can give it to a replacement worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-            futures = self.client.get(graph, keys, sync=False)
+            futures = self.client.get(*graph, sync=False) if items else []
         for future in futures:
             future.add_done_callback(finished.put)
-        while piece_of:
+        while item_of:
             self._check()
             try:
                 future = finished.get(timeout=_TICK)
@@ -150,17 +213,17 @@ class _Session:
             except KilledWorker:
                 if not suspects:
                     log.warning("Workers have died under a task, which will be tried again.")
-                self.events += 1
-                suspects.append(piece_of.pop(future.key))
+                suspects.append(item_of.pop(future.key))
             else:
-                self.settle(piece_of.pop(future.key), result)
+                settle(item_of.pop(future.key), result)
+            self.events += 1
             future.release()
         return suspects
 
-    def _fetch(self, future: Any) -> TaskResult:
+    def _fetch(self, future: Any) -> Any:
         """A result can be lost with its worker, so the watch goes on while it is computed again."""
 
-        async def fetch() -> TaskResult:
+        async def fetch() -> Any:
             return await self.client.gather(future, asynchronous=True)
 
         loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
@@ -174,27 +237,40 @@ class _Session:
             raise ClusterError(_LOST)
         self.watch(self.n_left, self.events)
 
-    def settle(self, piece: Piece, result: TaskResult) -> None:
-        self.deliver(piece, result)
-        self.n_left -= 1
-        self.events += 1
 
-
-def _fatal(piece: Piece) -> TaskResult:
+def _fatal(piece: Piece) -> Receipt:
     task = piece.task
-    cells = blank_cells(task.folds, task.selections, task.classifiers, piece.block.study.data)
     names = some(dict.fromkeys(selection.selector.label for selection in task.selections))
     why = "it keeps killing its worker, most likely for want of memory"
     box = list(range(len(task.selections))), list(range(len(task.classifiers)))
     failures = [Failure(f"a task of {names}", why, fold, *box) for fold in range(len(task.folds))]
-    return TaskResult(cells, failures)
+    done = np.zeros((len(task.folds), *map(len, box)), bool)
+    return Receipt(None, done, UNLISTED, failures)
 
 
-def _remote_work(piece: Piece) -> Callable[[Data], TaskResult]:
-    return partial(_run, cloudpickle.dumps(piece.task), piece.task.sandbox.path, _package_digest())
+def _compute(task: Task, box: Box, token: Path, data: Data) -> Receipt | TaskResult | None:
+    """A worker without the cache returns the results, or None if it needs genes from there."""
+    try:
+        shares_cache = token.stat().st_uid == os.getuid()
+    except OSError:
+        shares_cache = False
+    if box.parts and not shares_cache:
+        return None
+    result = with_known_genes(task, box)(data)
+    with suppress(OSError):  # as on a disk that is read-only here
+        return save(box, result) if shares_cache else result
+    return result
 
 
-def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> TaskResult:
+def _try(call: bytes) -> tuple[str, Any]:
+    """Why a chore could not be done, or else its result."""
+    try:
+        return "", pickle.loads(call)()
+    except Exception as error:
+        return reason(error), None
+
+
+def _run(call: bytes, path: Sequence[str], driver_digest: str, *arguments: Any) -> Any:
     if _package_digest() != driver_digest:
         raise InputError(
             f"A worker has another version of gridrun or of one of {some(NUMERICAL)}: "
@@ -202,7 +278,7 @@ def _run(task: bytes, path: Sequence[str], driver_digest: str, data: Data) -> Ta
         )
     sys.path += [entry for entry in path if entry not in sys.path]
     with one_blas_thread:
-        return pickle.loads(task)(data)
+        return pickle.loads(call)(*arguments)
 
 
 @cache

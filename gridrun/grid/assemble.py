@@ -1,49 +1,56 @@
-"""Laying a plan's cells out as the cube's groups and variables."""
+"""Laying a plan's cells out as the cube's groups and variables, with the chores that write them."""
 
-import math
 import platform
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xarray import Variable
 
 import gridrun
-from gridrun.arrays import Indices
 from gridrun.data.description import described
-from gridrun.grid.block import SKIPPED, Block, Study
+from gridrun.grid.block import Block, Study
 from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
-from gridrun.store.cells import UNLISTED, Status
-from gridrun.store.cube import FORMAT_VERSION, Group, Tiles, Values
+from gridrun.grid.tally import MOST_SELECTORS, Tally, prediction_tiling
+from gridrun.grid.tiles import NONE, Chore, Patch, Tiling, root_fills, write_root, write_selected
+from gridrun.store.cells import Status
+from gridrun.store.cube import FORMAT_VERSION, Group, Region, Tiled, Values, drafting, write_group
 
-CHUNK_VALUES = 2**21
+Do = Callable[[Sequence[Chore]], None]
+
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
 _STATUS_ATTRS = {
     "flag_values": [status.value for status in Status],
     "flag_meanings": " ".join(status.name.lower() for status in Status),
 }
-_NONE = -1  # in an array of positions
+_GROUP_SECONDS = 0.06
+_MOST_BYTES_SENT = 50e6  # a larger table is as quick to write as to send to a worker
 
 
-def cube_groups(plan: Plan, command: str | None) -> Iterator[Group]:
+def write_cube(
+    plan: Plan, output: Path, command: str | None, do: Do, wanted: Callable[[], bool]
+) -> None:
+    """Have workers write the cells so far as `output`'s cube, which also fills `plan.tallies`."""
     layout = _Layout(plan)
-    yield Group("", layout.root(), _root_attrs(plan) | ({"command": command} if command else {}))
-    yield Group("datasets", {}, {})
-    for study in plan.studies:
-        attrs = {
-            "notes": [*study.notes, *study.cautions],
-            "cautions": study.cautions,
-            "auto": study.auto,
-            "redrawn": int(study.dataset.redraw is not None),  # netCDF has no booleans
-            "outcome": study.data.samples.outcome.kind,
-            "fields": described(study.dataset),
-        }
-        yield Group(f"datasets/{study.label}", layout.study(study), attrs)
+    attrs = _root_attrs(plan) | ({"command": command} if command else {})
+    plan.tallies = {block: Tally(block, plan.grid.metric) for block in plan.blocks}
+    with drafting(output, Group("", layout.root(), attrs), wanted) as draft:
+        groups = []
+        for study in plan.studies:
+            write = partial(write_group, draft, layout.study(study))
+            if study.dataset.expression.nbytes > _MOST_BYTES_SENT:
+                write()
+            else:
+                groups.append(Chore(write, _GROUP_SECONDS))
+        do(groups)
+        do([*layout.root_chores(draft), *layout.study_chores(draft)])
 
 
 def _root_attrs(plan: Plan) -> dict[str, Any]:
@@ -68,6 +75,8 @@ def _root_attrs(plan: Plan) -> dict[str, Any]:
 
 
 class _Layout:
+    """The variables that grow with the cells are `Tiled`. The rest come with their group."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan, grid = plan, plan.grid
         self.n_folds = max(len(study.folds) for study in plan.studies)
@@ -79,54 +88,35 @@ class _Layout:
             "classifier": _strings(grid.classifiers),
             "fold": np.arange(self.n_folds),
         }
+        n = len(grid.preprocess)
+        self.blocks = {
+            study: plan.blocks[n * i : n * (i + 1)] for i, study in enumerate(plan.studies)
+        }
+        self.simulated = any(study.dataset.informative is not None for study in plan.studies)
+        self.measures = grid.outcome.measures
+        self.fills = root_fills(self.measures, self.simulated)
+        self.lengths = {
+            "fold": self.n_folds,
+            "selector": len(grid.selectors),
+            "size": len(grid.sizes.values),
+        }
+        # The metrics are held twice: as the parts have them, and one by one.
+        each = 2 * len(grid.classifiers) * sum(fill.nbytes for fill in self.fills.values())
+        self.tiling = Tiling.of(
+            {"dataset": len(plan.studies), "preprocess": n} | self.lengths, each
+        )
 
     def root(self) -> dict[str, Values]:
         axes = {"dataset": _strings(self.plan.grid.datasets)} | self.axes
-
-        def gather(source: Callable[[Block], np.ndarray], fill: np.generic) -> np.ndarray:
-            shape = [len(labels) for labels in axes.values()]
-            values = np.full((len(self.plan.blocks), *shape[-4:]), fill)
-            for block, out in zip(self.plan.blocks, values, strict=True):
-                applies = block.positions != SKIPPED
-                by_fold = np.broadcast_to(source(block), block.cells.status.shape)
-                selected = by_fold.transpose(1, 2, 0)[block.positions[applies]]
-                out[applies, :, : len(by_fold)] = selected
-            return values.reshape(shape)
-
-        status = gather(lambda block: block.cells.status, np.int8(Status.SKIPPED))
-        unfinished = status != Status.DONE
-
-        def result(source: Callable[[Block], np.ndarray], fill: np.generic) -> Variable:
-            values = gather(source, fill)
-            values[unfinished] = fill
-            return Variable(tuple(axes), values)
-
-        nan, nan32 = np.float64(np.nan), np.float32(np.nan)
+        lengths = {axis: len(labels) for axis, labels in axes.items()}
         variables: dict[str, Values] = dict(axes)
-        for m, metric in enumerate(self.plan.grid.outcome.measures):
-            variables[metric] = result(lambda block, m=m: block.cells.metrics[..., m], nan)  # type: ignore[misc]
-        variables["n_genes"] = result(_n_genes, np.int32(0))
-        variables["seconds"] = result(lambda b: b.cells.seconds / b.weights[:, None], nan32)
-        variables["status"] = Variable(tuple(axes), status, _STATUS_ATTRS)
-        if any(study.dataset.informative is not None for study in self.plan.studies):
-            variables["n_recovered"] = result(_n_recovered, nan32)
+        for name, fill in self.fills.items():
+            attrs = _STATUS_ATTRS if name == "status" else None
+            variables[name] = self._tiled(lengths, self.tiling.steps, fill)._replace(attrs=attrs)
         return variables
 
-    def study(self, study: Study) -> dict[str, Values]:
-        dataset, test_fold = study.dataset, study.places[0]
-        blocks = [block for block in self.plan.blocks if block.study is study]
-        tests = {"classifier": len(self.axes["classifier"])}
-        tests |= {"repeat": len(test_fold), "sample": len(dataset.samples)}
-
-        def out_of_fold(name: str, fill: np.generic, **more: int) -> Tiles:
-            make = partial(Block.out_of_fold, name=name, fill=fill)
-            return self._tiles(blocks, tests | more, "repeat", fill, make)
-
-        def selected(block: Block, at: Indices, folds: slice) -> np.ndarray:
-            return _selected(block, at, np.arange(self.n_folds)[folds], depth)
-
-        depth = max(1, *(int(block.cells.n_selected.max(initial=0)) for block in blocks))
-        ranks = {"fold": self.n_folds, "rank": depth}
+    def study(self, study: Study) -> Group:
+        dataset, test_fold, tiled = study.dataset, study.folds.test_fold, self._predictions(study)
         scored = np.array(dataset.outcome.score_names, object)
         names = {"sample": dataset.samples, "gene": dataset.genes, "class_name": scored}
         variables: dict[str, Values] = {
@@ -135,9 +125,7 @@ class _Layout:
             **{role: Variable("sample", v) for role, v in dataset.outcome.columns().items()},
             "label": Variable(("sample",), dataset.labels),
             "test_fold": Variable(("repeat", "sample"), test_fold),
-            "selected": self._tiles(blocks, ranks, "fold", np.int32(_NONE), selected),
-            "predicted": out_of_fold("predicted", np.int16(_NONE)),
-            "score": out_of_fold("scores", np.float64(np.nan), class_name=len(scored)),
+            **tiled,
         }
         samples = study.data.samples
         optional = {
@@ -159,63 +147,73 @@ class _Layout:
         if dataset.informative is not None:
             is_informative = np.isin(np.arange(len(dataset.genes)), dataset.informative)
             variables["informative"] = Variable(("gene",), is_informative)
-        return variables
+        attrs = {
+            "notes": [*study.notes, *study.cautions],
+            "cautions": study.cautions,
+            "auto": study.auto,
+            "redrawn": int(study.dataset.redraw is not None),  # netCDF has no booleans
+            "outcome": study.data.samples.outcome.kind,
+            "fields": described(study.dataset),
+        }
+        return Group(study.group, variables, attrs)
 
-    def _tiles(
-        self,
-        blocks: list[Block],
-        inner: dict[str, int],
-        long_axis: str,
-        fill: np.generic,
-        make: Callable[[Block, Indices, slice], np.ndarray],
-    ) -> Tiles:
-        """([preprocess,] selector, size, *inner), in chunks of one selector, cut on `long_axis`."""
-        n_selectors, n_sizes = blocks[0].positions.shape
-        length = inner[long_axis]
-        most = max(1, CHUNK_VALUES * length // (n_sizes * math.prod(inner.values())))
-        step = math.ceil(length / math.ceil(length / most))  # even, as the last chunk is padded
-        ones = (1, 1) if self.swept else (1,)  # with one preprocessing, the cube has no such axis
+    def _predictions(self, study: Study) -> dict[str, Tiled]:
+        """`selected`, `predicted` and `score`, with a chunk for each selector in a tile."""
+        *outer, classifiers, folds = ((axis, len(labels)) for axis, labels in self.axes.items())
+        ranks = dict([*outer, folds], rank=self._depth(study))
+        tests = dict([*outer, classifiers], repeat=study.n_repeats, sample=len(study.data.samples))
+        scores = tests | {"class_name": study.data.samples.outcome.n_scores}
+        one = {"preprocess": 1, "selector": 1}
+        steps = prediction_tiling(self.blocks[study][0]).steps | one
+        return {
+            "selected": self._tiled(ranks, self._gene_tiling(study).steps | one, np.int32(NONE)),
+            "predicted": self._tiled(tests, steps, np.int16(NONE)),
+            "score": self._tiled(scores, steps, np.float64(np.nan)),
+        }
 
-        def tiles() -> Iterator[np.ndarray]:
-            for block in blocks:
-                for positions in block.positions:
-                    applies = positions != SKIPPED
-                    for start in range(0, length, step):
-                        values = make(block, positions[applies], slice(start, start + step))
-                        tile = np.full((*ones, n_sizes, *values.shape[1:]), fill)
-                        tile.reshape(tile.shape[len(ones) :])[applies] = values
-                        yield tile
+    def root_chores(self, draft: Path) -> Iterator[Chore]:
+        for region in self.tiling.regions():
+            studies = self.plan.studies[region["dataset"]]
+            blocks = (b for study in studies for b in self.blocks[study][region["preprocess"]])
+            patches = [_patch(block, region) for block in blocks]
+            about = self.measures, self.simulated
+            write = partial(write_root, draft, region, patches, *about)
+            yield Chore(write, self.tiling.seconds)
 
-        shape = (*(len(blocks), n_selectors)[-len(ones) :], n_sizes, *inner.values())
-        chunks = (*ones, n_sizes, *(inner | {long_axis: step}).values())
-        return Tiles((*list(self.axes)[:-2], *inner), shape, chunks, fill, tiles())
+    def study_chores(self, draft: Path) -> Iterator[Chore]:
+        for study, blocks in self.blocks.items():
+            tiling, depth = self._gene_tiling(study), self._depth(study)
+            places = [{"preprocess": slice(at, at + 1)} for at in range(len(blocks))]
+            for block, place in zip(blocks, places, strict=True):
+                yield from self.plan.tallies[block].chores(draft, place)
+            for (block, place), region in product(
+                zip(blocks, places, strict=True), tiling.regions()
+            ):
+                box = block.box(study.folds.numbers[region["fold"]], region)
+                write = partial(write_selected, draft, study.group, region | place, box, depth)
+                yield Chore(write, tiling.seconds)
+
+    def _depth(self, study: Study) -> int:
+        return max(1, *(block.ledger.depth for block in self.blocks[study]))
+
+    def _gene_tiling(self, study: Study) -> Tiling:
+        return Tiling.of(self.lengths, 4 * self._depth(study), selector=MOST_SELECTORS)
+
+    def _tiled(self, lengths: dict[str, int], steps: dict[str, int], fill: np.generic) -> Tiled:
+        steps = steps | {self.plan.grid.sizes.axis: steps["size"]}
+        chunks = tuple(steps.get(axis, length) for axis, length in lengths.items())
+        return Tiled(tuple(lengths), tuple(lengths.values()), chunks, fill)
 
 
-def _selected(block: Block, at: Indices, folds: Indices, depth: int) -> np.ndarray:
-    """Selections × folds × rank. A data set may have fewer folds than the cube."""
-    cells = block.cells
-    values = np.full((len(at), len(folds), depth), _NONE, np.int32)
-    folds = folds[folds < len(cells.folds)]
-    for out, position in zip(values, at, strict=True):
-        counts = cells.n_selected[folds, position]
-        start, width = cells.starts[position], counts.max(initial=0)
-        known = np.arange(width) < counts[:, None]
-        np.copyto(out[: len(folds), :width], cells.genes[folds, start : start + width], where=known)
-    return values
-
-
-def _n_genes(block: Block) -> np.ndarray:
-    n_selected = block.cells.n_selected[..., None]
-    return np.where(n_selected != UNLISTED, n_selected, len(block.study.dataset.genes))
-
-
-def _n_recovered(block: Block) -> np.ndarray:
-    cells, informative = block.cells, block.study.dataset.informative
-    if informative is None:
-        return np.array(np.nan)
-    found = np.pad(np.isin(cells.genes, informative).cumsum(axis=1), [(0, 0), (1, 0)])
-    within = np.take_along_axis(found, cells.starts + cells.n_selected, 1) - found[:, cells.starts]
-    return np.where(cells.n_selected != UNLISTED, within, len(informative))[..., None]
+def _patch(block: Block, region: Region) -> Patch:
+    ledger, dataset = block.ledger, block.study.dataset
+    folds = block.study.folds.numbers[region["fold"]]
+    at = block.positions[region["selector"], region["size"]].ravel()
+    weights, failed = np.append(ledger.weights, 0)[at], np.zeros(0, bool)
+    if ledger.has_failures:
+        failed = ledger.mask(Status.FAILED, folds, at) & (weights > 0)[:, None, None]
+    about = len(dataset.genes), dataset.informative
+    return Patch(block.box(folds, region), weights, ledger.usable, np.packbits(failed), *about)
 
 
 def _strings(labels: Mapping[str, Any]) -> np.ndarray:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.arrays import Indices, Mask
 from gridrun.core.errors import some
-from gridrun.core.folds import Fold
+from gridrun.core.folds import Splits
 from gridrun.core.method import Method
 from gridrun.core.samples import Samples
 from gridrun.core.training import GeneNames
@@ -23,15 +24,20 @@ from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid
 from gridrun.grid.splits import External, LeavePairOut, make_folds, small_class_note
 from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
+from gridrun.grid.tiles import out_of_fold
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import Steps
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
 from gridrun.selectors.signature import Signature
-from gridrun.store.cells import Cells, Status
+from gridrun.store.box import Box
+from gridrun.store.cells import Status
+from gridrun.store.cube import Region
+from gridrun.store.ledger import Ledger
 
 SKIPPED = -1
+_REPEATS_CHECKED = 200  # for whether the metric suits the folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +48,7 @@ class Study:
     dataset: Dataset
     data: Data
     digest: int  # of the values, labels and groups: samples' and genes' names change nothing
-    folds: list[Fold]
+    folds: Splits
     auto: Steps  # what `preprocess=auto` stands for here, if the grid has it
     notes: list[str]
     cautions: list[str]  # what casts doubt on the results
@@ -71,7 +77,7 @@ class Study:
         confounders = find_confounders(dataset, samples.groups)
         study = cls(label, dataset, data, digest, folds, auto, notes, audit(dataset), confounders)
         study._note_signatures(grid)
-        study.trials(grid.metric).check(label)
+        study.trials(grid.metric, _REPEATS_CHECKED).check(label)
         return study
 
     def _note_signatures(self, grid: Grid) -> None:
@@ -87,17 +93,21 @@ class Study:
 
     def trials(self, metric: Metric, n_repeats: int | None = None) -> Trials:
         redrawn = self.data.redraw is not None
-        return Trials(metric, self.data.samples, self.places[0][:n_repeats], redrawn)
+        return Trials(metric, self.data.samples, self.folds.test_fold[:n_repeats], redrawn)
 
-    @cached_property
-    def places(self) -> tuple[np.ndarray, np.ndarray]:
-        """Repeats × samples: the fold that tests a sample, or −1, and its row in that fold."""
-        test_fold = np.full((self.folds[-1].repeat + 1, len(self.data.samples)), -1, np.int32)
-        test_row = np.zeros_like(test_fold)
-        for number, fold in enumerate(self.folds):
-            test_fold[fold.repeat, fold.test] = number
-            test_row[fold.repeat, fold.test] = np.arange(len(fold.test))
-        return test_fold, test_row
+    @property
+    def n_repeats(self) -> int:
+        return len(self.folds.test_fold)
+
+    @property
+    def group(self) -> str:
+        """Its place in the cube."""
+        return f"datasets/{self.label}"
+
+    @property
+    def prediction_bytes(self) -> int:
+        """Of one sample's predicted class and scores."""
+        return 2 + 8 * self.data.samples.outcome.n_scores
 
 
 def _needs_names(method: Method) -> bool:
@@ -112,6 +122,7 @@ class Block:
         grid: Grid,
         selectors: Mapping[str, Entry],
         classifiers: Mapping[str, Entry],
+        cache: Path,
     ) -> None:
         self.study, self.preprocess = study, preprocess
         self.skips: list[str] = []  # why cells do not apply
@@ -125,6 +136,7 @@ class Block:
             self._lowest = float(np.nanmin(expression))
         # `Task` is in the key so that a change to the code that computes cells renews the cache.
         self.key = f"{fingerprint(study.digest, self.pipeline, Task):016x}"
+        self.folder = cache.absolute() / self.key
         self.sent_pipeline = Sealed.of(self.pipeline) if self.pipeline.has_plugin else self.pipeline
 
         usable = True
@@ -167,7 +179,7 @@ class Block:
     def _applies(self, name: str, method: Method) -> bool:
         parts = list(method.components())
         limit = min(part.max_samples for part in parts)
-        n_train = len(self.study.data.samples) - min(len(fold.test) for fold in self.study.folds)
+        n_train = len(self.study.data.samples) - int(self.study.folds.n_tested.min())
         picky = [part for part in parts if part.needs_non_negative and self._lowest < 0]
         outcome, label = self.study.data.samples.outcome, self.study.label
         if not method.takes(type(outcome)):
@@ -196,48 +208,32 @@ class Block:
             self.selections.append(Selection(selector, size, fingerprint(selector.key, size)))
 
     @cached_property
-    def cells(self) -> Cells:
-        cells = blank_cells(self.study.folds, self.selections, self.classifiers, self.study.data)
-        cells.status[..., ~self.usable_classifiers] = Status.SKIPPED
-        return cells
+    def ledger(self) -> Ledger:
+        keys = ([item.key for item in axis] for axis in (self.selections, self.classifiers))
+        axes = [self.study.folds.keys, *(np.array(axis, np.uint64) for axis in keys)]
+        # How many of the grid's (selector, size) pairs each selection stands for
+        weights = np.bincount(self.positions[self.positions != SKIPPED], minlength=len(axes[1]))
+        return Ledger(self.folder, axes, weights, self.usable_classifiers)
 
-    @cached_property
-    def weights(self) -> Indices:
-        """How many of the grid's (selector, size) pairs each selection stands for."""
-        used = self.positions[self.positions != SKIPPED]
-        return np.bincount(used, minlength=len(self.selections))
+    def counts(self, status: Status) -> Indices:
+        """Selectors × sizes × classifiers: how many folds have this status."""
+        skipped = len(self.study.folds) * (status == Status.SKIPPED)
+        counts = np.pad(self.ledger.counts(status), [(0, 1), (0, 0)], constant_values=skipped)
+        return counts[self.positions]
 
-    def count(self, status: Status) -> int:
-        """How many of the grid's cells have this status."""
-        count = (self.cells.status == status).sum(axis=(0, 2)) @ self.weights
-        if status == Status.SKIPPED:
-            n_folds = len(self.study.folds)
-            count += np.sum(self.positions == SKIPPED) * n_folds * len(self.classifiers)
-        return int(count)
-
-    def out_of_fold(self, at: Indices, repeats: slice, name: str, fill: object) -> np.ndarray:
-        """`predicted` or `scores`, as selections × classifiers × repeats × samples (× classes)."""
-        folds, rows = (places[repeats] for places in self.study.places)
-        cell = (folds, at[:, None, None, None], np.arange(len(self.classifiers))[:, None, None])
-        values = getattr(self.cells, name)[*cell, rows]
-        values[(self.cells.status[cell] != Status.DONE) | (folds < 0)] = fill
-        return values
+    def box(self, folds: Indices, region: Region) -> Box:
+        """The cells of a region's selectors and sizes, with a selection for each pair."""
+        return self.ledger.box(folds, self.positions[region["selector"], region["size"]].ravel())
 
     def predictions(self, metric: Metric, selection: int) -> np.ndarray:
-        """What the metric needs, as classifiers × repeats × samples (× classes)."""
-        name, fill = ("scores", np.nan) if metric.needs == "score" else ("predicted", -1)
-        return self.out_of_fold(np.array([selection]), slice(None), name, fill)[0]
+        """What the metric needs, as classifiers × repeats × samples (× classes), from the cache."""
+        folds, outcome = self.study.folds, self.study.data.samples.outcome
+        box = self.ledger.box(folds.numbers, np.array([selection]))
+        return out_of_fold(box, folds, outcome, metric.needs)[metric.needs][0]
 
-    def scores(self, metric: Metric) -> Matrix:
-        """Selections × classifiers, over the pooled predictions. NaN where a fold is not done."""
-        trials, done = self.study.trials(metric), (self.cells.status == Status.DONE).all(axis=0)
-        scores = [
-            trials.score(trials.summarise(self.predictions(metric, at))) for at in range(len(done))
-        ]
-        return np.where(done, np.reshape(scores, done.shape), np.nan)
-
-    def result_bytes(self) -> int:
-        """The memory that `cells` takes when it is full."""
-        longest = max(self.study.folds, key=lambda fold: len(fold.test))
-        one_fold = blank_cells([longest], self.selections, self.classifiers, self.study.data)
-        return len(self.study.folds) * sum(array.nbytes for array in vars(one_fold).values())
+    def fold_bytes(self, selections: list[int]) -> int:
+        """The size of these selections' results in one fold."""
+        longest = self.study.folds[int(self.study.folds.n_tested.argmax())]
+        chosen = [self.selections[selection] for selection in selections]
+        cells = blank_cells([longest], chosen, self.classifiers, self.study.data)
+        return sum(array.nbytes for array in vars(cells).values())

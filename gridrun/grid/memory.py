@@ -17,7 +17,7 @@ _SHUFFLING_BYTES = 800  # for each class and gene, in the q-values
 def fold_bytes(block: Block, grid: Grid) -> float:
     """One worker's: the fold's rows, the panel, and what the methods make of them."""
     table = block.study.data.expression
-    n_test = min(len(fold.test) for fold in block.study.folds)
+    n_test = int(block.study.folds.n_tested.min())
     if any(part.cost > _QUICK for one in grid.selectors.values() for part in one.components()):
         rows = 2.5 * len(table)
     else:  # under `minmax` alone, only the test rows are written out

@@ -18,7 +18,7 @@ from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.plan import Plan
 from gridrun.grid.record import plain
 from gridrun.store.cells import Status
-from gridrun.store.cube import has_cube, open_cube, read_attrs
+from gridrun.store.cube import count_cells, has_cube, open_cube, read_attrs, spans
 from gridrun.store.damage import DamagedCube
 
 RESULTS = Path("results")
@@ -48,7 +48,7 @@ def contents(plan: Plan, finished_only: bool = False) -> dict[str, dict[str, Any
     labels, sizes = {axis: set[str]() for axis in methods}, set[float]()
     for block in plan.blocks:
         study = block.study
-        kept: Any = _kept(block, finished_only).any(axis=3) | (not finished_only)
+        kept: Any = block.counts(Status.DONE) > 0 if finished_only else _all_of(block)
         if kept.any():
             data = {"data": f"{study.digest:016x}", "n_folds": len(study.folds)}
             found["dataset"][study.label] = data | {"folds": _folds(study)}
@@ -93,14 +93,13 @@ def is_up_to_date(output: Path, plan: Plan) -> bool:
     """Whether the cube in `output` is this grid's, with as many finished cells."""
     if read_attrs(output).get("grid_id") != grid_id(plan):
         return False
-    return (done := _finished(output)) is not None and int(done.sum()) == plan.count(Status.DONE)
-
-
-def _finished(output: Path) -> xr.DataArray | None:
-    """Which cells of the cube in `output` are done. None if it is damaged."""
     with suppress(DamagedCube):
-        return open_cube(output)["status"] == Status.DONE
-    return None
+        return count_cells(open_cube(output)["status"])[Status.DONE] == plan.count(Status.DONE)
+    return False
+
+
+def _all_of(block: Block) -> Mask:
+    return np.ones((*block.positions.shape, len(block.classifiers)), bool)
 
 
 def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
@@ -126,10 +125,22 @@ def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
                 return f"{axis} {label}" + (f", with other {other}" if label in offered else "")
             heirs[axis][label] = label if label in fits else fits[0]
 
-    grid, done = plan.grid, _finished(output)
-    if done is None:  # any cell may have been finished
+    try:
+        return _lost_cells(open_cube(output)["status"], old, heirs, plan, finished_only)
+    except DamagedCube:  # any cell may have been finished
         is_short = finished_only and plan.count(Status.PENDING) + plan.count(Status.FAILED)
         return "it is damaged, and only a complete run replaces it" if is_short else None
+
+
+def _lost_cells(
+    status: xr.DataArray,
+    old: Mapping[str, Any],
+    heirs: Mapping[str, dict[str, str]],
+    plan: Plan,
+    finished_only: bool,
+) -> str | None:
+    """The first cells that the old cube's `status` has as done, and that the plan would lose."""
+    grid = plan.grid
     blocks = {(block.study.label, block.preprocess): block for block in plan.blocks}
     axes = {
         "selector": list(grid.selectors),
@@ -137,17 +148,31 @@ def _first_loss(output: Path, plan: Plan, finished_only: bool) -> str | None:
         "classifier": list(grid.classifiers),
     }
     for dataset, steps in product(heirs["dataset"], heirs["preprocess"]):
-        place = {"dataset": dataset} | ({"preprocess": steps} if "preprocess" in done.dims else {})
+        place = {"dataset": dataset} | (
+            {"preprocess": steps} if "preprocess" in status.dims else {}
+        )
         labels = {
             axis: list(old[axis].values() if axis in ("k", "ratio") else old[axis]) for axis in axes
         }
-        before = done.sel(place | labels).values[..., : old["dataset"][dataset]["n_folds"]]
-        at = [[axes[axis].index(heir) for heir in heirs[axis].values()] for axis in axes]
         block = blocks[heirs["dataset"][dataset], heirs["preprocess"][steps]]
-        after = _kept(block, finished_only)[np.ix_(*at)][..., : before.shape[-1]]
-        if len(lost := np.argwhere(before & ~after)):
-            cell = [f"{axis} {labels[axis][i]}" for axis, i in zip(axes, lost[0], strict=False)]
-            return f"{len(lost):,} cells of {dataset}, as in {', '.join(cell)}, fold {lost[0, -1]}"
+        at = [[axes[axis].index(heir) for heir in heirs[axis].values()] for axis in axes]
+        lacking = block.counts(Status.SKIPPED) > 0
+        if finished_only:
+            lacking = block.counts(Status.DONE) < len(block.study.folds)
+        if not lacking[np.ix_(*at)].any():
+            continue
+        own = status.sel(place).isel(fold=slice(old["dataset"][dataset]["n_folds"]))
+        n_lost, first = 0, ""
+        for folds in spans(own, "fold"):
+            lost = own.isel(fold=folds).load().sel(labels).values == Status.DONE
+            lost &= ~_kept(block, folds, finished_only)[np.ix_(*at)]
+            if lost.any() and not first:
+                *cell, fold = np.unravel_index(lost.argmax(), lost.shape)
+                names = [f"{axis} {labels[axis][i]}" for axis, i in zip(axes, cell, strict=True)]
+                first = f"{', '.join(names)}, fold {folds.start + fold}"
+            n_lost += np.count_nonzero(lost)
+        if n_lost:
+            return f"{n_lost:,} cells of {dataset}, as in {first}"
     return None
 
 
@@ -164,14 +189,17 @@ def _auto_ids(plan: Plan, label: str, datasets: Collection[str]) -> set[str | No
     }
 
 
-def _kept(block: Block, finished_only: bool) -> Mask:
+def _kept(block: Block, folds: slice, finished_only: bool) -> Mask:
     """Selectors × sizes × classifiers × folds: the cells that are finished, or else planned."""
-    status = block.cells.status.transpose(1, 2, 0)
-    kept = status == Status.DONE if finished_only else status != Status.SKIPPED
+    mask, at = (
+        block.ledger.mask,
+        (block.study.folds.numbers[folds], np.arange(len(block.selections))),
+    )
+    kept = mask(Status.DONE, *at) if finished_only else ~mask(Status.SKIPPED, *at)
     # A last row of False stands for the skipped selections.
     return np.pad(kept, [(0, 1), (0, 0), (0, 0)])[block.positions]
 
 
 def _folds(study: Study, n_folds: int | None = None) -> str:
-    keys = np.array([fold.key for fold in study.folds[:n_folds]], "<u8")
+    keys = study.folds.keys[:n_folds].astype("<u8")
     return f"{fingerprint(keys):016x}"

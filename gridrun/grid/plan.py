@@ -18,11 +18,14 @@ from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.grid.memory import fold_bytes, report_bytes
 from gridrun.grid.sandbox import reason
+from gridrun.grid.saving import Receipt
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.spec import Grid, Request
-from gridrun.grid.task import Entry, Task, TaskResult
+from gridrun.grid.tally import Tally
+from gridrun.grid.task import Entry, Task
+from gridrun.store.box import Box
 from gridrun.store.cache import Cache
-from gridrun.store.cells import AXES, Status
+from gridrun.store.cells import Status
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class Piece(NamedTuple):
     folds: np.ndarray
     selections: np.ndarray
     seconds: float  # a rough estimate
+    box: Box  # where its part goes, and the parts that may have its genes
 
 
 class Failed(NamedTuple):
@@ -51,18 +55,12 @@ class Failed(NamedTuple):
     culprit: str
     reason: str
 
-    def mark(self, status: np.ndarray, weights: np.ndarray) -> int:
-        """Mark the pending ones as failed, and return how many cells of the grid that is."""
-        box = np.ix_(self.selections, self.classifiers)
-        before = status[self.fold][box]
-        status[self.fold][box] = np.where(before == Status.PENDING, Status.FAILED, before)
-        return int((before == Status.PENDING).sum(axis=1) @ weights[self.selections])
-
 
 class Plan:
     def __init__(self, grid: Grid, cache: Cache, request: Request | None = None) -> None:
         self.grid, self.cache, self.request = grid, cache, request
         self.failures = Counter[tuple[str, str, str]]()  # cells by dataset, culprit and reason
+        self.tallies: dict[Block, Tally] = {}  # once the cells have been scored
 
         axes = (grid.preprocess, grid.selectors, grid.sizes.values, grid.classifiers)
         per_fold = prod(map(len, axes))
@@ -75,7 +73,7 @@ class Plan:
         selectors = _entries("selector", grid.selectors)
         classifiers = _entries("classifier", grid.classifiers)
         self.blocks = [
-            Block(study, preprocess, grid, selectors, classifiers)
+            Block(study, preprocess, grid, selectors, classifiers, cache.folder)
             for study in self.studies
             for preprocess in grid.preprocess
         ]
@@ -85,64 +83,59 @@ class Plan:
         check_memory(self.memory(workers=0), "This grid", "Use fewer data sets or cv.repeats")
         self.restore()
 
-    def restore(self) -> None:
+    def restore(self, thoroughly: bool = False) -> None:
         for block in self.blocks:
-            self.cache.restore(block.key, block.cells)
+            block.ledger.restore(thoroughly)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A plan is pickled with its keys and data, and without its results."""
+        """A plan is pickled with its keys and data, and without what has become of its cells."""
         blocks = [copy.copy(block) for block in self.blocks]
         for block in blocks:
-            vars(block).pop("cells", None)
+            vars(block).pop("ledger", None)
         cache = Cache(self.cache.folder.absolute())
-        return vars(self) | {"blocks": blocks, "cache": cache, "failures": Counter()}
+        return vars(self) | {"blocks": blocks, "cache": cache, "failures": Counter(), "tallies": {}}
 
     def layout(self) -> list[dict[str, Any]]:
         """Which cells each block has, as plain values."""
-        return [
-            {
-                "key": block.key,
-                "axes": [getattr(block.cells, axis).tolist() for axis in AXES],
-                "weights": block.weights.tolist(),
-                "usable": block.usable_classifiers.tolist(),
-            }
-            for block in self.blocks
-        ]
+        return [{"key": block.key} | block.ledger.layout() for block in self.blocks]
 
     def count(self, status: Status) -> int:
-        return sum(block.count(status) for block in self.blocks)
+        return sum(int(block.counts(status).sum()) for block in self.blocks)
 
     def memory(self, workers: int, report: bool = True) -> float:
         """Roughly the most bytes that a local run holds. With no workers, what it always holds."""
         matrices = sum(study.data.expression.nbytes for study in self.studies)
-        results = sum(block.result_bytes() for block in self.blocks)
+        results = sum(study.folds.test_fold.nbytes for study in self.studies)
         scratch = workers * max(fold_bytes(block, self.grid) for block in self.blocks)
         if workers and report:
             scratch = max(scratch, *map(report_bytes, self.studies))
         return _INTERPRETER_BYTES + matrices + results + scratch
 
-    def record(self, piece: Piece, result: TaskResult) -> int:
-        """Keep a task's finished cells, log its failures, and return how many cells it settled."""
-        block, todo = piece.block, piece.task.todo
-        if (result.cells.status == Status.DONE).any() or (result.cells.n_selected >= 0).any():
-            self.cache.save(block.key, result.cells)
+    def record(self, piece: Piece, receipt: Receipt) -> int:
+        """Enter a task's finished cells, log its failures, and return how many cells it settled."""
+        ledger = piece.block.ledger
         with _RECORDING:
-            block.cells.absorb(result.cells)
-            for failed in self.locate(piece, result):
+            if receipt.part:
+                at = piece.folds, piece.selections, np.arange(len(ledger.usable))
+                ledger.add(receipt.part, at, receipt.done, receipt.depth)
+            for failed in self.locate(piece, receipt):
                 self.fail(failed)
-        return int(todo.sum(axis=(0, 2)) @ block.weights[piece.selections])
+        todo = np.broadcast_to(piece.task.todo, receipt.done.shape)
+        return int(todo.sum(axis=(0, 2)) @ ledger.weights[piece.selections])
 
-    def locate(self, piece: Piece, result: TaskResult) -> list[Failed]:
+    def locate(self, piece: Piece, receipt: Receipt) -> list[Failed]:
         """A task's failures, moved from its own positions to the plan's."""
+        if not receipt.failures:
+            return []
         block, folds, selections = self.blocks.index(piece.block), piece.folds, piece.selections
         return [
             Failed(block, int(folds[fold]), selections[at].tolist(), classifiers, culprit, why)
-            for culprit, why, fold, at, classifiers in result.failures
+            for culprit, why, fold, at, classifiers in receipt.failures
         ]
 
     def fail(self, failed: Failed) -> None:
         block = self.blocks[failed.block]
-        if n_cells := failed.mark(block.cells.status, block.weights):
+        if n_cells := block.ledger.fail(failed.fold, failed.selections, failed.classifiers):
             label, culprit, why = failure = (block.study.label, failed.culprit, failed.reason)
             if failure not in self.failures:
                 log.error("%s, fold %d: %s failed: %s", label, failed.fold, culprit, why)

@@ -50,6 +50,10 @@ class Sandbox(NamedTuple):
     path: tuple[str, ...]  # where the driver finds its modules
     timeout: float | None
 
+    @classmethod
+    def new(cls, timeout: float | None = None) -> "Sandbox":
+        return cls(uuid.uuid4().hex, tuple(map(os.path.abspath, sys.path)), timeout)
+
     def call(self, seed: int, function: Callable[..., Any], *args: Any) -> Any:
         """Only the child opens `Sealed` arguments, so a worker need not import their modules."""
         for _ in range(_KILLS_FORGIVEN):
@@ -72,7 +76,7 @@ class Sandbox(NamedTuple):
         try:
             return child.call((seed, function, args), self.timeout)
         except SandboxError:
-            if self.run in _closed:
+            if children is not _children.get(self.run):  # it was ended on purpose
                 raise Closed from None
             raise
         finally:
@@ -81,6 +85,11 @@ class Sandbox(NamedTuple):
     def close(self) -> None:
         with _lock:
             _closed.add(self.run)
+        self.empty()
+
+    def empty(self) -> None:
+        """End the children, which frees their memory. A later call starts another."""
+        with _lock:
             for child in _children.pop(self.run, []):
                 child.end()
 
@@ -89,7 +98,7 @@ def call_once(seed: int, function: Callable[..., Any], method: Method, *args: An
     """`function(method, *args)` outside a grid: seeded, and in a child if it has a plug-in."""
     if not method.has_plugin:
         return function(method, *args)
-    with closing(Sandbox(uuid.uuid4().hex, (), None)) as sandbox:
+    with closing(Sandbox.new()) as sandbox:
         try:
             return sandbox.call(seed, function, Sealed.of(method), *args)
         except SandboxError as error:

@@ -1,6 +1,7 @@
 """The `cv` schemes, and the checks that every split passes before a run."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Mask
 from gridrun.core.errors import InputError, some
-from gridrun.core.folds import Fold, deal_groups, stratified_folds
+from gridrun.core.folds import Splits, deal_groups, stratified_repeats
 from gridrun.core.method import Checked, Folds, Rule, Share
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
 from gridrun.data.cohorts import apart, check_classes_recur, joined
@@ -44,20 +45,19 @@ class Stratified(Scheme):
 
     def assign(self, samples: Samples, seed: int) -> Indices:
         y, groups, random = samples.outcome.strata, samples.groups, np.random.RandomState(seed)
-        return np.array([self.deal(y, random, groups) for _ in range(self.repeats)])
-
-    def deal(self, y: Indices, random: np.random.RandomState, groups: Indices | None) -> Indices:
-        return stratified_folds(y, self.folds, random, groups)
+        return stratified_repeats(y, self.folds, self.repeats, random, groups)
 
 
 class KFold(Stratified):
     """scikit-learn's `RepeatedKFold`. Groups are dealt as for `stratified`."""
 
-    def deal(self, y: Indices, random: np.random.RandomState, groups: Indices | None) -> Indices:
-        if groups is not None:
-            return super().deal(y, random, groups)
-        folds = np.empty(len(y), np.int64)
-        folds[random.permutation(len(y))] = np.sort(np.arange(len(y)) % self.folds)
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        if samples.groups is not None:
+            return super().assign(samples, seed)
+        random, seats = np.random.RandomState(seed), np.sort(np.arange(len(samples)) % self.folds)
+        folds = np.empty((self.repeats, len(seats)), np.int64)
+        for row in folds:
+            row[random.permutation(len(seats))] = seats
         return folds
 
 
@@ -179,7 +179,7 @@ class External(Scheme):
 
 def make_folds(
     scheme: Scheme, samples: Samples, seed: int, name: str, grouped: bool = True
-) -> list[Fold]:
+) -> Splits:
     """The scheme's folds. A fold with no test sample, or no training sample of a class, fails.
 
     Unless the data set is `grouped`, the groups of `samples` are only sets of copies.
@@ -191,24 +191,37 @@ def make_folds(
     except InputError as error:  # its message lacks the data set's name
         copies = " Identical samples and near-copies count as one, as they stay in one fold."
         raise InputError(f"{name} {error}{copies * (unit == _DISTINCT)}") from error
-    folds: list[Fold] = []
-    sizes = np.bincount(strata := samples.outcome.strata)
-    for repeat, numbers in enumerate(assigned):
-        for number in range(max(numbers.max(), 0) + 1):
-            test = np.flatnonzero(numbers == number)
-            if len(test) == 0:
-                raise InputError(f"{name} has too few {unit}s to leave any for testing.")
-            if (np.bincount(strata[test], minlength=len(sizes)) == sizes).any():
-                trained = samples.take(numbers != number)
-                if lost := trained.outcome.lacking(trained.units, 1):
-                    raise InputError(
-                        f"Fold {len(folds)} of {name} has no training sample of {lost}. "
-                        f"{trained.outcome.remedy}"
-                    )
-            identity = f"{seed} {repeat} ".encode() + test.astype("<i8").tobytes()
-            key = int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest())
-            folds.append(Fold(key, repeat, test))
-    return folds
+    n_folds = assigned.max(axis=1).clip(0) + 1
+    test_fold = assigned.astype(np.int32)
+    np.add(test_fold, (n_folds.cumsum() - n_folds)[:, None], test_fold, where=test_fold >= 0)
+    repeats, sizes = (
+        np.repeat(np.arange(len(n_folds)), n_folds),
+        np.bincount(samples.outcome.strata),
+    )
+    by_stratum = (test_fold[:, samples.outcome.strata == at].ravel() for at in range(len(sizes)))
+    held = np.array([np.bincount(at + 1, minlength=len(repeats) + 1)[1:] for at in by_stratum])
+    if not (n_tested := held.sum(axis=0)).all():
+        raise InputError(f"{name} has too few {unit}s to leave any for testing.")
+    for number in np.flatnonzero((held == sizes[:, None]).any(axis=0)):
+        trained = samples.take(test_fold[repeats[number]] != number)
+        if lost := trained.outcome.lacking(trained.units, 1):
+            raise InputError(
+                f"Fold {number} of {name} has no training sample of {lost}. "
+                f"{trained.outcome.remedy}"
+            )
+    keys = np.fromiter(_keys(test_fold, np.split(n_tested, n_folds.cumsum()[:-1]), seed), np.uint64)
+    return Splits(np.arange(len(keys)), keys, repeats, n_tested, test_fold)
+
+
+def _keys(test_fold: np.ndarray, n_tested: list[Indices], seed: int) -> Iterator[int]:
+    """A hash of each fold's seed, repeat and test samples. `n_tested` is by repeat."""
+    for repeat, (row, counts) in enumerate(zip(test_fold, n_tested, strict=True)):
+        samples, name = row.argsort(kind="stable").astype("<i8").tobytes(), f"{seed} {repeat} "
+        lengths = [8 * count for count in counts.tolist()]
+        end = len(samples) - sum(lengths)  # those that are never tested come first
+        for length in lengths:
+            identity = name.encode() + samples[end : (end := end + length)]
+            yield int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest())
 
 
 def small_class_note(scheme: Scheme, samples: Samples, grouped: bool) -> str | None:

@@ -91,16 +91,18 @@ class Task:
     folds: Sequence[Fold]
     selections: Sequence[Selection]
     classifiers: Sequence[Entry]
-    todo: Mask  # folds × selections × classifiers
+    todo: Mask  # folds × selections × classifiers, or 1 along an axis where it does not vary
     known: Mapping[tuple[int, int], np.ndarray]  # cached genes, by fold and selection
     sandbox: Sandbox
 
     def __call__(self, data: Data) -> TaskResult:
-        result = TaskResult(blank_cells(self.folds, self.selections, self.classifiers, data), [])
+        shape = len(self.folds), len(self.selections), len(self.classifiers)
+        task = replace(self, folds=list(self.folds), todo=np.broadcast_to(self.todo, shape).copy())
+        result = TaskResult(blank_cells(task.folds, task.selections, task.classifiers, data), [])
         rows = np.empty(data.expression.shape)  # reused, as allocating is slower than copying
-        for number in range(len(self.folds)):
-            _FoldRun(self, number, result).run(data, rows)
-        self._measure(result.cells, data.samples.outcome)
+        for number in range(len(task.folds)):
+            _FoldRun(task, number, result).run(data, rows)
+        task._measure(result.cells, data.samples.outcome)
         return result
 
     def scores_with(self, data: Data, variants: Sequence[Samples]) -> np.ndarray:
@@ -296,10 +298,10 @@ def _classify(classifier: Classifier, train: Training, test: Matrix, sizes: Indi
     return Prediction(labels, scores)
 
 
-_kept: dict[str, Data] = {}
+_kept: dict[int, Data] = {}
 
 
-def run_with_kept_data(task: Task, name: str, data: Data | None) -> TaskResult | None:
+def run_with_kept_data(task: Callable[[Data], Any], name: int, data: Data | None) -> Any:
     """Run in a child, which keeps the last data set that it was sent. None asks for another."""
     if data is not None:
         _kept.clear()

@@ -45,6 +45,7 @@ class Metric(Checked):
     needs: ClassVar[Literal["predicted", "score"]] = "predicted"  # the cube's variable
     sign: ClassVar[Literal[1, -1]] = 1  # -1 where lower is better
     limits: ClassVar[tuple[float, float]] = (0, 1)  # the lowest and highest value, or infinities
+    averages: ClassVar[bool] = False  # whether its summary is a mean `by_trial`, on the last axis
 
     @property
     def heading(self) -> str:
@@ -90,6 +91,8 @@ class Metric(Checked):
 
 
 class LabelMetric(Metric):
+    averages = True
+
     def of_counts(self, actual: np.ndarray, claimed: np.ndarray, hits: np.ndarray) -> np.ndarray:
         """From each class's true, predicted and rightly predicted weight. Axis 0 is classes."""
         raise NotImplementedError

@@ -23,6 +23,7 @@ class Rmse(NumberMetric):
     title = "RMSE"
     meaning = "the root of the mean squared error, in the units of the target"
     form, sign, limits = ".4g", -1, (0, inf)
+    averages = True
 
     def chance(self, outcome: Outcome) -> float:
         return float(outcome.values.std())
@@ -41,7 +42,7 @@ class R2(NumberMetric):
         "the share of the target’s variance that the predictions explain, and is below 0 where "
         "they do worse than its mean"
     )
-    limits = (-inf, 1)
+    limits, averages = (-inf, 1), True
 
     def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
         return _squared_errors(tests, predictions)

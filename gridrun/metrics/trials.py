@@ -12,6 +12,7 @@ from gridrun.metrics.base import Metric, Tests
 N_DRAWS = 1000
 _ENOUGH_REDRAWS = 20  # to resample whole data sets
 _PICKS_AT_ONCE = 2**16
+_MOST_LISTED = 2**17  # tests
 
 
 class Trials:
@@ -26,7 +27,15 @@ class Trials:
 
     def __init__(self, metric: Metric, samples: Samples, test_fold: Indices, redrawn: bool) -> None:
         """`test_fold` is repeats × samples, and negative where a sample is not tested."""
-        self.metric = metric
+        self.metric, self.samples, self.test_fold = metric, samples, test_fold
+        self.n_tests: Indices = np.count_nonzero(test_fold >= 0, axis=0)  # by sample
+        self.by_sample = metric.averages and not redrawn  # then repeats can be added up
+        # Of very many repeats, `tests` then lists each sample once, as scoring needs no more.
+        self._abridged = self.by_sample and len(test_fold) > 1 and test_fold.size > _MOST_LISTED
+        is_fold = np.zeros(test_fold.max() + 2, bool)
+        is_fold[test_fold] = True
+        if self._abridged:
+            test_fold = test_fold.max(axis=0, keepdims=True)
         y, groups, tested = samples.outcome.strata, samples.groups, test_fold >= 0
         repeat, sample = np.nonzero(tested)
         patient = sample if groups is None else groups[sample]
@@ -58,10 +67,10 @@ class Trials:
 
         # The share of the other units that are held out along with a trial, over the number of
         # times it is tested: 0 for leave-one-out. Infinite where no trial trains another's model.
-        n_folds = len(np.unique(test_fold[tested]))
+        n_folds, n_all = np.count_nonzero(is_fold[:-1]), int(self.n_tests.sum())
         n_units = len(y) if groups is None else len(np.unique(groups))
-        held_out = len(sample) / n_folds / len(y) - 1 / n_units
-        n_tests = 1 if redrawn else len(sample) / len(first)
+        held_out = n_all / n_folds / len(y) - 1 / n_units
+        n_tests = 1 if redrawn else n_all / len(first)
         reciprocal = n_folds > (len(tested) if redrawn else 1)
         self.split_noise = max(held_out, 0) / n_tests if reciprocal else np.inf
 
@@ -100,7 +109,28 @@ class Trials:
 
     def summarise(self, predictions: np.ndarray) -> np.ndarray:
         """The metric's summary of configurations × repeats × samples (× scores)."""
+        if self._abridged:
+            return self.mean(self.sums(predictions))
         return self.metric.summarise(self.tests, predictions[:, self._repeat, self._sample])
+
+    def sums(self, predictions: np.ndarray, first: int = 0) -> np.ndarray:
+        """Where `by_sample`: what the repeats from `first` on add to each sample's summary."""
+        total, step = np.zeros(()), max(1, _MOST_LISTED // len(self.samples))
+        for start in range(0, predictions.shape[1], step):
+            some = predictions[:, start : start + step]
+            sample, repeat = np.nonzero(self.test_fold[first + start :][: some.shape[1]].T >= 0)
+            tested, trial, n_tests = np.unique(sample, return_inverse=True, return_counts=True)
+            fold = self.test_fold[first + start + repeat, sample]
+            tests = Tests(self.samples.outcome.take(sample), fold, trial)
+            summary = self.metric.summarise(tests, some[:, repeat, sample])
+            if not start:
+                total = np.zeros((*summary.shape[:-1], len(self.samples)))
+            total[..., tested] += summary * n_tests
+        return total
+
+    def mean(self, sums: np.ndarray) -> np.ndarray:
+        """The summary, from the `sums` of all repeats."""
+        return sums[..., self.n_tests > 0] / self.n_tests[self.n_tests > 0]
 
     def score(self, summary: np.ndarray) -> Vector:
         """Each configuration's pooled score, rounded so that equal scores compare equal."""
@@ -127,13 +157,13 @@ class Trials:
         A fold's own score would not do, since the fold may lack a class. Each repeat is taken by
         itself, so that the time grows only linearly with the repeats.
         """
-        parts, order = [], np.argsort(self._repeat, kind="stable")
-        for at in np.split(order, np.flatnonzero(np.diff(self._repeat[order])) + 1):
-            tests = Tests(self.tests.outcome.take(at), self.tests.fold[at], np.arange(len(at)))
+        parts = []
+        for repeat, row in enumerate(self.test_fold):
+            at = np.flatnonzero(row >= 0)
+            tests = Tests(self.samples.outcome.take(at), row[at], np.arange(len(at)))
             folds = np.unique(tests.fold)
             left_out = np.append(-1, folds if len(folds) > 1 else -1)  # -1 leaves none out
-            tested = predictions[:, self._repeat[at], self._sample[at]]
-            summary = self.metric.summarise(tests, tested)
+            summary = self.metric.summarise(tests, predictions[:, repeat, at])
             scores = self.metric.score(tests, summary, 1.0 * (tests.fold != left_out[:, None]))
             parts.append(scores[0] + (len(folds) - 1) * np.nan_to_num(scores[0] - scores[1:]))
         values = np.ma.masked_invalid(np.vstack(parts))

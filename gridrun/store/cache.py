@@ -13,15 +13,14 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from gridrun.arrays import Mask
-from gridrun.store.cells import AXES, Cells, Status
+from gridrun.store.cells import Cells
 from gridrun.store.swap import whole
 
 log = logging.getLogger(__name__)
@@ -37,64 +36,71 @@ class Part(NamedTuple):
     idle: float  # seconds since a run last read or wrote its folder
 
 
+def save_part(folder: Path, cells: Cells) -> str:
+    """Write a part in a block's folder, and return its name."""
+    name = f"{uuid.uuid4().hex}.npz"
+    with _writing_in(folder), whole(folder / name) as file:
+        np.savez(file, **{field: getattr(cells, field) for field in _ARRAYS})
+    return name
+
+
+@contextmanager
+def token_in(folder: Path) -> Iterator[Path]:
+    """A file by which a worker can tell that it sees the same folder as this process."""
+    token = folder / f"{uuid.uuid4().hex}.tmp"
+    with _writing_in(folder):
+        token.touch()
+    try:
+        yield token
+    finally:
+        token.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        cache = folder.parent
+        shown = cache.relative_to(Path.cwd()) if cache.is_relative_to(Path.cwd()) else cache
+        raise OSError(
+            f"Cannot save to cache={shown}: {error.strerror or error}. "
+            "Finished cells are kept: once there is room, the same command resumes."
+        ) from error
+
+
+def load_part(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """These fields of `Cells`, or all. Each is checked against its checksum."""
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file) as part:
+        return {name: part[name] for name in names or _ARRAYS}
+
+
+def read_parts(
+    folder: Path, names: Sequence[str], use: Callable[[str, Mapping[str, np.ndarray]], None]
+) -> None:
+    """Call `use` with the name and these fields of each part. Damaged parts are deleted."""
+    for path in sorted(folder.glob("*.npz")):
+        try:
+            part = load_part(path, *names)
+        except Exception as error:
+            if _is_damaged(path):
+                log.warning("The cache part %s is damaged: its cells are computed again.", path)
+                with suppress(OSError):
+                    path.unlink()
+            elif not isinstance(error, OSError):
+                raise
+            elif error.errno not in (errno.ENOENT, errno.ESTALE):  # pruned since the listing
+                log.warning("Passing over the cache part %s: %s.", path, error.strerror)
+        else:
+            use(path.name, part)
+    with suppress(OSError):
+        os.utime(folder)  # in use, so not to be pruned
+
+
 @dataclass(frozen=True)
 class Cache:
     folder: Path
-
-    def save(self, key: str, cells: Cells) -> None:
-        try:
-            (self.folder / key).mkdir(parents=True, exist_ok=True)
-            with whole(self.folder / key / f"{uuid.uuid4().hex}.npz") as file:
-                np.savez(file, **{name: getattr(cells, name) for name in _ARRAYS})
-        except OSError as error:
-            raise OSError(
-                f"Cannot save to cache={self.folder}: {error.strerror or error}. "
-                "Finished cells are kept: once there is room, the same command resumes."
-            ) from error
-
-    def restore(self, key: str, cells: Cells) -> None:
-        """Fill `cells` with all that the cache has of them."""
-
-        def absorb(part: Mapping[str, np.ndarray]) -> None:
-            if cells.overlaps(part["folds"], part["selections"]):
-                cells.absorb(Cells(*(part[name] for name in _ARRAYS)))
-
-        self._read(key, absorb)
-        with suppress(OSError):
-            os.utime(self.folder / key)  # in use, so not to be pruned
-
-    def finished(self, key: str, axes: Sequence[Sequence[int]]) -> Mask:
-        """Which cells the cache has, given the keys of the folds, selections and classifiers."""
-        places = [{item: place for place, item in enumerate(axis)} for axis in axes]
-        # A last place on each axis takes the cells of other grids.
-        done = np.zeros([len(axis) + 1 for axis in axes], bool)
-
-        def mark(part: Mapping[str, np.ndarray]) -> None:
-            box = [
-                [place.get(item, -1) for item in part[name].tolist()]
-                for place, name in zip(places, AXES, strict=True)
-            ]
-            done[np.ix_(*box)] |= part["status"] == Status.DONE
-
-        self._read(key, mark)
-        # Two labels for one method have the same key.
-        box = [[place[item] for item in axis] for place, axis in zip(places, axes, strict=True)]
-        return done[np.ix_(*box)]
-
-    def _read(self, key: str, use: Callable[[Mapping[str, np.ndarray]], None]) -> None:
-        for path in sorted((self.folder / key).glob("*.npz")):
-            try:
-                with path.open("rb") as file, np.lib.npyio.NpzFile(file) as part:
-                    use(part)
-            except Exception as error:
-                if _is_damaged(path):
-                    log.warning("The cache part %s is damaged: its cells are computed again.", path)
-                    with suppress(OSError):
-                        path.unlink()
-                elif not isinstance(error, OSError):
-                    raise
-                elif error.errno not in (errno.ENOENT, errno.ESTALE):  # pruned since the listing
-                    log.warning("Passing over the cache part %s: %s.", path, error.strerror)
 
     def parts(self) -> Iterator[Part]:
         """The files that gridrun wrote here, and nothing else. Links are not followed."""

@@ -1,8 +1,7 @@
-"""The results of a box of cells, in memory: a task's output, a cache part, or a whole data set."""
+"""The results of a box of cells, in memory: a task's output, which becomes a part of the cache."""
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -64,49 +63,3 @@ class Cells:
             predicted=np.zeros((*shape, n_test), np.int16),
             scores=np.zeros((*shape, n_test, outcome.n_scores)),
         )
-
-    def selected(self, fold: int, selection: int) -> NDArray[np.int32]:
-        start = self.starts[selection]
-        return self.genes[fold, start : start + self.n_selected[fold, selection]]
-
-    def overlaps(self, folds: Keys, selections: Keys) -> bool:
-        shares_fold = not self._fold_numbers.keys().isdisjoint(folds.tolist())
-        return shares_fold and bool(np.isin(selections, self.selections).any())
-
-    def absorb(self, other: "Cells") -> None:
-        """Take in the selections and finished cells of `other` that belong here."""
-        numbers = np.array([self._fold_numbers.get(key, -1) for key in other.folds.tolist()])
-        their_folds = np.flatnonzero(numbers >= 0)
-        folds = numbers[their_folds]
-        selections, their_selections = _match(self.selections, other.selections)
-        classifiers, their_classifiers = _match(self.classifiers, other.classifiers)
-
-        for ours, theirs in zip(selections, their_selections, strict=True):
-            counts = other.n_selected[their_folds, theirs]
-            listed = counts != UNLISTED
-            to, source, width = folds[listed], their_folds[listed], counts.max(initial=0)
-            start, their_start = self.starts[ours], other.starts[theirs]
-            self.genes[to, start : start + width] = other.genes[source, their_start:][:, :width]
-            self.n_selected[to, ours] = counts[listed]
-
-        box = other.status[np.ix_(their_folds, their_selections, their_classifiers)]
-        f, s, c = np.nonzero(box == Status.DONE)
-        here = (folds[f], selections[s], classifiers[c])
-        there = (their_folds[f], their_selections[s], their_classifiers[c])
-        rows = slice(min(self.predicted.shape[-1], other.predicted.shape[-1]))
-        self.seconds[here] = other.seconds[there]
-        self.metrics[here] = other.metrics[there]
-        self.predicted[..., rows][here] = other.predicted[..., rows][there]
-        self.scores[..., rows, :][here] = other.scores[..., rows, :][there]
-        self.status[here] = Status.DONE
-
-    @cached_property
-    def _fold_numbers(self) -> dict[int, int]:
-        return {key: number for number, key in enumerate(self.folds.tolist())}
-
-
-def _match(ours: Keys, theirs: Keys) -> tuple[Indices, Indices]:
-    """The positions of our keys that they have too, and where they have them."""
-    where = {key: position for position, key in enumerate(theirs.tolist())}
-    found = np.array([where.get(key, -1) for key in ours.tolist()], np.int64)
-    return np.flatnonzero(found >= 0), found[found >= 0]

@@ -1,8 +1,13 @@
 """Writing and opening the cube."""
 
 import json
+import shutil
+import threading
+import uuid
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +19,7 @@ from zarr.storage import LocalStore
 
 from gridrun.core.errors import InputError, command_on
 from gridrun.store import migration, swap
+from gridrun.store.cells import Status
 from gridrun.store.damage import METADATA, CheckedGroup
 
 FORMAT_VERSION = 2
@@ -22,19 +28,23 @@ _CODECS = (BloscCodec(cname="lz4"), Crc32cCodec())
 # These attributes are stored as JSON text, as netCDF cannot hold nested values.
 _NESTED = {"config", "versions", "data_hashes", "plugin_sources", "contents", "skipped", "failures"}
 _NESTED |= {"notes", "cautions", "auto", "fields"}  # of a data set's group
+_UNFINISHED = ".unfinished"  # in a draft, the groups that are being written
+_SETTINGS = threading.Lock()  # Zarr's settings and the warning filters belong to the whole process
+
+Region = Mapping[str, slice]  # by dimension, with "size" for `k` or `ratio`; others are taken whole
 
 
-class Tiles(NamedTuple):
-    """An array too large to hold twice, as its chunks in row-major order."""
+class Tiled(NamedTuple):
+    """An array whose values come later, by `write_region`."""
 
     dims: tuple[str, ...]
     shape: tuple[int, ...]
     chunks: tuple[int, ...]
     fill: np.generic
-    tiles: Iterable[np.ndarray]
+    attrs: dict[str, Any] | None = None
 
 
-Values = xr.Variable | Tiles | np.ndarray  # a bare array is the labels of an axis
+Values = xr.Variable | Tiled | np.ndarray  # a bare array is the labels of an axis
 
 
 class Group(NamedTuple):
@@ -51,20 +61,44 @@ def decoded(attrs: Mapping[str, Any]) -> dict[str, Any]:
     return {key: json.loads(value) if key in _NESTED else value for key, value in attrs.items()}
 
 
-def write_cube(output: Path, groups: Iterable[Group], wanted: Callable[[], bool]) -> None:
-    """Write groups, parents first, as `output`'s cube, if it is still `wanted` then."""
-    with swap.draft_of(output / CUBE) as draft, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Consolidated metadata")  # an extension of Zarr 3
-        for group in groups:
-            _write_group(LocalStore(draft / group.path), group)
-        zarr.consolidate_metadata(LocalStore(draft))
-        swap.replace(output / CUBE, draft, wanted)
+@contextmanager
+def drafting(output: Path, root: Group, wanted: Callable[[], bool]) -> Iterator[Path]:
+    """A draft for workers to fill. It then becomes `output`'s cube, if it is still `wanted`."""
+    with swap.draft_of(output.absolute() / CUBE) as draft:
+        _create(draft, root)
+        zarr.create_group(LocalStore(draft / "datasets"))
+        (draft / _UNFINISHED).mkdir()
+        yield draft
+        shutil.rmtree(draft / _UNFINISHED)
+        _consolidate(draft)
+        swap.replace(output.absolute() / CUBE, draft, wanted)
 
 
-def _write_group(store: LocalStore, group: Group) -> None:
-    whole = {name: v for name, v in group.variables.items() if not isinstance(v, Tiles)}
+def write_group(draft: Path, group: Group) -> None:
+    """Add a group in one step, so that a worker that does it again cannot undo later work."""
+    (own := draft / _UNFINISHED / uuid.uuid4().hex).mkdir()
+    _create(own, group)
+    _consolidate(own)  # so that it can be opened without the other groups
+    if not (draft / group.path).exists():
+        own.rename(draft / group.path)
+
+
+def write_region(draft: Path, group: str, region: Region, values: Mapping[str, np.ndarray]) -> None:
+    """Write whole chunks of `Tiled` arrays. Axes may come merged, or left out where they are 1."""
+    for name, tile in values.items():
+        (path := draft / group / name).stat()  # or Zarr would make the folder on the wrong disk
+        array = zarr.open_array(LocalStore(path), mode="r+", zarr_format=3)
+        dims: Any = array.metadata.to_dict()["dimension_names"]
+        at = tuple(region.get("size" if d in ("k", "ratio") else d, slice(None)) for d in dims)
+        shape = [len(range(length)[span]) for length, span in zip(array.shape, at, strict=True)]
+        array.with_config({"write_empty_chunks": True})[at] = tile.reshape(shape)
+
+
+def _create(folder: Path, group: Group) -> None:
+    store = LocalStore(folder)
+    whole = {name: v for name, v in group.variables.items() if not isinstance(v, Tiled)}
     # Every chunk is written, so that a missing one means damage.
-    with zarr.config.set({"array.write_empty_chunks": True}):
+    with _SETTINGS, zarr.config.set({"array.write_empty_chunks": True}):
         xr.Dataset(whole, attrs=encoded(group.attrs)).to_zarr(
             store,
             zarr_format=3,
@@ -72,21 +106,43 @@ def _write_group(store: LocalStore, group: Group) -> None:
             encoding={name: {"compressors": _CODECS} for name in whole},
             write_empty_chunks=True,
         )
-        for name, large in group.variables.items():
-            if isinstance(large, Tiles):
-                array = zarr.create_array(
-                    store,
-                    name=name,
-                    shape=large.shape,
-                    chunks=large.chunks,
-                    dtype=large.fill.dtype,
-                    fill_value=large.fill,
-                    compressors=_CODECS,
-                    dimension_names=large.dims,
-                )
-                for place, tile in zip(np.ndindex(array.cdata_shape), large.tiles, strict=True):
-                    array.blocks[place] = tile
-    zarr.consolidate_metadata(store)  # so that it can be opened without the other groups
+    for name, large in group.variables.items():
+        if isinstance(large, Tiled):
+            zarr.create_array(
+                store,
+                name=name,
+                shape=large.shape,
+                chunks=large.chunks,
+                dtype=large.fill.dtype,
+                fill_value=large.fill,
+                compressors=_CODECS,
+                dimension_names=large.dims,
+                attributes=large.attrs,
+            )
+
+
+def _consolidate(folder: Path) -> None:
+    with _SETTINGS, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata")  # an extension of Zarr 3
+        zarr.consolidate_metadata(LocalStore(folder), zarr_format=3)
+
+
+def spans(variable: xr.DataArray, dim: str, most: int = 2**22) -> list[slice]:
+    """Stretches of a stored variable along `dim`: whole chunks, of about `most` values in all."""
+    length = variable.sizes[dim]
+    chunk = variable.encoding["preferred_chunks"][dim]
+    step = chunk * max(1, most * length // (chunk * max(variable.size, 1)))
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def count_cells(status: xr.DataArray) -> Counter[Status]:
+    """The cells by their status, read a few chunks at a time."""
+    counts = Counter[Status]()
+    for rows in spans(status, "dataset"):
+        for folds in spans(status.isel(dataset=rows), "fold"):
+            values = status.isel(dataset=rows, fold=folds).values
+            counts.update({kind: int(np.count_nonzero(values == kind)) for kind in Status})
+    return counts
 
 
 def has_cube(output: Path) -> bool:

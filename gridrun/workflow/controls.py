@@ -20,7 +20,7 @@ from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.data.dataset import Dataset
-from gridrun.grid.block import SKIPPED, Study
+from gridrun.grid.block import Study
 from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
@@ -45,7 +45,7 @@ class Controls:
         self.grid, self.study, self.results, self.run_grid = grid, study, results, run_grid
         n_repeats = len(results.test_fold)
         self.n_repeats = int(np.clip(_MOST_FOLDS * n_repeats // results.n_folds, 1, n_repeats))
-        self.folds = [fold for fold in study.folds if fold.repeat < self.n_repeats]
+        self.folds = study.folds.of_repeats(slice(self.n_repeats))
         self.trials = study.trials(grid.metric, self.n_repeats)
 
     def baselines(self) -> dict[str, Any]:
@@ -187,7 +187,10 @@ class Controls:
 
     def _run(self, grid: Grid, datasets: Iterator[Dataset]) -> Iterator[Vector]:
         """The candidates' signed scores on each data set. As many share a grid as memory allows."""
-        n_cells, n_bytes = self.results.status.size, self.study.dataset.expression.nbytes
+        n_cells, n_bytes = (
+            self.results.complete.size * self.results.n_folds,
+            self.study.dataset.expression.nbytes,
+        )
         size = max(1, int(min(_BATCH_CELLS / n_cells, _BATCH_BYTES / n_bytes)))
         while batch := list(islice(datasets, size)):
             named = {f"{self.study.label} ({n + 1})": dataset for n, dataset in enumerate(batch)}
@@ -221,10 +224,4 @@ def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:
 
 def _scores(plan: Plan, study: Study) -> Vector:
     """What `Results.scores` would hold, were this plan written as a cube."""
-    by_block = []
-    for block in (block for block in plan.blocks if block.study is study):
-        scores = np.full((*block.positions.shape, len(block.classifiers)), np.nan)
-        applies = block.positions != SKIPPED
-        scores[applies] = block.scores(plan.grid.metric)[block.positions[applies]]
-        by_block.append(scores)
-    return np.ravel(by_block)
+    return np.ravel([tally.scores for b, tally in plan.tallies.items() if b.study is study])

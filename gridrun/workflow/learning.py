@@ -55,12 +55,12 @@ def _point(controls: Controls, share: float) -> list[dict[str, float]]:
         cv=grid.cv if isinstance(grid.cv, LeaveCohortOut) else within,
     )
     rows = []
-    for block in controls.run_grid(further, True).blocks:
+    for block, tally in controls.run_grid(further, True).tallies.items():
         trials, folds = block.study.trials(grid.metric), block.study.folds
-        if np.isnan(score := block.scores(grid.metric).item()):
+        if np.isnan(score := tally.scores.item()):
             raise InputError(f"The recommended procedure failed on {block.study.label}.")
         error = trials.standard_error(trials.summarise(block.predictions(grid.metric, 0)))[0]
-        n_train = len(block.study.dataset.samples) - np.mean([len(fold.test) for fold in folds])
+        n_train = len(block.study.dataset.samples) - folds.n_tested.mean()
         rows.append((n_train, score, error))
     n_train, scores, errors = np.transpose(rows)
     # The parts come from one study, so averaging them leaves that study's own error.

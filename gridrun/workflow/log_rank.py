@@ -4,7 +4,6 @@ Times are shuffled within the folds of the first repeat. So the folds stay as th
 each is preprocessed only once, which costs far less than a grid for each shuffle.
 """
 
-from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +27,7 @@ def shuffled_log_ranks(
     """The highest statistic among the candidates in each shuffle, which allows for the choice."""
     blocks = [block for block in plan.blocks if block.study.label == results.name]
     study, is_candidate = blocks[0].study, np.isin(range(results.scores.size), results.candidates)
-    folds = [fold for fold in study.folds if fold.repeat == 0]
+    folds = list(study.folds.of_repeats(slice(1)))
     tasks, seconds = [], 0.0
     for block, wanted in zip(blocks, np.split(is_candidate, len(blocks)), strict=True):
         if (todo := _cells(block, wanted)).any():
@@ -39,15 +38,14 @@ def shuffled_log_ranks(
     if not asked and _FEWEST * seconds > _MOST_SECONDS:
         return {}
 
-    samples, numbers = study.data.samples, study.places[0][0]
+    samples, numbers = study.data.samples, study.folds.test_fold[0]
     places, tested = fold_blocks(samples, numbers), numbers >= 0
     random = np.random.default_rng([plan.grid.seed, study.digest])
     shuffles = [
         replace(samples, outcome=replace(samples, cohort=places).shuffled(random).outcome)
         for _ in range(asked or int(np.clip(_SECONDS / seconds, _FEWEST, _MOST)))
     ]
-    with closing(sandbox):
-        risks = np.hstack([task.scores_with(study.data, shuffles)[..., 0] for task in tasks])
+    risks = np.hstack([task.scores_with(study.data, shuffles)[..., 0] for task in tasks])
     highest = [
         log_rank(shuffle.take(tested), are_high(own, places)[:, tested]).max()
         for shuffle, own in zip(shuffles, risks, strict=True)

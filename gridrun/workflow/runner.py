@@ -4,36 +4,39 @@ import logging
 import sys
 import tempfile
 import time
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
-from gridrun.cluster.base import Cluster, ClusterError
+from gridrun.cluster.base import Cluster, ClusterError, Workers
+from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.compiling import when_compiling
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError, command_on
 from gridrun.core.method import Checked, Positive, Whole
-from gridrun.grid.assemble import cube_groups
+from gridrun.grid.assemble import write_cube
 from gridrun.grid.output import RESULTS, check_replaceable, is_up_to_date, new_output
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
+from gridrun.grid.saving import Receipt
 from gridrun.grid.spec import Grid, Request
-from gridrun.grid.task import TaskResult
+from gridrun.grid.tally import Tally
 from gridrun.report.files import remove_files
+from gridrun.store.box import LostPart
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
-from gridrun.store.cube import has_cube, write_cube
+from gridrun.store.cube import has_cube
 from gridrun.workflow import answer
 
 log = logging.getLogger(__name__)
 
 _GIVE_WAY_SECONDS = 5
+_LOSSES_FORGIVEN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,17 +77,19 @@ def needs_submitting(plan: Plan, settings: Settings) -> bool:
 
 
 @contextmanager
-def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[Path]:
+def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[tuple[Path, Workers]]:
     """Compute what is pending and write the cube. No other grid may use the folder until exit."""
     with claim(plan, settings) as journal:
         supersede(journal)
         try:
-            compute(plan, settings, progress, journal)
+            with settings.cluster.start(plan, Sandbox.new(settings.timeout), journal) as workers:
+                first = partial(compute, plan, workers, progress, journal)
+                assemble(plan, workers, journal, settings.command, first)
+                yield settings.output or RESULTS / journal.output.name, workers
         except InputError:
-            journal.discard()
+            if plan.count(Status.PENDING):  # it was refused, and would be again
+                journal.discard()
             raise
-        assemble(plan, journal, settings.command)
-        yield settings.output or RESULTS / journal.output.name
         journal.discard()
 
 
@@ -113,8 +118,14 @@ def claim(plan: Plan, settings: Settings) -> Iterator[Journal]:
                 output.rmdir()  # only if nothing came of the run
 
 
-def assemble(plan: Plan, journal: Journal, command: str | None) -> None:
-    """Write the cube of the cells so far, unless that would lose a finished one."""
+def assemble(
+    plan: Plan,
+    workers: Workers,
+    journal: Journal,
+    command: str | None,
+    first: Callable[[], None] = lambda: None,
+) -> None:
+    """Call `first`, then write the cube of the cells so far, unless that would lose any."""
     output = journal.output
 
     def wanted() -> bool:
@@ -125,7 +136,18 @@ def assemble(plan: Plan, journal: Journal, command: str | None) -> None:
         remove_files(output)  # the report on the old cube
         return True
 
-    write_cube(output, cube_groups(plan, command), wanted)
+    _despite_losses(plan, first, partial(write_cube, plan, output, command, workers.do, wanted))
+
+
+def _despite_losses(plan: Plan, fill: Callable[[], None], read: Callable[[], None]) -> None:
+    """Fill the cache and read it back. Its parts may be deleted or damaged in between."""
+    for _ in range(_LOSSES_FORGIVEN):
+        fill()
+        with suppress(LostPart):
+            return read()
+        plan.restore(thoroughly=True)
+    fill()
+    return read()
 
 
 def supersede(journal: Journal) -> None:
@@ -155,28 +177,32 @@ def _going(journal: Journal) -> bool:
         return isinstance(error, sbatch.Unanswered)
 
 
-def conclude(plan: Plan, settings: Settings, output: Path, progress: bool = True) -> str:
+def conclude(
+    plan: Plan, settings: Settings, output: Path, workers: Workers, progress: bool = True
+) -> str:
     """Analyse the cube and write the report, if one is wanted. Returns the answer in words."""
     if not settings.report:
         return ""
 
-    nearby = replace(settings, cluster=settings.cluster.for_controls())
-
     def run_grid(grid: Grid, slow: bool) -> Plan:
-        further = Plan(grid, plan.cache)
-        compute(further, nearby, progress and slow)
-        return further
+        return scored(Plan(grid, plan.cache), workers, progress and slow)
 
     asked = settings.permutations, settings.nested, settings.learning_curve
-    return answer.write(plan, output, run_grid, new_sandbox(settings), *asked)
+    return answer.write(plan, output, run_grid, workers.sandbox, *asked)
 
 
-def new_sandbox(settings: Settings) -> Sandbox:
-    path = tuple(str(Path(entry).absolute()) for entry in sys.path)
-    return Sandbox(uuid.uuid4().hex, path, settings.timeout)
+def scored(plan: Plan, workers: Workers, progress: bool) -> Plan:
+    """The plan with its `tallies`, for a grid that needs no cube."""
+
+    def tally() -> None:
+        plan.tallies = {block: Tally(block, plan.grid.metric) for block in plan.blocks}
+        workers.do([chore for tally in plan.tallies.values() for chore in tally.chores()])
+
+    _despite_losses(plan, partial(compute, plan, workers, progress), tally)
+    return plan
 
 
-def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | None = None) -> None:
+def compute(plan: Plan, workers: Workers, progress: bool, journal: Journal | None = None) -> None:
     if not (pending := plan.count(Status.PENDING)):
         return
     bar = tqdm(
@@ -189,15 +215,15 @@ def compute(plan: Plan, settings: Settings, progress: bool, journal: Journal | N
         disable=not progress,
     )
 
-    def deliver(piece: Piece, result: TaskResult) -> None:
-        settled = plan.record(piece, result)
+    def deliver(piece: Piece, receipt: Receipt) -> None:
+        settled = plan.record(piece, receipt)
         with bar.get_lock():
             bar.update(settled)
-            if journal and result.failures:
-                journal.note(plan.locate(piece, result))
+            if journal and receipt.failures:
+                journal.note(plan.locate(piece, receipt))
 
-    with bar, closing(new_sandbox(settings)) as sandbox:
-        settings.cluster.run(plan, sandbox, deliver, journal)
+    with bar:
+        workers.compute(make_pieces(plan, workers.n_workers, workers.sandbox), deliver)
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

@@ -18,8 +18,9 @@ from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.job_array import SlurmArray, balance, job_name
 from gridrun.core.errors import InputError
 from gridrun.grid.plan import Plan
+from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.sealed import Sealed
-from gridrun.workflow.runner import Settings, claim, new_sandbox, supersede
+from gridrun.workflow.runner import Settings, claim, supersede
 
 _LONGEST_PAUSE = 30  # seconds between looks at the queue
 
@@ -40,7 +41,7 @@ def submit(plan: Plan, settings: Settings) -> Submission:
                 f"Once it has ended, the same command writes {settings.output} from the cache."
             )
         return earlier
-    cluster, tasks = options.fitted(plan, new_sandbox(settings))
+    cluster, tasks = options.fitted(plan, Sandbox.new(settings.timeout))
     with claim(plan, settings) as journal:
         jobs = list[str]()
 

@@ -41,18 +41,18 @@ def submit(way, *options, directives=(), look=recorded, drive=None):
         return look()
     seen = []
 
-    def compute_on(client, tasks, deliver, watch):
+    def compute(session, tasks, deliver):
         def tend():
-            watch(len(tasks), 0)
+            session.watch(len(tasks), 0)
 
         if drive:
-            drive(client, tend)
+            drive(session.client, tend)
         until(lambda: tend() or recorded())
         seen.append(look())
         raise _Seen
 
     with pytest.MonkeyPatch.context() as patch, suppress(_Seen):
-        patch.setattr(fleet, "compute_on", compute_on)
+        patch.setattr(fleet.Session, "compute", compute)
         cli.main([*arguments, "cluster.host=127.0.0.1", "cluster.poll_seconds=0.01", *options])
     return seen[0]
 

@@ -79,14 +79,14 @@ def unseen(monkeypatch):
 
 
 def test_of_two_unseen_grids_the_later_to_finish_is_refused(run, unseen, monkeypatch):
-    groups = runner.cube_groups
+    write = runner.write_cube
 
     def overtaken(*arguments):
-        monkeypatch.setattr(runner, "cube_groups", groups)
-        yield from groups(*arguments)
+        monkeypatch.setattr(runner, "write_cube", write)
         run(k=5, output="out")
+        write(*arguments)
 
-    monkeypatch.setattr(runner, "cube_groups", overtaken)
+    monkeypatch.setattr(runner, "write_cube", overtaken)
     with pytest.raises(InputError, match="k 5"):
         run(k=3, output="out")
     assert opened("out").k == 5

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from gridrun.store.cells import Cells
+from gridrun.store.box import Lookup
 from tests.cubes import COUNTING_SELECTOR, assert_same_results, n_calls
 
 
@@ -88,7 +88,7 @@ def test_a_damaged_part_is_computed_again(run, caplog, damage):
 def test_a_fault_of_our_own_deletes_no_part(run, monkeypatch, fault):
     run(cache="cache")
     parts = set(Path("cache").glob("*/*.npz"))
-    monkeypatch.setattr(Cells, "absorb", Mock(side_effect=fault))
+    monkeypatch.setattr(Lookup, "match", Mock(side_effect=fault))
     with pytest.raises(fault):
         run(cache="cache")
     assert set(Path("cache").glob("*/*.npz")) == parts

@@ -32,7 +32,7 @@ def test_a_copied_cube_opens_in_plain_xarray_without_a_warning(run):
 
 @pytest.mark.parametrize("cv", [{"repeats": 2}, {"option": "holdout", "repeats": 3}])
 def test_the_group_explains_every_cell(run, cv, monkeypatch):
-    monkeypatch.setattr("gridrun.grid.assemble.CHUNK_VALUES", 20)
+    monkeypatch.setattr("gridrun.grid.tiles.TILE_BYTES", 700)
     data = planted(41, 30, n_classes=3, shift=1.0)
     cube = run({"d": (data.X, data.y)}, k=[7, 2], cv=cv, preprocess=["minmax", "zscore"])
     group = opened(cube, "d")

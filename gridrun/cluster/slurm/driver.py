@@ -4,12 +4,12 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 
-from gridrun.cluster.base import Deliver
+from gridrun.cluster.base import Workers
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.jobs import SlurmJobs
@@ -17,6 +17,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.method import Positive
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
+from gridrun.store.cells import Status
 
 _ENTRY = "gridrun.cluster.slurm.worker"
 _NODES_TRIED = 3  # as a name may be slow to look up
@@ -64,12 +65,16 @@ class Slurm(SlurmJobs):
         arguments = [keys, scheduler, "--no-dashboard", *flags]
         return self.script("gridrun-worker", _ENTRY, arguments, "--no-requeue")
 
-    def run(self, plan: Plan, sandbox: Sandbox, deliver: Deliver, journal: Journal | None) -> None:
-        assert journal
+    @contextmanager
+    def start(self, plan: Plan, sandbox: Sandbox, journal: Journal | None) -> Iterator[Workers]:
+        if not (journal and plan.count(Status.PENDING)):  # the rest is not worth a wait in a queue
+            with super().start(plan, sandbox, journal) as workers:
+                yield workers
+            return
         if threading.current_thread() is not threading.main_thread():
             raise InputError("cluster=slurm runs only in the main thread: use slurm_array.")
         sbatch.queue(self.clusters)  # fails now, and not after the trial, where there is no SLURM
-        sized, tasks = self.sized(plan, sandbox, self._array[1] or inf)
+        sized, _ = self.sized(plan, sandbox, self._array[1] or inf)
         with _keeping(signal.SIGINT):  # dask-jobqueue takes it over on import
             from gridrun.cluster.slurm.fleet import Fleet
         with _keeping(signal.SIGHUP):
@@ -77,7 +82,8 @@ class Slurm(SlurmJobs):
                 signal.signal(signal.SIGHUP, signal.default_int_handler)
             script = sized.worker_script
             fleet = Fleet(sized, journal, script, self.listening, self.tls, self.poll_seconds)
-            fleet.compute(tasks, deliver)
+            with closing(sandbox), fleet.session(sandbox) as session:
+                yield session
 
 
 def _address_facing(nodes: list[str]) -> str:

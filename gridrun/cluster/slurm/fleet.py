@@ -7,9 +7,9 @@ before its worker connected. This looks, and tells dask-jobqueue which jobs to a
 import asyncio
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from math import ceil, inf
 from pathlib import Path
@@ -23,13 +23,13 @@ from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import Client, Security
 from distributed.deploy.spec import ProcessInterface
 
-from gridrun.cluster.base import ClusterError, Deliver
+from gridrun.cluster.base import ClusterError
 from gridrun.cluster.journal import Journal
-from gridrun.cluster.remote import compute_on
+from gridrun.cluster.remote import Session
 from gridrun.cluster.slurm import sbatch
 from gridrun.cluster.slurm.jobs import SlurmJobs
 from gridrun.cluster.slurm.worker import CERTIFICATE, KEY, tls_settings
-from gridrun.grid.plan import Piece
+from gridrun.grid.sandbox import Sandbox
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,8 @@ class Fleet:
         self.looked = self.reminded = self.refused = -inf
         self.events = self.fruitless = 0
 
-    def compute(self, tasks: Sequence[Piece], deliver: Deliver) -> None:
+    @contextmanager
+    def session(self, sandbox: Sandbox) -> Iterator[Session]:
         with self.clerk, ExitStack() as stack:
             stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
             # `compute_on` gives a task further chances, so Dask need not spend many workers on it.
@@ -103,7 +104,7 @@ class Fleet:
             log.info("Scheduler at %s, logs in %s", address, self.journal.folder)
             # Dask's own link names the scheduler's address, at which the dashboard does not listen.
             log.info("Dashboard at http://127.0.0.1:%d", self.cluster.scheduler.http_server.port)
-            compute_on(self.client, tasks, deliver, self._tend)
+            yield Session(self.client, self._tend, self.options.n_workers, sandbox)
 
     def _start(self) -> SLURMCluster:
         try:

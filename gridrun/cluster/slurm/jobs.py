@@ -5,13 +5,15 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from pathlib import Path
 from typing import Annotated, Self
 
-from gridrun.cluster.base import Cluster
+from gridrun.cluster.base import Cluster, Workers
 from gridrun.cluster.batching import make_pieces
+from gridrun.cluster.journal import Journal
 from gridrun.cluster.local import Local
 from gridrun.cluster.slurm import directives, sbatch
 from gridrun.cluster.slurm.trial import calibrate
@@ -80,8 +82,11 @@ class SlurmJobs(Cluster):
     def n_workers(self) -> int:
         return (self.jobs or 1) * self.cores
 
-    def for_controls(self) -> Cluster:
-        return Local(workers=min(self.cores, Local().n_workers))
+    def start(
+        self, plan: Plan, sandbox: Sandbox, journal: Journal | None
+    ) -> AbstractContextManager[Workers]:
+        """The cores of the job, or the login, that this process is in."""
+        return Local(workers=min(self.cores, Local().n_workers)).start(plan, sandbox, journal)
 
     @property
     def seconds(self) -> int:

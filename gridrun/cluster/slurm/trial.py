@@ -15,6 +15,7 @@ from numba.core import event
 
 from gridrun.grid.plan import Piece
 from gridrun.grid.sandbox import SandboxError
+from gridrun.grid.saving import with_known_genes
 from gridrun.grid.task import Data, Task
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def calibrate(pieces: Sequence[Piece]) -> tuple[list[Piece], float]:
             try:
                 with closing(child):
                     seconds, memory = child._replace(timeout=left).call(
-                        0, _measure, _first_fold(piece.task), piece.block.study.data
+                        0, _measure, _first_fold(piece), piece.block.study.data
                     )
             except SandboxError as error:
                 seconds, memory = perf_counter() - start, 0
@@ -63,7 +64,8 @@ def _selectors(piece: Piece) -> list[str]:
     return [selection.selector.label for selection in piece.task.selections]
 
 
-def _first_fold(task: Task) -> Task:
+def _first_fold(piece: Piece) -> Task:
+    task = with_known_genes(piece.task, piece.box)
     known = {place: genes for place, genes in task.known.items() if place[0] == 0}
     return replace(task, folds=task.folds[:1], todo=task.todo[:1], known=known)
 
