@@ -7,7 +7,6 @@ import pytest
 
 from gridrun.cli import status
 from gridrun.core.errors import InputError
-from gridrun.grid.plan import Plan
 from gridrun.workflow import answer, runner
 from tests.cluster.tools import finish, until
 from tests.cubes import DONE, n_calls, opened
@@ -22,7 +21,7 @@ def test_a_partial_cube_does_not_replace_finished_cells(run, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Plan, "record", interrupt)
+    monkeypatch.setattr(runner, "compute", interrupt)
     with pytest.raises(KeyboardInterrupt):
         run(**grid | {"k": [5, 3]}, repeats=3)
     with pytest.raises(InputError, match=r"did not finish \(5 cells .* k 3, .* fold 5\)"):
