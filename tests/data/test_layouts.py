@@ -45,13 +45,14 @@ def long(sample="SampleID", gene="Assay", value="NPX"):
         ("id", "name", "value"),
         ("Kennung", "Stoff", "Wert"),
         ("sample", "variable", "log2"),
+        ("Sample", "Target", "Cq"),
     ],
 )
 @pytest.mark.parametrize("by_gene", [False, True])
 def test_a_long_table_is_pivoted(write, names, by_gene):
     frame = long(*names)
     frame = frame.iloc[np.arange(64).reshape(8, 8).T.ravel(), ::-1] if by_gene else frame
-    assert_is_the_table(dataset := read_file(write(frame.to_csv())))
+    assert_is_the_table(dataset := read_file(write(frame.to_csv()), "Treatment"))
     assert "Pivoted" in dataset.notes[0]
 
 
@@ -78,6 +79,10 @@ def test_a_long_table_of_visits_keeps_each_patient_in_one_fold(write):
     assert list(dataset.groups) == ["11", "11", "12", "12", "13", "13", "14", "14"]
 
 
+def test_the_total_of_a_long_table_is_left_out(write):
+    assert_is_the_table(read_file(write(long().to_csv(index=False) + "Total,,9000,\n")))
+
+
 def test_rows_that_a_long_table_lacks_are_missing(write):
     dataset = read_file(write(long().drop(index=[9]).to_csv(index=False)), ignore="DNER")
     assert np.argwhere(np.isnan(dataset.expression)).tolist() == [[1, 1]]
@@ -87,9 +92,10 @@ def test_rows_that_a_long_table_lacks_are_missing(write):
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
-        (long(value="raw").assign(scaled=X.T.ravel()), "Which of raw, scaled.*dataset.matrix=raw"),
+        (long(value="raw").assign(scaled=X.T.ravel()), "one of raw, scaled.*dataset.matrix=raw"),
         (pd.concat([long(), long()[:1].assign(NPX=1)]), "Lines 2, 66 give 'IL6' different values"),
         (long("a", "b").drop(columns="Treatment"), "which are the samples"),
+        (long().drop(columns="Assay"), "Each SampleID has many values of NPX"),
         (long().assign(NPX=[*X.ravel()[1:], "low"]), "'low' in row 65"),
         (long().assign(Treatment=["a", "b"] * 32), "differs between the rows of one sample"),
     ],
@@ -221,6 +227,16 @@ def test_a_total_is_no_gene(write, sheet, name, last, turned):
     frame = WIDE.copy()
     frame.insert(8 * last, name, X.sum(axis=1) * (1 + (name == "*")))
     assert_is_the_table(read_file(write((frame.T if turned else frame).to_csv()), samples=sheet))
+
+
+def test_a_class_called_average_is_no_summary(write):
+    frame = WIDE.set_axis(pd.Index(["average", "high", "low", "low"] * 2, name="class"))
+    assert len(read_file(write(frame.to_csv())).labels) == 8
+
+
+def test_a_row_of_compounds_does_not_turn_the_table(write):
+    frame = WIDE.assign(compound=LABELS)[["compound", *GENES]].T.rename_axis("gene")
+    assert_is_the_table(read_file(write(frame.to_csv())))
 
 
 def test_a_total_is_no_sample(write):

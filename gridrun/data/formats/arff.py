@@ -102,7 +102,7 @@ class _Rows:
             line, self.are_weighted = line[: weight.start()], True
         if line.startswith("{"):
             line = ",".join(self._dense(line))
-        elif line.count(",") != len(self._blank) - 1 or line[-1:] in "'\"":
+        elif line.count(",") != len(self._blank) - 1:
             ways = (way.findall(line) for way in (_TABBED, _WORD))
             line = ",".join(next((w for w in ways if len(w) == len(self._blank)), [line]))
         return line + "\n"

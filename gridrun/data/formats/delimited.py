@@ -134,16 +134,17 @@ def _numeric(cells: Sequence[str]) -> bool:
 
 def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
     """Whether the first row holds values. Distinct whole numbers, or rising ones, are names."""
-    if not _numeric(header) or describes_genes(header[0]) or describes_samples(header[-1]):
+    if describes_genes(header[0]) or describes_samples(header[-1]):
+        return False
+    if below and gene_likeness(header[:1]) == gene_likeness(below[0].cells[:1]) == 1:
+        return True
+    if not _numeric(header):
         return False
     for end in (0, -1):  # a label, which recurs below
         name = header[end]
         if name and not is_number(name) and any(row.cells[end] == name for row in below):
             return True
-    like_below = all(
-        list(map(is_number, r.cells[:3])) == list(map(is_number, header[:3])) for r in below[:1]
-    )
-    if like_below and (_is_one_count(header) or gene_likeness(header[:1]) > 0):
+    if _is_one_count(header, below):
         return True
     values = [float(cell) for cell in header[:_GLIMPSE] if is_number(cell)]
     ids = all(value >= 0 and value % 1 == 0 for value in values)
@@ -152,13 +153,12 @@ def _is_data(header: Sequence[str], below: Sequence[Row]) -> bool:
     return not all(left < right for left, right in pairwise(values))
 
 
-def _is_one_count(cells: Sequence[str]) -> bool:
-    """Whether a row is a gene's names and one number, as HTSeq writes with no header."""
-    return (
-        bool(cells[0])
-        and cells[-1].replace(".", "", 1).isdigit()
-        and not any(map(is_number, cells[1:-1]))
-    )
+def _is_one_count(first: Sequence[str], below: Sequence[Row]) -> bool:
+    """Whether the rows are a gene's names and then one number, as HTSeq writes with no header."""
+    if not first[0] or not below or len(first) > 4:
+        return False
+    own, other = (list(map(is_number, filter(None, cells))) for cells in (first, below[0].cells))
+    return own == other and own[-1] and sum(own[1:]) == 1
 
 
 def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:
@@ -171,12 +171,12 @@ def read(text: Text, reading: Reading, delimiter: str | None = None) -> Table:
     if titles := [row for row in rows[:index] if not row.cells[0].startswith("#")]:
         notes.append(f"Skipped {len(titles)} line(s) above the table.")
     if _is_data(header, rows[index + 1 :]):
-        index, names = index - 1, [f"column{number + 1}" for number in range(len(header))]
-        if _is_one_count(header):
-            header = ["gene", *names[1:-1], "count"]
+        if _is_one_count(header, rows[index + 1 :]):
+            header = ["gene", *("count" if is_number(cell) else "" for cell in header[1:])]
         else:
             notes.append("The first row holds values, not names, so the columns are numbered.")
-            header = names
+            header = [f"column{number + 1}" for number in range(len(header))]
+        index -= 1
     point = find_point(rows[index + 1 :], delimiter, reading.decimal)
     for _ in islice(text, rows[index].end if index >= 0 else 0):
         pass

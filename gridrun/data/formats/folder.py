@@ -22,8 +22,8 @@ _TABLES = re.compile(r"\.(sf|results|tsv|txt|csv|tab|counts?|htseq|mtx|fpkm_trac
 # What tools and portals leave beside the values.
 _OTHER_FOLDER = re.compile(r"\..*|__MACOSX|logs?|aux(_info)?|libParams|analysis|raw_\w+_bc_\w+")
 _OTHER_FILE = re.compile(
-    r"\..*|.*(readme|manifest|md5sum|annotations|sample_?sheet|metadata|clinical|tx2gene).*"
-    r"|samples|sheet|(.*[._-])?(barcodes|features)|log(\..*)?|.*\.sj\.out",
+    r"\..*|(.*[._-])?(readme|manifest|md5sums?|annotations?|(sample)?sheet|samples|metadata|clinical"
+    r"|tx2gene|barcodes|features)",
     re.IGNORECASE,
 )
 # What tools add to a sample's name, to tell their kinds of output apart.
@@ -50,7 +50,7 @@ def _less_kind(name: str) -> str:
 
 def read(path: Path, reading: Reading, read_file: Callable[[Path, Reading], Table]) -> Table:
     files, others = _sample_files(path, reading.sheets)
-    notes = [f"Files of other kinds are left out: {some(others, 4)}."] * bool(others)
+    notes = [f"Files of other kinds are left out: {some(others, 4)}."] if others else []
     if len(files) == 1:
         with blaming(files[0]):
             table = read_file(files[0], reading)
@@ -60,9 +60,7 @@ def read(path: Path, reading: Reading, read_file: Callable[[Path, Reading], Tabl
     samples = _names(files, reading)
     reading_one = replace(reading, ignore=(), orientation="genes_in_rows", pooled=True)
     for row, (file, sample) in enumerate(zip(files, samples, strict=True)):
-        with blaming(
-            file, file.name if files[0].name != files[1].name else f"{sample}/{file.name}"
-        ):
+        with blaming(file, file.name if sample in file.name else f"{sample}'s {file.name}"):
             part = read_file(file, reading_one)
             if part.expression.shape[0] != 1:
                 raise InputError(
@@ -84,15 +82,15 @@ def _sample_files(path: Path, sheets: Iterable[Path]) -> tuple[list[Path], list[
     matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
     found = sorted({file for match in matches for file in _within(match)})
     found = [file for file in found if not any(map(file.samefile, sheets))]
-    tables = [f for f in found if _TABLES.fullmatch(extension(f))] or found
-    tables = [file for file in tables if not _OTHER_FILE.fullmatch(stem(file))]
+    found = [file for file in found if not _OTHER_FILE.fullmatch(stem(file))]
+    tables = [file for file in found if _TABLES.fullmatch(extension(file))] or found
     if not tables:
         raise InputError("There are no tables of expression in it.")
     kinds = defaultdict(list)
     for file in tables:
         ending = stem(file).removeprefix(_less_kind(stem(file))).lower()
-        kinds[extension(file) == ".mtx", ending].append(file)
-    merits = {kind: (len(files), kind[0], "gene" in kind[1]) for kind, files in kinds.items()}
+        kinds[extension(file), ending].append(file)
+    merits = {kind: (len(own), ".mtx" in kind, "gene" in kind[1]) for kind, own in kinds.items()}
     best, *rivals = (kinds[kind] for kind in kinds if merits[kind] == max(merits.values()))
     if rivals:
         raise InputError(

@@ -19,6 +19,7 @@ from scipy.sparse import csc_array
 from gridrun.arrays import Strings
 from gridrun.data.formats.streams import parsing, stem
 from gridrun.data.tables.raw import strings
+from gridrun.data.tables.table import Fields, add_field
 
 _NUMBERS = (Kind.INT, Kind.REAL)
 
@@ -79,6 +80,14 @@ class RObject:
         return bool(self.slot("row.names") or self.slot("nrows"))
 
     @property
+    def is_list(self) -> bool:
+        return self.kind is Kind.VEC and not self.is_frame
+
+    @property
+    def is_sparse(self) -> bool:
+        return bool(self.slot("p") and self.slot("i"))
+
+    @property
     def is_numeric(self) -> bool:
         return self.kind in _NUMBERS and not self.slot("levels") and not self._is_date
 
@@ -92,12 +101,12 @@ class RObject:
         if self.is_frame:
             columns = [c for _, c in self.members() if c.is_numeric and not c.slot("dim")]
             return len(columns[0].numbers()) if columns else 0, len(columns)
-        size = self.slot("Dim") if self.slot("p") else self.slot("dim") if self.is_numeric else None
+        size = self.slot("Dim") if self.is_sparse else self.slot("dim") if self.is_numeric else None
         return tuple(map(int, size.numbers())) if size else ()
 
     def numbers(self) -> Any:
         values = self._node.value
-        return values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else values
+        return np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else values
 
     def texts(self) -> Strings:
         """A vector as R prints it, with NA as empty text. Anything else has no values."""
@@ -132,7 +141,7 @@ class RObject:
         """The numbers of a matrix, dense or sparse, or of a data frame that holds only numbers."""
         if self.is_frame:
             return np.array([column.numbers() for _, column in self.members()], float).T
-        if self.slot("p"):
+        if self.is_sparse:
             return csc_array(tuple(self.slot(part).numbers() for part in "xip"), self.shape)
         return self.numbers().reshape(self.shape, order="F")
 
@@ -141,6 +150,12 @@ class RObject:
         for name, column in self.members():
             if len(column.numbers() if column.is_numeric else column.texts()) == n_rows:
                 yield name, column
+
+    def fields(self, n_rows: int) -> Fields:
+        fields: Fields = {}
+        for name, column in self.columns(n_rows):
+            add_field(fields, name, column.texts())
+        return fields
 
 
 def _text(node: Any) -> Any:

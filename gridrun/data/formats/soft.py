@@ -43,7 +43,7 @@ def read(text: Text, reading: Reading) -> Table:
 def _preamble(text: Text) -> tuple[list[dict[str, str]], dict[str, str]]:
     """Each subset's type, description and samples, and each sample's title."""
     subsets: list[dict[str, str]] = []
-    titles = {}
+    titles: dict[str, str] = {}
     for line in text:
         key, _, value = map(str.strip, line.partition("="))
         if key == "!dataset_table_begin":

@@ -62,10 +62,7 @@ def read_part(options: dict[str, Any], is_part: bool = True) -> Dataset:
     table = read_table(roles=roles, **options)
     file = existing(options["path"], several=True)
     with blaming(file):
-        if table.measure and table.expression.shape[0] == 1:
-            raise InputError(
-                "It holds one sample. Set dataset.path to the folder with every sample's file."
-            )
+        _check_not_one_sample(table)
         add_covariates(table, frame)
         return labelled(table, stem(file), roles, is_part)
 
@@ -114,6 +111,8 @@ def read_table(
     with blaming(file):
         beside = (*paths, *map(existing, text_list(annotation)))
         table = formats.read(file, replace(reading, sheets=beside))
+        if sheets and not reading.known_genes:
+            _check_not_one_sample(table)
     table.keep = None if table.keep is None else (*table.keep, *reading.keep)
     for classes in (path for path in paths if path not in sheets):
         with blaming(classes):
@@ -128,6 +127,13 @@ def read_table(
         with blaming(file):
             collapse_genes(table, collapse)
     return table
+
+
+def _check_not_one_sample(table: Table) -> None:
+    if table.measure and table.expression.shape[0] == 1:
+        raise InputError(
+            "It holds one sample. Set dataset.path to the folder with every sample's file."
+        )
 
 
 def _pages(sheet: Path, table: Path, encoding: str | None) -> list[list[Row]]:

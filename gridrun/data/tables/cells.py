@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from gridrun.core.errors import InputError, pasteable, some, unknown
+from gridrun.data.partitions import FEW
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.measures import same_word
@@ -31,24 +32,34 @@ def held(values: Any, reading: Reading) -> Any:
 
 
 def by_donor(table: Table, reading: Reading) -> Table:
-    """The table with its cells summed if that is asked for, and otherwise grouped by donor."""
-    donors = [name for name in table.sheet if vocabulary.is_patient(name)]
-    donors = [name for name in donors if name != reading.roles.label]
+    """The table with its cells summed if that is asked for, and with their donors as its groups."""
     if reading.pseudobulk:
         table, field = _summed(table, reading)
-        repeats = (
-            name for name in [*donors, field] if name in table.sheet and name != reading.roles.label
-        )
-        table.group = next(
-            (n for n in repeats if len(set(table.sheet[n])) < len(table.sheet[n])), None
-        )
-    elif donors and table.samples is not None and all(map(_BARCODE.search, table.samples[:20])):
-        table.group = donors[0]
-        table.notes.append(
-            f"Each cell is a sample. For one profile of each {donors[0]}, which is far quicker, "
-            f"set {pasteable('pseudobulk', donors[0])}"
-        )
+        table.group = _donor(table, [field], reading)
+    elif table.samples is not None and all(map(_BARCODE.search, table.samples[:20])):
+        # A few of these are more often conditions than donors.
+        sources = [
+            name for name in filter(_is_source, table.sheet) if len(set(table.sheet[name])) >= FEW
+        ]
+        if donor := _donor(table, sources, reading):
+            table.group = donor
+            table.notes.append(
+                f"Each cell is a sample, and the cells of one {donor} stay in one fold. For one "
+                f"profile of each, which is far quicker, set {pasteable('pseudobulk', donor)}"
+            )
     return table
+
+
+def _is_source(name: str) -> bool:
+    return vocabulary.is_sample_id(name) or name in ("orig.ident", "ind")
+
+
+def _donor(table: Table, otherwise: list[str], reading: Reading) -> str | None:
+    """The first field of patients, or else of `otherwise`, that sorts the samples into sets."""
+    for name in [*filter(vocabulary.is_patient, table.sheet), *otherwise]:
+        if name != reading.roles.label and 1 < len(set(table.sheet[name])) < len(table.sheet[name]):
+            return name
+    return None
 
 
 def _summed(table: Table, reading: Reading) -> tuple[Table, str]:
@@ -64,17 +75,20 @@ def _summed(table: Table, reading: Reading) -> tuple[Table, str]:
     sets = cells.groupby(list(dict.fromkeys(filter(None, found))), sort=False)
     n_cells, n_genes = table.expression.shape
     check_size(sets.ngroups * n_genes)
-    members = csr_array(
-        (np.ones(len(cells)), (sets.ngroup(), cells.index)), (sets.ngroups, n_cells)
-    )
+    places = sets.ngroup(), cells.index
+    members = csr_array((np.ones(len(cells)), places), (sets.ngroups, n_cells))
     sums, sizes = as_matrix(members @ table.expression), sets.size().to_numpy()
 
-    stored = table.expression.data if issparse(table.expression) else table.expression  # type: ignore[attr-defined]
-    are_counts = not (np.ravel(stored)[:1_000_000] % 1 > 0).any()  # type: ignore[arg-type]
+    stored: Any = table.expression.data if issparse(table.expression) else table.expression
+    are_counts = not (stored.ravel()[:1_000_000] % 1 > 0).any()
     notes = [
-        f"{'Summed' if are_counts else 'Averaged, as they are not counts,'} {len(cells):,} cells "
-        f"to {len(sums)} profiles by {some(sets.keys)}, of {sizes.min()} to {sizes.max()} cells."
+        f"{'Summed' if are_counts else 'Averaged'} {len(cells):,} cells to {len(sums)} profiles by "
+        f"{some(sets.keys)}, of {sizes.min()} to {sizes.max()} cells."
     ]
+    if not are_counts:
+        notes.append(
+            "The values are not counts. If the file has those, name them in dataset.matrix."
+        )
     if len(cells) < n_cells:
         notes.append(f"Left out {n_cells - len(cells):,} cell(s) with no {field}.")
     if varying := [name for name, most in sets.nunique().max().items() if most > 1]:

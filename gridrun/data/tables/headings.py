@@ -15,7 +15,15 @@ _DEEPEST = 100  # rows of a header
 def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
     """The header, and the rows of text straight below it."""
     leading = np.logical_and.accumulate(text_rows[:_DEEPEST])
-    return [cells.header, *map(cells.row, np.flatnonzero(leading))]
+    return [cells.header, *map(cells.row, range(leading.sum()))]
+
+
+def name_genes(rows: list[Strings]) -> bool:
+    """Whether the heading rows are about genes, as `Panel` above `Assay` is."""
+    below = (
+        vocabulary.names_assays(row[0]) and len(set(row)) > len(row) / 2 + 1 for row in rows[1:]
+    )
+    return vocabulary.describes_assays(rows[0][0]) and any(below)
 
 
 def with_gene_names(
@@ -44,14 +52,13 @@ def with_gene_names(
 def inner_heading(cells: RawTable, text_columns: Mask) -> int | None:
     """With genes in rows: the row that heads their ids, below rows about the samples."""
     outer = np.flatnonzero(text_columns[:12])
-    top = cells.top(_DEEPEST)
     for column in outer[(outer == 0) | (cells.header[outer] == "")]:
-        texts = top.column(column)
+        texts = cells.column(column)[:_DEEPEST]
         for row, text in enumerate(texts):
             is_heading = vocabulary.names_assays(text) or text.lower() == "name"
             if is_heading and np.count_nonzero(texts == text) == 1:
-                if column and sum(map(vocabulary.describes_genes, top.row(row)[outer])) > 1:
+                if column and sum(map(vocabulary.describes_genes, cells.row(row)[outer])) > 1:
                     return row
-                if not any(top.row(row)[~text_columns]) and (~text_columns).sum() > 1:
+                if not any(cells.row(row)[~text_columns]) and (~text_columns).sum() > 1:
                     return row
     return None

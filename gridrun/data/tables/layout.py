@@ -83,8 +83,8 @@ def _samples_in_rows(
     notes = _set_aside("columns", cells.header[_surprising(about, text_columns)], reading)
     if text_rows.any():
         notes.append(f"Line(s) {some(cells.lines[text_rows])} are read as part of the header.")
-    if footer.any():
-        notes.append(f"These rows are not read as samples: {some(cells.column(0)[footer])}.")
+    if footer.any() and (named := list(filter(None, cells.column(0)[footer]))):
+        notes.append(f"These rows are not read as samples: {some(named)}.")
     ends = np.union1d(genes[:1], genes[-1:])
     coded = [cells.header[end] for end in ends if margins.are_codes(cells.numbers[:, end])]
     return Table(
@@ -114,11 +114,9 @@ def _genes_in_rows(
         own = cells.row(heading)
         cells = replace(cells, header=np.where(about & (own != ""), own, cells.header))
     described = about & ~unused
-    is_symbol = [
-        wanted and vocabulary.is_symbol(n)
-        for n, wanted in zip(cells.header, described, strict=True)
-    ]
-    facts = _fields(cells, described & ((described.cumsum() <= 12) | is_symbol))  # not each `call`
+    for column in np.flatnonzero(described)[12:]:  # not each of the `call` columns
+        described[column] = vocabulary.is_symbol(cells.header[column])
+    facts = _fields(cells, described)
     names = margins.gene_ids(facts, reading) if facts else np.full(len(text_rows), "", object)
     names = np.where(names == "", next(iter(facts.values()), names), names)
     _check_ignored(reading, cells.header, names)
@@ -134,8 +132,10 @@ def _genes_in_rows(
         if not vocabulary.is_summary(names[row]) and row != heading and any(values):
             add_field(sheet, names[row] or f"line{cells.lines[row]}", values)
     samples = cells.header[columns]
-    if names_are_labels := is_categorical(samples) and (text_rows[0] or not reading.sheet_ids):
+    ids: Strings | None = margins.listed_ids(samples, sheet, reading)
+    if is_categorical(samples) and (text_rows[0] or not reading.sheet_ids):
         add_field(sheet, corner if vocabulary.is_phenotype(corner) else "header", samples)
+        ids = margins.sample_ids(sheet, reading)
     set_aside = _surprising(about, text_columns) & ~unused
     notes = _set_aside("columns", cells.header[1:][set_aside[1:]], reading)
     notes += _set_aside("rows", names[_surprising(~rows, text_rows) & ~decoys], reading)
@@ -145,9 +145,7 @@ def _genes_in_rows(
     has_settings = heading is not None and about.sum() > 1
     return Table(
         expression=_values(cells, rows, columns, transpose=True),
-        samples=margins.sample_ids(sheet, reading)
-        if names_are_labels
-        else margins.listed_ids(samples, sheet, reading),
+        samples=ids,
         genes=names[rows],
         symbols=next((facts[name][rows] for name in facts if vocabulary.is_symbol(name)), None),
         sheet=sheet,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gridrun.arrays import Indices, Mask, Strings
-from gridrun.core.errors import InputError, pasteable, some
+from gridrun.core.errors import InputError, one_of, some
 from gridrun.data.tables import margins, measures, vocabulary
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import RawTable, strings
@@ -24,7 +24,7 @@ class _Columns:
         def codes(column: int) -> Indices:
             if not text[column]:
                 return pd.factorize(cells.numbers[:, column])[0]
-            return pd.factorize(np.where(self.texts(column) == "", None, self.texts(column)))[0]
+            return pd.factorize(pd.Series(self.texts(column), dtype=object).replace("", None))[0]
 
         self.names, self.texts, self.codes = cells.header, cache(cells.column), cache(codes)
 
@@ -63,8 +63,14 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
     columns = _Columns(cells, text_columns)
     keys = [c for c, name in enumerate(names) if text_columns[c] or _is_key(name, reading)]
     if len(keys) < 2 or not (pair := _sample_and_gene(columns, keys, reading)):
+        _check_not_long(columns, keys, reading)
         return None
     sample, gene = pair
+    totals = list(filter(vocabulary.is_summary, columns.distinct(sample)))
+    if (odd := np.isin(columns.texts(sample), totals) | (columns.codes(gene) < 0)).any():
+        if table := pivoted(cells.only(~odd), text_columns, reading):
+            table.notes.append(f"Left out line(s) {some(cells.lines[odd])}: totals, or no gene.")
+        return table
     keys = [key for key in keys if key not in pair]
     of_genes = [key for key in keys if vocabulary.describes_assays(names[key])]
     genes = _refined(columns.codes(gene), columns.codes(sample), map(columns.codes, of_genes))
@@ -80,15 +86,14 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
     is_named = vocabulary.names_assays(names[gene])
     if len(varying) == 1 and not reading.matrix:
         (measure,) = varying
-    if len(varying) > _FEW_MEASURES * (1 + bool(measure and is_named)) or not varying:
+    if not varying or (len(varying) > _FEW_MEASURES and not (measure and is_named)):
         return None
     if not measure:
         if reading.orientation or not (is_named and vocabulary.is_id(names[sample])):
             return None
         raise InputError(
-            f"It has a row for each {names[sample]} and {names[gene]}. Which of {some(varying)} "
-            f"holds the values? Set, say, {pasteable('matrix', next(iter(varying)))}, or if they "
-            "are all genes, dataset.orientation=samples_in_rows"
+            f"It has a row for each {names[sample]} and {names[gene]}. Which are the values? "
+            f"{one_of('matrix', varying)} or, if all are genes, dataset.orientation=samples_in_rows"
         )
     if not (is_named or any(_signs_of_samples(columns, sample, keys, reading))):
         raise InputError(
@@ -105,6 +110,20 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
     if is_named and names[gene].lower() != "variable":  # which may be clinical ones too
         table.keep = None
     return leave_out(table, [n for n in reading.ignore if n not in (*names, *table.sheet)])
+
+
+def _check_not_long(columns: _Columns, keys: list[int], reading: Reading) -> None:
+    """Refuse a few columns, one of them a measure, in which each sample has many rows."""
+    names, n_numbers = columns.names, len(columns.names) - len(keys)
+    if reading.orientation or n_numbers > _FEW_MEASURES:
+        return
+    for key in keys if (measure := measures.best_measure(names, None)) else ():
+        n_rows = len(columns.codes(key))
+        if vocabulary.is_sample_id(names[key]) and 1 < columns.count(key) < n_rows / 3:
+            raise InputError(
+                f"Each {names[key]} has many values of {measure}. Call the column that says what "
+                "each is of 'gene', or set dataset.orientation=samples_in_rows"
+            )
 
 
 def _is_key(name: str, reading: Reading) -> bool:
@@ -139,7 +158,10 @@ def _sample_and_gene(
     if len(others := [key for key in repeated if key not in genes]) < 2 - bool(genes):
         return None
     sample = max(others, key=as_sample)
-    genes = genes or [k for k in others if not vocabulary.is_setting(names[k])]
+    settings = [
+        k for k in others if vocabulary.is_setting(names[k]) and names[k].lower() != "target"
+    ]
+    genes = genes or [key for key in others if key not in settings]
     genes = [key for key in genes if not columns.follows(key, columns.codes(sample))]
     if not genes:
         return None
@@ -216,9 +238,9 @@ def _spread(
             raise InputError(f"The label {name!r} differs between the rows of one sample.")
     gene_names = columns.each(gene, genes)
     about = margins.about_samples(gene_names, expression, reading)
-    for column in np.flatnonzero(about):
+    for column in np.flatnonzero(about).tolist():
         add_field(sheet, gene_names[column], strings(expression[:, column]))
-    notes = [f"Not read as expression: {some(gene_names[about], 30)}."] * bool(about.any())
+    notes = [f"Not read as expression: {some(gene_names[about], 30)}."] if about.any() else []
     if absent := expression.size - pairs.max() - 1:
         notes.append(f"{absent} pair(s) of a sample and a gene have no row, and are missing.")
     symbols = [c for c, name in enumerate(names) if vocabulary.is_symbol(name)]

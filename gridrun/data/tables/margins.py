@@ -94,13 +94,14 @@ def about_genes(cells: RawTable, reading: Reading) -> Mask:
 def find_footer(cells: RawTable, text_columns: Mask, reading: Reading) -> Mask:
     """With samples in rows: the rows at either end that describe the genes, such as their LOD."""
     footer = np.zeros(len(cells.numbers), bool)
-    if text_columns[0]:
-        names = cells.column(0)
+    # Classes may be called `average` or `median`.
+    if text_columns[0] and not is_categorical(names := cells.column(0)):
         for row in {*range(len(names))[:_MARGIN], *range(len(names))[-_MARGIN:]}:
-            is_heading = vocabulary.is_sample_id(names[row]) and not any(cells.row(row)[1:])
-            is_listed = loose_id(names[row]) in reading.sheet_ids
-            footer[row] = is_heading or (vocabulary.is_footer(names[row]) and not is_listed)
-    return footer & (2 * footer.sum() < len(footer))  # or they are classes, such as `average`
+            if vocabulary.is_sample_id(names[row]) or not names[row]:  # the ids' heading, or a gap
+                footer[row] = np.isnan(cells.numbers[row]).all()
+            elif vocabulary.is_footer(names[row]):
+                footer[row] = loose_id(names[row]) not in reading.sheet_ids
+    return footer
 
 
 def find_totals(
@@ -110,18 +111,17 @@ def find_totals(
     totals, places = np.zeros(len(genes), bool), np.flatnonzero(genes)
     if len(places) > 4 and samples.sum() > 3:
         values = numbers[np.ix_(np.flatnonzero(samples)[:8], places)]
+        halves = np.nansum(values, axis=1) / 2
         for end in (0, -1):
-            is_sum = np.allclose(2 * values[:, end], np.nansum(values, axis=1), 1e-4, 0)
-            totals[places[end]] = (
-                is_sum and values[:, end].all() and names[places[end]] not in reading.keep
-            )
+            is_sum = halves.all() and np.allclose(values[:, end], halves, rtol=1e-4, atol=0)
+            totals[places[end]] = is_sum and names[places[end]] not in reading.keep
     return totals
 
 
 def find_decoys(cells: RawTable, about: Mask, names: Strings, reading: Reading) -> Mask:
     """The rows that a search engine for proteins has marked as no part of the sample."""
     decoys = np.zeros(len(names), bool)
-    for column in np.flatnonzero(about):
+    for column in np.flatnonzero(about).tolist():
         if vocabulary.is_decoy_flag(cells.header[column]):
             decoys |= (cells.column(column) == "+") & ~np.isin(names, reading.keep)
     return decoys
@@ -188,11 +188,12 @@ def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
 
 def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
     """The names that have an accession or the like beside them, and so are plainly of genes."""
-    columns = (facts[name] for name in facts if vocabulary.is_gene_id(name))
-    pairs = (
-        pair for ids in columns if (ids != names).any() for pair in zip(names, ids, strict=True)
-    )
-    return tuple(name for name, id in pairs if id != name and vocabulary.has_digit(id))
+    found = []
+    for ids in (facts[name] for name in facts if vocabulary.is_gene_id(name)):
+        found += [
+            names[row] for row in np.flatnonzero(ids != names) if vocabulary.has_digit(ids[row])
+        ]
+    return tuple(found)
 
 
 def gene_ids(facts: Fields, reading: Reading) -> Strings:
@@ -203,6 +204,7 @@ def gene_ids(facts: Fields, reading: Reading) -> Strings:
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"
-        return known, not (vocabulary.is_index(name) and is_counter(facts[name])), first or named
+        counts_rows = vocabulary.is_index(name) and is_counter(facts[name])
+        return known, any(facts[name]) and not counts_rows, first or named
 
     return facts[max(facts, key=merit)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Mask, Strings
-from gridrun.core.errors import InputError, pasteable, some
+from gridrun.core.errors import InputError, one_of
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Reading
@@ -53,9 +53,7 @@ def best_measure(words: Iterable[str], asked: str | None) -> str | None:
 def choice_note(measure: str, words: Iterable[str]) -> str:
     """What was read, and how to read another of the measures."""
     others = [word for word in words if word != measure and rank(word) is not None]
-    advice = (
-        f" It also has {some(others)}: set, say, {pasteable('matrix', others[0])}" if others else ""
-    )
+    advice = f" {one_of('matrix', others)} for another." if others else ""
     return f"The values are those of {measure!r}.{advice}"
 
 
@@ -87,7 +85,8 @@ def find_measure(
     if samples[0]:
         in_full, in_short = _listed(names[columns], reading), _listed(samples, reading)
         only_these = max(in_full, in_short) > 1 and not _listed(plain, reading)
-        if not (reading.matrix or only_these or (several and len(plain) <= 4 * len(known))):
+        mostly = len(plain) <= 4 * len(known) and _listed(plain, reading) <= max(in_full, in_short)
+        if not (reading.matrix or only_these or (several and mostly)):
             return None
         if in_full >= in_short + several:
             samples = list(names[columns])
@@ -95,7 +94,9 @@ def find_measure(
         if several:
             raise InputError(f"Several columns are headed {measure!r}. Add each one's sample.")
         return None
-    elif len(plain) >= len(known) or any(map(vocabulary.is_phenotype, names)):
+    elif not reading.matrix and (
+        len(plain) >= len(known) or any(map(vocabulary.is_phenotype, names))
+    ):
         return None
     else:
         samples = [reading.sample]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.tables import vocabulary
-from gridrun.data.tables.headings import heading_rows, inner_heading
+from gridrun.data.tables.headings import heading_rows, inner_heading, name_genes
 from gridrun.data.tables.links import table_ids
 from gridrun.data.tables.margins import are_codes
 from gridrun.data.tables.raw import RawTable
@@ -47,7 +47,7 @@ def _evidence(
     if ids := reading.sheet_ids:
         in_rows = max(_overlap(names, ids) for names in margins[:6])
         yield in_rows, max(_overlap(row[~text_columns], ids) for row in headings)
-    yield sum(vocabulary.describes_assays(row[0]) for row in headings) > 1, False
+    yield name_genes(headings), False
     yield False, inner_heading(cells, text_columns) is not None
     yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
     if reading.roles.label:

@@ -71,10 +71,10 @@ class RawTable:
             self.lines,
         )
 
-    def top(self, n_rows: int) -> "RawTable":
-        here = self.word_rows < n_rows
-        words = self.words[here], self.word_rows[here], self.word_columns[here]
-        rows = np.s_[:n_rows]
+    def only(self, rows: Mask) -> "RawTable":
+        here = rows[self.word_rows]
+        word_rows = (rows.cumsum() - 1)[self.word_rows[here]]
+        words = self.words[here], word_rows, self.word_columns[here]
         return RawTable(self.header, self.numbers[rows], self.kinds[rows], *words, self.lines[rows])
 
     def check_numbers(self, rows: Mask, columns: Mask) -> None:

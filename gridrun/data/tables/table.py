@@ -86,7 +86,7 @@ def leave_out(table: Table, names: Iterable[str]) -> Table:
     """Remove the named genes and samples from a table."""
     if not (unwanted := list(names)):
         return table
-    genes, samples = ([] if given is None else given for given in (table.genes, table.samples))
+    genes, samples = (np.array([]) if own is None else own for own in (table.genes, table.samples))
     for name in sorted(set(unwanted).difference(genes, samples)):
         raise unknown("gene or sample", name, [*genes, *samples])
     if table.genes is not None:

@@ -131,7 +131,10 @@ GENE_COLUMNS = (
     _named(_SYMBOL, "gene_assignment|ilmn_gene|genes?|hugo|hgnc"),
     _named(rf"(ensembl_|entrez_|ncbi_)?gene{_ID}|(ensembl|entrez){_ID}"),
 )
-_ASSAY = rf"(assay|analyte|protein|uniprot|olink|metabolite|compound|(bio)?marker){_ID}|variable"
+_ASSAY = (
+    rf"(assay|analyte|protein|uniprot|olink|metabolite|compound|(bio)?marker){_ID}"
+    r"|target_name|variable"
+)
 is_assay_id = _named("(assay|olink|seq)_id")
 names_assays = _named(_GENE_ID, _SYMBOL, _ASSAY)
 describes_assays = _named(_GENE_ID, _SYMBOL, _ASSAY, r"panel(_version)?|block")
@@ -145,6 +148,7 @@ describes_genes = _named(
     r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
     r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
     r"total|sum|mean|average|(code|probe)_class|(avg|min|max)_counts?|%_.*",
+    r".*(bead_std?(err|ev)|avg_nbeads)",
 )
 # What a value can be a measure of, in order of preference.
 MEASURES = [

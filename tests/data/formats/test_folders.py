@@ -22,6 +22,7 @@ TOOLS = {
     ),
     "htseq": ("", "{0} {1}", "__no_feature 9\n__ambiguous 0\n"),
     "htseq with names": ("", "{0} name {1}", "__no_feature  9\n"),
+    "htseq, saved again": ("", "{0} {1} ", ""),
     "star": ("N_unmapped 9 9 9\nN_noFeature 1 2 3\n", "{0} {1} 1 2", ""),
     "gdc": (f"# gene-model:v36\n{GDC}\nN_unmapped   9 9 9 \n", "{0} x{0} lncRNA {1} 1 2 {1}.5", ""),
     "featurecounts": ("Geneid Chr Start End Strand Length a.bam\n", "{0} 1 5 90 + 86 {1}", ""),

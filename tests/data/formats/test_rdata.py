@@ -90,7 +90,7 @@ def test_a_file_that_is_compressed_again(tmp_path):
 @pytest.mark.parametrize(
     ("name", "matrix", "message"),
     [
-        ("two.rda", None, "Which of train, test.*dataset.matrix=train"),
+        ("two.rda", None, "one of train, test.*dataset.matrix=train"),
         ("two.rda", "tset", "Did you mean 'test'"),
         ("experiment.rds", "tpm", "Choose from counts, half"),
     ],

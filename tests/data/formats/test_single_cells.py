@@ -88,6 +88,13 @@ def test_a_label_that_differs_within_donors_gives_grouped_profiles(source):
     assert len(dataset.samples) == 8
 
 
+def test_even_two_donors_are_not_parted(tmp_path):
+    sheet = CELLS.drop(columns="disease").assign(donor=["A", "B"] * 24)
+    sheet.to_csv(tmp_path / "sheet.csv")
+    dataset = read_file(save_10x(tmp_path / "cells"), "kind", tmp_path / "sheet.csv")
+    assert list(dataset.groups) == list(sheet["donor"])
+
+
 def test_logarithms_are_not_summed(tmp_path):
     logs = sparse.csr_array(np.log1p(X))
     dataset = read_file(save_anndata(tmp_path / "a.h5ad", logs), pseudobulk="donor")
