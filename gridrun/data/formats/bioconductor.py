@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from gridrun.core.errors import one_of, unknown
+from gridrun.core.errors import unknown
 from gridrun.data.formats.robjects import RObject
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.cells import held
+from gridrun.data.tables.measures import choice_note
 from gridrun.data.tables.table import Reading, Table, is_counter, leave_out
 
 
@@ -61,5 +62,5 @@ def table_of(container: Container, reading: Reading) -> Table:
         orientation="genes_in_rows",
     )
     if others and not reading.matrix:
-        table.notes.append(f"Read the assay {name!r}. {one_of('matrix', others)} for another.")
+        table.notes.append(choice_note(name, others))
     return leave_out(table, reading.ignore)

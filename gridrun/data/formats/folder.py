@@ -23,7 +23,7 @@ _TABLES = re.compile(r"\.(sf|results|tsv|txt|csv|tab|counts?|htseq|mtx|fpkm_trac
 _OTHER_FOLDER = re.compile(r"\..*|__MACOSX|logs?|aux(_info)?|libParams|analysis|raw_\w+_bc_\w+")
 _OTHER_FILE = re.compile(
     r"\..*|(.*[._-])?(readme|manifest|md5sums?|annotations?|(sample)?sheet|samples|metadata|clinical"
-    r"|tx2gene|barcodes|features)",
+    r"|tx2gene|barcodes|features)|data_clinical.*",
     re.IGNORECASE,
 )
 # What tools add to a sample's name, to tell their kinds of output apart.
@@ -60,11 +60,11 @@ def read(path: Path, reading: Reading, read_file: Callable[[Path, Reading], Tabl
     samples = _names(files, reading)
     reading_one = replace(reading, ignore=(), orientation="genes_in_rows", pooled=True)
     for row, (file, sample) in enumerate(zip(files, samples, strict=True)):
-        with blaming(file, file.name if sample in file.name else f"{sample}'s {file.name}"):
+        with blaming(file, f"{file.name}, as the one sample {sample}"):
             part = read_file(file, reading_one)
             if part.expression.shape[0] != 1:
                 raise InputError(
-                    "It is not one sample's file. Move it, or set dataset.path to one table, or "
+                    "It holds several. Move it, or set dataset.path to one table, or "
                     "to a pattern as in 'dataset.path=folder/*.counts.txt'"
                 )
             if not row:

@@ -189,7 +189,7 @@ def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
 def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
     """The names that have an accession or the like beside them, and so are plainly of genes."""
     found = []
-    for ids in (facts[name] for name in facts if vocabulary.is_gene_id(name)):
+    for ids in (facts[n] for n in facts if vocabulary.is_gene_id(n) and not vocabulary.is_symbol(n)):
         found += [
             names[row] for row in np.flatnonzero(ids != names) if vocabulary.has_digit(ids[row])
         ]

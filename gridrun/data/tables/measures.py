@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.arrays import Mask, Strings
-from gridrun.core.errors import InputError, one_of
+from gridrun.core.errors import InputError, pasteable, some
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Reading
@@ -50,11 +50,12 @@ def best_measure(words: Iterable[str], asked: str | None) -> str | None:
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
-def choice_note(measure: str, words: Iterable[str]) -> str:
-    """What was read, and how to read another of the measures."""
-    others = [word for word in words if word != measure and rank(word) is not None]
-    advice = f" {one_of('matrix', others)} for another." if others else ""
-    return f"The values are those of {measure!r}.{advice}"
+def choice_note(chosen: str, choices: Iterable[str]) -> str:
+    """What was read, and how to read something else."""
+    if others := [word for word in choices if word != chosen]:
+        advice = f"For another, set {pasteable('matrix', others[0])}"
+        return f"The values are those of {chosen!r}, and not of {some(others)}. {advice}"
+    return f"The values are those of {chosen!r}."
 
 
 def find_measure(
@@ -104,7 +105,7 @@ def find_measure(
     header[columns] = samples
     chosen = np.isin(places, columns)
     unused = np.isin(places, known) & ~chosen
-    alike = (word for word, items in families.items() if len(items) >= len(columns))
+    alike = (w for w, own in families.items() if len(own) >= len(columns) and rank(w) is not None)
     return Measured(measure, header, chosen, unused, choice_note(measure, alike))
 
 

@@ -93,7 +93,7 @@ def test_genes_are_joined_by_name(study):
     save(folder / "S3.sf", "salmon", X[2, ::-1], GENES[::-1])
     np.testing.assert_array_equal(read_file(folder, samples=sheet).expression, X)
     save(folder / "S3.sf", "salmon", X[2, :4], GENES[:4])
-    with pytest.raises(InputError, match=r"S3\.sf: Its 4 genes are not the 5 of S1: see CD4"):
+    with pytest.raises(InputError, match=r"S3\.sf, as the one sample S3: Its 4 genes are not the 5 of S1: see CD4"):
         read_file(folder, samples=sheet)
 
 
@@ -102,7 +102,7 @@ def test_a_folder_or_pattern_without_samples(tmp_path, write):
         read_file(tmp_path / "*.sf")
     for name in ("a.csv", "b.csv"):
         write("gene,s1,s2\nA,1,2\nB,3,4\n", name)
-    with pytest.raises(InputError, match=r"a\.csv: It is not one sample's file"):
+    with pytest.raises(InputError, match=r"a\.csv, as the one sample a: It holds several"):
         read_file(tmp_path)
 
 
