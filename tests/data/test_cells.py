@@ -156,3 +156,16 @@ def test_extraction_in_place_equals_indexing(n_rows, n_columns, transpose, share
         result = layout.extract(numbers, rows, columns, transpose)
     np.testing.assert_array_equal(result, expected.T if transpose else expected)
     assert result.flags.c_contiguous
+
+
+def test_plain_blocks_and_others_keep_their_rows_and_line_numbers(monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 40)
+    monkeypatch.setattr("gridrun.data.formats.rows._AT_ONCE", 6)
+    lines = [f"g{row},{row}.5,NA" for row in range(60)]
+    lines[20], lines[30], lines[31], lines[45] = ",,", '"g,30",30.5,NA', "", "# a remark"
+    cells, kept = parse("\n".join(lines), 3), np.delete(np.arange(60), [20, 31, 45])
+    np.testing.assert_array_equal(cells.lines, kept + 1)
+    np.testing.assert_array_equal(cells.numbers[:, 1], kept + 0.5)
+    assert cells.column(0)[29] == "g,30"
+    with pytest.raises(InputError, match="Line 2 has 2 cells"):  # though the next has 4
+        parse("11,22,33\n44,55\n66,77,88,99\n", 3)

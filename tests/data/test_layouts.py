@@ -95,6 +95,7 @@ def test_rows_that_a_long_table_lacks_are_missing(write):
         (long(value="raw").assign(scaled=X.T.ravel()), "one of raw, scaled.*dataset.matrix=raw"),
         (pd.concat([long(), long()[:1].assign(NPX=1)]), "Lines 2, 66 give 'IL6' different values"),
         (long("a", "b").drop(columns="Treatment"), "which are the samples"),
+        (long("Run", "Test", "Result").assign(Limit=X.T.ravel()), "one of Result, Limit"),
         (long().drop(columns="Assay"), "Each SampleID has many values of NPX"),
         (long().assign(NPX=[*X.ravel()[1:], "low"]), "'low' in row 65"),
         (long().assign(Treatment=["a", "b"] * 32), "differs between the rows of one sample"),
@@ -122,11 +123,11 @@ OLINK = [
     ["Panel", *["Olink A"] * 4, *["Olink B"] * 7],
     ["Assay", *GENES, "Inc Ctrl 1", "Plate ID", "QC Deviation from median"],
     ["Uniprot ID", *(f"P0{n}" for n in range(8)), "-", "", "Det Ctrl"],
+    ["Missing Data freq.", *["5%"] * 8, "", "", ""],
     ["OlinkID", *(f"OID0{n}" for n in range(8)), "", "", ""],
     [""] * 12,
     *([name, *row, row[0] / 7, "plate1", row[1] / 9] for name, row in zip(SAMPLES, X, strict=True)),
     ["LOD", *X[0] / 100, "", "", ""],
-    ["Missing Data freq.", *["5%"] * 8, "", "", ""],
     ["Normalization", *["Intensity"] * 8, "", "", ""],
 ]
 

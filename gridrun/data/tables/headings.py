@@ -13,9 +13,12 @@ _DEEPEST = 100  # rows of a header
 
 
 def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
-    """The header, and the rows of text straight below it."""
-    leading = np.logical_and.accumulate(text_rows[:_DEEPEST])
-    return [cells.header, *map(cells.row, range(leading.sum()))]
+    """The header, the rows of text straight below it, and any as far as a row of assays' ids."""
+    depth = np.logical_and.accumulate(text_rows[:_DEEPEST]).sum()
+    for row in np.flatnonzero(text_rows[:_DEEPEST]).tolist():
+        if row > depth and vocabulary.is_assay_id(cells.row(row)[0]):
+            depth = row + 1
+    return [cells.header, *map(cells.row, range(depth))]
 
 
 def name_genes(rows: list[Strings]) -> bool:

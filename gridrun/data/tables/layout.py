@@ -64,9 +64,10 @@ def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Rea
 def _samples_in_rows(
     cells: RawTable, text_rows: Mask, text_columns: Mask, reading: Reading
 ) -> Table:
-    about, has_ids = text_columns.copy(), None
+    about, has_ids, headings = text_columns.copy(), None, heading_rows(cells, text_rows)
+    text_rows = np.arange(len(text_rows)) < len(headings) - 1  # any other text is a fault
     if text_rows[0]:
-        cells, has_ids = with_gene_names(cells, heading_rows(cells, text_rows), about, reading)
+        cells, has_ids = with_gene_names(cells, headings, about, reading)
         about |= False if has_ids is None else ~has_ids  # an instrument's own checks have none
     about |= margins.about_samples(cells.header, cells.numbers, reading)
     about[0] |= margins.starts_with_sample_ids(cells, reading)
@@ -74,7 +75,6 @@ def _samples_in_rows(
     first = int(about.argmin())
     about[first] |= margins.numbers_the_rows(cells, first, reading)
     _check_ignored(reading, cells.header)
-    text_rows = np.logical_and.accumulate(text_rows)  # only leading rows of text are headings
     footer = margins.find_footer(cells, about, reading) & ~text_rows
     rows = ~text_rows & ~footer
     about |= margins.find_totals(cells.header, cells.numbers, rows, ~about, reading)
@@ -129,7 +129,9 @@ def _genes_in_rows(
     sheet: Fields = {}
     for row in np.flatnonzero(field_rows).tolist():
         values = cells.row(row)[columns]
-        if not vocabulary.is_summary(names[row]) and row != heading and any(values):
+        if row == heading and text_rows[row]:
+            add_field(sheet, "sample", values)
+        elif not vocabulary.is_summary(names[row]) and row != heading and any(values):
             add_field(sheet, names[row] or f"line{cells.lines[row]}", values)
     samples = cells.header[columns]
     ids: Strings | None = margins.listed_ids(samples, sheet, reading)

@@ -14,6 +14,7 @@ from gridrun.data.tables.raw import RawTable, strings
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, leave_out
 
 _WIDEST = 300  # columns, most of which are then facts about the samples
+_MANY_GENES = 8  # fewer values in each sample may be its visits or tissues
 _FEW_MEASURES = 6  # more columns than this that vary from row to row are genes or samples
 
 
@@ -89,7 +90,10 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
     if not varying or (len(varying) > _FEW_MEASURES and not (measure and is_named)):
         return None
     if not measure:
-        if reading.orientation or not (is_named and vocabulary.is_id(names[sample])):
+        is_likely = columns.count(gene) >= _MANY_GENES or (
+            is_named and vocabulary.is_id(names[sample])
+        )
+        if reading.orientation or not is_likely:
             return None
         raise InputError(
             f"It has a row for each {names[sample]} and {names[gene]}. Which are the values? "

@@ -189,7 +189,9 @@ def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
 def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
     """The names that have an accession or the like beside them, and so are plainly of genes."""
     found = []
-    for ids in (facts[n] for n in facts if vocabulary.is_gene_id(n) and not vocabulary.is_symbol(n)):
+    for ids in (
+        facts[n] for n in facts if vocabulary.is_gene_id(n) and not vocabulary.is_symbol(n)
+    ):
         found += [
             names[row] for row in np.flatnonzero(ids != names) if vocabulary.has_digit(ids[row])
         ]
@@ -205,6 +207,7 @@ def gene_ids(facts: Fields, reading: Reading) -> Strings:
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"
         counts_rows = vocabulary.is_index(name) and is_counter(facts[name])
-        return known, any(facts[name]) and not counts_rows, first or named
+        is_kind = vocabulary.is_phenotype(name) and is_categorical(facts[name])
+        return known, any(facts[name]) and not counts_rows and not is_kind, first or named
 
     return facts[max(facts, key=merit)]

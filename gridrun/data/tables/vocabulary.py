@@ -64,7 +64,7 @@ is_summary = _named(_SUMMARY)
 is_footer = _named(
     _SUMMARY,
     r"((max|plate)_)?(lod|[lu]?loq|lql)|(lowest|highest)_quantifiable_level|missing_(data_)?freq.*",
-    r"normali[sz]ation|assay_warning|median|st(d|d?_dev)",
+    r"limit_of_.*|normali[sz]ation|assay_warning|median|st(d|d?_dev)",
 )
 _MEASUREMENT = rf"({_COVARIATE}|{_CLINICAL}){_UNIT}|{_SUMMARY}"
 is_measurement = _named(_MEASUREMENT)
@@ -148,7 +148,7 @@ describes_genes = _named(
     r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
     r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
     r"total|sum|mean|average|(code|probe)_class|(avg|min|max)_counts?|%_.*",
-    r".*(bead_std?(err|ev)|avg_nbeads)",
+    r".*(std?_(err|dev)|p_val(ue)?|avg_nbeads)|annotation|score|q_value|mol\W+weight.*",
 )
 # What a value can be a measure of, in order of preference.
 MEASURES = [

@@ -93,7 +93,9 @@ def test_genes_are_joined_by_name(study):
     save(folder / "S3.sf", "salmon", X[2, ::-1], GENES[::-1])
     np.testing.assert_array_equal(read_file(folder, samples=sheet).expression, X)
     save(folder / "S3.sf", "salmon", X[2, :4], GENES[:4])
-    with pytest.raises(InputError, match=r"S3\.sf, as the one sample S3: Its 4 genes are not the 5 of S1: see CD4"):
+    with pytest.raises(
+        InputError, match=r"S3\.sf, as the one sample S3: Its 4 genes are not the 5 of S1: see CD4"
+    ):
         read_file(folder, samples=sheet)
 
 
