@@ -155,6 +155,13 @@ def test_rows_above_the_genes_heading_describe_the_samples(write, sheet, beside_
         read_file(path)
 
 
+def test_the_kinds_of_the_genes_are_not_their_names(write, sheet):
+    frame = WIDE.T.set_axis(
+        pd.MultiIndex.from_product([["Endogenous"], GENES], names=["Class", "Name"])
+    )
+    assert_is_the_table(read_file(write(frame.to_csv()), samples=sheet))
+
+
 def with_measures(chosen, *others, interleaved=False):
     blocks = [WIDE.T.rename(columns=pattern.format) * n for n, pattern in enumerate(others, 2)]
     frame = pd.concat([*blocks, WIDE.T.rename(columns=chosen.format)], axis=1).rename_axis("ids")

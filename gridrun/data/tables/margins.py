@@ -207,7 +207,7 @@ def gene_ids(facts: Fields, reading: Reading) -> Strings:
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
         named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"
         counts_rows = vocabulary.is_index(name) and is_counter(facts[name])
-        is_kind = vocabulary.is_phenotype(name) and is_categorical(facts[name])
+        is_kind = vocabulary.is_phenotype(name) and 2 * len(set(facts[name])) < len(facts[name])
         return known, any(facts[name]) and not counts_rows and not is_kind, first or named
 
     return facts[max(facts, key=merit)]
