@@ -50,10 +50,11 @@ def bias_corrected(
     # The interval must hold with and without the correction for shared luck.
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
     ends = [low - unseen, value, high]
+    # Shared luck makes the trials agree, so they count as fewer; the half is fitted on noise.
+    n = trials.n_effective / (1 + shared_luck(trials) / 2)
+    ends += [metric.sign * end for end in metric.least_interval(metric.sign * value, n)]
     if np.isfinite(span := best - worst):
-        # Resampling 83 right of 83 gives 100% to 100%, so a binomial interval is included. Shared
-        # luck makes the trials agree, so they count as fewer; the half is fitted on noise.
-        n = trials.n_effective / (1 + shared_luck(trials) / 2)
+        # Resampling 83 right of 83 gives 100% to 100%, so a binomial interval is included.
         # The final model trains on more samples than any fold, so it may reach its own score.
         own = scores[choose(scores[None], n_genes, slack)[0]]
         limits = [jeffreys_interval((v - worst) / span, n) for v in (value, own)]

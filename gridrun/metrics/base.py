@@ -1,5 +1,6 @@
 """The contract for a metric. Subclass `Metric`, or `LabelMetric` for a formula on class counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -80,6 +81,10 @@ class Metric(Checked):
     def n_effective(self, sizes: Indices) -> float:
         """The size of a binomial sample with the score's variance, from the strata's sizes."""
         return len(sizes) ** 2 / sum(1 / sizes)
+
+    def least_interval(self, value: float, n: float) -> Sequence[float]:
+        """Ends that the interval must reach. A metric that `is_bounded` gets binomial ones."""
+        return ()
 
     def influence(self, tests: Tests, summary: np.ndarray) -> Matrix:
         """Configurations × trials: the score's derivative by each trial's weight."""

@@ -8,6 +8,10 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.outcome import Number, Outcome
 from gridrun.metrics.base import Metric, Tests
 
+# Resampling the predictions misses that other samples would train another model, and that the final
+# one trains on more. These allow for each, and are fitted on simulations.
+_MODEL_VARIANCE, _ROOM_TO_IMPROVE = 0.5, 1.5
+
 
 class NumberMetric(Metric):
     form, needs, outcomes = ".3f", "score", (Number,)
@@ -28,6 +32,9 @@ class Rmse(NumberMetric):
     def chance(self, outcome: Outcome) -> float:
         return float(outcome.values.std())
 
+    def least_interval(self, value: float, n: float) -> list[float]:
+        return [value * np.sqrt(factor) for factor in _error_factors(2, n)]
+
     def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
         return _squared_errors(tests, predictions)
 
@@ -43,6 +50,9 @@ class R2(NumberMetric):
         "they do worse than its mean"
     )
     limits, averages = (-inf, 1), True
+
+    def least_interval(self, value: float, n: float) -> list[float]:
+        return [1 - (1 - value) * factor for factor in _error_factors(4 * max(value, 0), n)]
 
     def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
         return _squared_errors(tests, predictions)
@@ -68,6 +78,13 @@ class Spearman(NumberMetric):
         truth = _unit_ranks(tests.outcome.values, weights) * weights
         scores = [(truth * _unit_ranks(row, weights)).sum(axis=1) for row in summary]
         return np.where(np.isnan(summary).any(axis=1), np.nan, np.transpose(scores))
+
+
+def _error_factors(variance: float, n: float) -> Vector:
+    """The 95% range of a squared error, as factors. Its logarithm's variance is `variance / n`."""
+    return np.exp(
+        1.96 * np.sqrt((variance + _MODEL_VARIANCE) / n) * np.array([-_ROOM_TO_IMPROVE, 1])
+    )
 
 
 def _squared_errors(tests: Tests, predictions: np.ndarray) -> Matrix:

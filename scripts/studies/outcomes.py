@@ -6,6 +6,7 @@ The tasks, the halves, the folds and the peer were fixed before any result was s
 designed on the design half alone.
 """
 
+import argparse
 import subprocess
 import tempfile
 import time
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.outcome import Number, Survival
@@ -26,7 +28,8 @@ from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
 from gridrun.selectors.registry import as_selector
-from scripts.studies.contest import DATA, N_FOLDS, SIZES, by_hand, deal, save
+from scripts.studies import page
+from scripts.studies.contest import DATA, ENTRANTS, N_FOLDS, SIZES, by_hand, deal, save
 
 
 class Task(NamedTuple):
@@ -185,3 +188,73 @@ def run_entrant(entrant, name, cache, rscript):
             predicted[test] = values
         save(file, y=y, tests=tests, predicted=predicted, seconds=seconds, n_genes=n_genes)
     return np.load(file)
+
+
+def results(names, cache, rscript):
+    """Tasks × entrants: the score, and the median number of genes."""
+    rows = [
+        (name, entrant, score(fit), np.median(fit["n_genes"]))
+        for name in names
+        for entrant in [*SIZES, "glmnet"]
+        for fit in [run_entrant(entrant, name, cache, rscript)]
+    ]
+    table = pd.DataFrame(rows, columns=["task", "entrant", "score", "genes"])
+    return table.set_index(["task", "entrant"]).unstack(sort=False)
+
+
+def overview(half):
+    lead = half["score"].sub(half["score", "glmnet"], axis=0)
+    columns = {
+        "mean": half["score"].mean(),
+        "lead ± SE": lead.agg(lambda x: f"{x.mean():+.3f} ± {x.sem():.3f}"),
+        "wins / losses": lead.agg(lambda x: f"{(x > 0).sum()} / {(x < 0).sum()}"),
+        "median genes": half["genes"].median().map("{:,.0f}".format),
+    }
+    return pd.DataFrame(columns).rename(ENTRANTS)
+
+
+def tables(tasks, options):
+    """Markdown: each half in brief, and then every task."""
+    parts = {half: results(names, **options) for half, names in reversed(halves(tasks).items())}
+    brief = pd.concat({half: overview(part) for half, part in parts.items()}, names=["half"])
+    every = pd.concat(parts, names=["half"])["score"].rename(columns=ENTRANTS)
+    return f"{page.table(brief, '{:.3f}')}\n\n{page.table(every, '{:.3f}', max)}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cache", type=Path, default=page.CACHE.with_name("outcomes"))
+    parser.add_argument("--rscript", default="Rscript", help="with glmnet and survival")
+    options = vars(parser.parse_args())
+    page.write(
+        "outcomes",
+        f"""
+# Survival and numbers against an expert
+
+What gridrun recommends with no options is compared with `cv.glmnet` 5.0, on the same {N_FOLDS} outer
+folds. Before any result was seen, the tasks were dealt into two halves. Each procedure was designed
+on one half, where about 60 variants were tried, and run once on the other.
+
+glmnet is run as an expert would: logarithms or filtered log CPM by hand, `alpha=0.5`, ten folds and
+`lambda.min`. Its Cox path is followed until the deviance has not improved for ten penalties, since
+the rest takes minutes for each fit. gridrun gets the values as they are.
+
+## Survival
+
+Harrell's concordance within the folds, on the {len(SURVIVAL)} cohorts at hand that have 20 events or more.
+
+{tables(SURVIVAL, options)}
+
+## A number
+
+R² of the pooled predictions, on {len(NUMBERS)} tasks. The ten drugs share their cell lines, so the
+standard errors are too small.
+
+{tables(NUMBERS, options)}
+""",
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
