@@ -126,6 +126,7 @@ def fit_panel(
     model = Model(
         about={
             "dataset": results.name,
+            "matrix": _matrix_option(results.attrs["config"]["dataset"].get(results.name)),
             "configuration": configuration,
             "estimate": headline._asdict(),
             "cautions": doubts,
@@ -159,6 +160,12 @@ def fit_panel(
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
     return _untempered(model) if isinstance(classifier, AveragedLda) and not joint else model
+
+
+def _matrix_option(spec: Any) -> str | None:
+    """Which of a file's values the data set was read from, if that was named."""
+    matrix = spec.get("matrix") if isinstance(spec, dict) else None
+    return matrix if isinstance(matrix, str) else None
 
 
 def _untempered(model: Model) -> Model:

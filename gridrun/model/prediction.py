@@ -60,7 +60,8 @@ def predict(
     frame = names_and_frame(reading.pop("covariates", None))[1]
     if isinstance(data, str | Path):
         names = [*model.genes, *(model.collapse.gene_of if model.collapse else ())]
-        dataset = read_new_samples(data, names, covariates=list(model.covariates), **reading)
+        known = {"covariates": list(model.covariates), "known_matrix": model.about.get("matrix")}
+        dataset = read_new_samples(data, names, **known | reading)
     else:
         dataset = _in_memory(data, model)
     if model.collapse and model.collapse.is_needed(dataset.genes):

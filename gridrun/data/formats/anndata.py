@@ -24,6 +24,7 @@ def read(path: Path, reading: Reading) -> Table:
         for raw in ("raw/", "raw."):
             places |= {"raw": (f"{raw}X", f"{raw}var")} if f"{raw}X" in file else {}
         usual = "counts" if reading.pseudobulk and "counts" in places else "X"
+        usual = next((name for name in places if name == reading.known_matrix), usual)
         if (name := reading.matrix or usual) not in places:
             raise unknown("matrix", name, places)
         values, about_genes = places[name]

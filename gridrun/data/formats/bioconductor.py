@@ -39,8 +39,8 @@ def as_container(item: RObject) -> Container | None:
 
 
 def table_of(container: Container, reading: Reading) -> Table:
-    name, *others = container.assays
-    if (name := reading.matrix or name) not in container.assays:
+    usual = max(container.assays, key=lambda name: name == reading.known_matrix)
+    if (name := reading.matrix or usual) not in container.assays:
         raise unknown("assay", name, container.assays)
     assay = container.assays[name]
     expression = held(assay.matrix().T, reading)
@@ -61,6 +61,6 @@ def table_of(container: Container, reading: Reading) -> Table:
         keep=None,
         orientation="genes_in_rows",
     )
-    if others and not reading.matrix:
-        table.notes.append(choice_note(name, others))
+    if len(container.assays) > 1 and not reading.matrix:
+        table.notes.append(choice_note(name, container.assays))
     return leave_out(table, reading.ignore)

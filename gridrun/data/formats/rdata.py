@@ -26,7 +26,7 @@ from gridrun.data.tables.table import Fields, Orientation, Reading, Table, add_f
 def read(path: Path, reading: Reading) -> Table:
     objects = dict(_unlisted(load(path)))
     with parsing(path):
-        name, part = _choose(objects, reading.matrix)
+        name, part = _choose(objects, reading)
         item, inner = objects[name], replace(reading, matrix=part)
         container = Container({name: item}) if item.is_sparse else as_container(item)
         table = table_of(container, inner) if container else _bare(item, objects, inner)
@@ -75,9 +75,9 @@ def _unlisted(objects: dict[str, RObject]) -> Iterator[tuple[str, RObject]]:
         yield from inner if is_list else [(name, item)]
 
 
-def _choose(objects: dict[str, RObject], asked: str | None) -> tuple[str, str | None]:
+def _choose(objects: dict[str, RObject], reading: Reading) -> tuple[str, str | None]:
     """The object that was asked for or has by far the most numbers, and any part asked for."""
-    sizes: dict[str, int] = {}
+    asked, sizes = reading.matrix, dict[str, int]()
     for name, item in objects.items():
         container = as_container(item)
         shape = (next(iter(container.assays.values()), RObject()) if container else item).shape
@@ -94,7 +94,7 @@ def _choose(objects: dict[str, RObject], asked: str | None) -> tuple[str, str | 
     if len(large) == 1:
         return large[0], asked
     # Several measures of the same samples, as tximport gives.
-    if all(map(measures.is_known, large)) and (best := measures.best_measure(large, None)):
+    if all(map(measures.is_known, large)) and (best := measures.best_measure(large, reading)):
         return best, None
     raise InputError(f"Which object? {one_of('matrix', large)}")
 

@@ -83,7 +83,7 @@ def pivoted(cells: RawTable, text_columns: Mask, reading: Reading) -> Table | No
         if c not in (*keys, *pair)
         and not (columns.follows(c, samples) or columns.follows(c, genes))
     }
-    measure = measures.best_measure(varying, reading.matrix)
+    measure = measures.best_measure(varying, reading)
     is_named = vocabulary.names_assays(names[gene])
     if len(varying) == 1 and not reading.matrix:
         (measure,) = varying
@@ -121,7 +121,7 @@ def _check_not_long(columns: _Columns, keys: list[int], reading: Reading) -> Non
     names, n_numbers = columns.names, len(columns.names) - len(keys)
     if reading.orientation or n_numbers > _FEW_MEASURES:
         return
-    for key in keys if (measure := measures.best_measure(names, None)) else ():
+    for key in keys if (measure := measures.best_measure(names, reading)) else ():
         n_rows = len(columns.codes(key))
         if vocabulary.is_sample_id(names[key]) and 1 < columns.count(key) < n_rows / 3:
             raise InputError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -42,10 +42,11 @@ def rank(word: str) -> int | None:
     return next((place for place, test in enumerate(vocabulary.MEASURES) if test(word)), None)
 
 
-def best_measure(words: Iterable[str], asked: str | None) -> str | None:
+def best_measure(words: Collection[str], reading: Reading) -> str | None:
     """The word that was asked for, or else the preferred measure. None if there is none."""
-    if asked:
-        return next((word for word in words if same_word(word, asked)), None)
+    wanted = reading.matrix or reading.known_matrix
+    if (found := next((word for word in words if same_word(word, wanted)), None)) or reading.matrix:
+        return found
     ranks = {word: place for word in words if (place := rank(word)) is not None}
     return min(ranks, key=ranks.__getitem__, default=None)
 
@@ -65,48 +66,58 @@ def find_measure(
     if reading.orientation == "samples_in_rows":
         return None
     names = _with_second_row(cells) if text_rows[0] else cells.header
-    glimpse = [*names[:200], *names[200 :: len(names) // 100 + 1]]
-    words = (_split(name, reading.matrix)[0] for name in glimpse)
-    if not best_measure(words, reading.matrix) or _has_fields(names, reading):
+    glimpse, wanted = (
+        [*names[:200], *names[200 :: len(names) // 100 + 1]],
+        reading.matrix or reading.known_matrix,
+    )
+    words = {_split(name, wanted)[0] for name in glimpse}
+    if not best_measure(words, reading) or _has_fields(names, reading):
         return None
 
     families: dict[str, _Family] = defaultdict(list)
     for column in np.flatnonzero(~text_columns & ~np.isin(names, reading.ignore)).tolist():
-        word, sample = _split(names[column], reading.matrix)
+        word, sample = _split(names[column], wanted)
         families[word].append((sample, column))
     plain = [names[c] for _, c in families.pop("", []) if not vocabulary.describes_genes(names[c])]
     if not (measure := _preferred(families, names, reading)):
         return None
-    family = [item for item in families[measure] if item[0]] or families[measure]  # less a total
-    samples, columns = map(list, zip(*family, strict=True))
-    others = {s for word, items in families.items() if word != measure for s, _ in items}
-    several = 2 * len(others.intersection(samples)) > len(set(samples))
-    known = [column for items in families.values() for _, column in items]
-
-    if samples[0]:
-        in_full, in_short = _listed(names[columns], reading), _listed(samples, reading)
-        only_these = max(in_full, in_short) > 1 and not _listed(plain, reading)
-        mostly = len(plain) <= 4 * len(known) and _listed(plain, reading) <= max(in_full, in_short)
-        if not (reading.matrix or only_these or (several and mostly)):
-            return None
-        if in_full >= in_short + several:
-            samples = list(names[columns])
-    elif len(columns) > 1:
-        if several:
-            raise InputError(f"Several columns are headed {measure!r}. Add each one's sample.")
+    if not (samples := _samples(families, measure, plain, names, reading)):
         return None
-    elif not reading.matrix and (
-        len(plain) >= len(known) or any(map(vocabulary.is_phenotype, names))
-    ):
-        return None
-    else:
-        samples = [reading.sample]
     header, places = cells.header.copy(), np.arange(len(names))
-    header[columns] = samples
-    chosen = np.isin(places, columns)
-    unused = np.isin(places, known) & ~chosen
-    alike = (w for w, own in families.items() if len(own) >= len(columns) and rank(w) is not None)
-    return Measured(measure, header, chosen, unused, choice_note(measure, alike))
+    header[list(samples)] = list(samples.values())
+    chosen = np.isin(places, list(samples))
+    known = np.isin(places, [column for family in families.values() for _, column in family])
+    alike = (w for w, own in families.items() if len(own) >= len(samples) and rank(w) is not None)
+    return Measured(measure, header, chosen, known & ~chosen, choice_note(measure, alike))
+
+
+def _samples(
+    families: dict[str, _Family], measure: str, plain: list[str], names: Strings, reading: Reading
+) -> dict[int, str]:
+    """The sample in each of a measure's columns. Empty if the names only sound like measures.
+
+    `plain` are the columns that have no known word, and so may be the samples or genes instead.
+    """
+    short = {column: sample for sample, column in families[measure] if sample}  # less any total
+    own = {sample for sample, _ in families[measure]}
+    others = {sample for word in families if word != measure for sample, _ in families[word]}
+    several, n_known = 2 * len(own & others) > len(own), sum(map(len, families.values()))
+    if short:
+        full = {column: names[column] for column in short}
+        in_full, in_short, in_plain = (
+            _listed(ids, reading) for ids in (full.values(), short.values(), plain)
+        )
+        only_these = max(in_full, in_short) > 1 and not in_plain
+        mostly = len(plain) <= 4 * n_known and in_plain <= max(in_full, in_short)
+        if not (reading.matrix or only_these or (several and mostly)):
+            return {}
+        return full if in_full >= in_short + several else short
+
+    (_, column), *repeats = families[measure]
+    if repeats and several:
+        raise InputError(f"Several columns are headed {measure!r}. Add each one's sample.")
+    is_one_sample = len(plain) < n_known and not any(map(vocabulary.is_phenotype, names))
+    return {column: reading.sample} if (is_one_sample or reading.matrix) and not repeats else {}
 
 
 def _with_second_row(cells: RawTable) -> Strings:
@@ -141,8 +152,8 @@ def _split(name: str, asked: str | None) -> tuple[str, str]:
 
 def _preferred(families: dict[str, _Family], names: Strings, reading: Reading) -> str | None:
     """Of the measures that most samples have, the best, or the one that the sheet spells out."""
-    if reading.matrix:
-        return best_measure(families, reading.matrix)
+    if reading.matrix or any(same_word(word, reading.known_matrix) for word in families):
+        return best_measure(families, reading)
     sizes = {word: len(items) for word, items in families.items() if rank(word) is not None}
     words = [word for word in sizes if 2 * sizes[word] >= max(sizes.values())]
     spelt_out = [
@@ -151,7 +162,7 @@ def _preferred(families: dict[str, _Family], names: Strings, reading: Reading) -
         if _listed((names[column] for sample, column in families[word] if sample), reading)
         > _listed((sample for sample, _ in families[word]), reading)
     ]
-    return best_measure(spelt_out or words, None)
+    return best_measure(spelt_out or words, reading)
 
 
 def _listed(names: Iterable[str], reading: Reading) -> int:

@@ -34,6 +34,7 @@ class Reading:
     encoding: str | None = None
     sheet_ids: frozenset[str] = frozenset()  # the `loose_id` of every cell of the sample sheet
     known_genes: frozenset[str] = frozenset()  # each by its name and its `plainest` spelling
+    known_matrix: str | None = None  # a model's `matrix`, which is read if the file has it
     sheets: tuple[Path, ...] = ()  # files beside the samples' own that hold no expression
     sample: str = "sample1"  # its name, if the file holds one sample
     pooled: bool = False  # whether the file is one sample's, even if it holds many cells

@@ -7,6 +7,7 @@ import pytest
 
 from gridrun.core.errors import InputError
 from gridrun.data.sources.file import read_file, read_new_samples, read_table
+from gridrun.model import fit_panel, predict
 
 GENES, SAMPLES, LABELS = ["A1BG", "TP53", "MYC", "XIST", "CD4"], ["S1", "S2", "S3", "S4"], "abab"
 X = np.random.default_rng(0).integers(1, 900, (4, 5))
@@ -116,3 +117,15 @@ def test_one_samples_file_is_one_sample(tmp_path, tool):
         np.testing.assert_array_equal(table.expression, X[:1])
     with pytest.raises(InputError, match=r"holds one sample.*folder"):
         read_file(path)
+
+
+def test_a_model_reads_the_measure_that_it_was_trained_on(study, run):
+    folder, sheet = study("salmon", "{}.sf")
+    source = {"option": "file", "path": str(folder), "samples": str(sheet), "matrix": "tpm"}
+    cube = run(source, k=2, classifier="gnb", folds=2, preprocess="minmax")
+    model = fit_panel(cube.encoding["output"])
+    usual, tpm, counts = (
+        predict(model, folder / "S1.sf", matrix=name).attrs["notes"][0]
+        for name in (None, "TPM", "NumReads")
+    )
+    assert usual == tpm != counts
