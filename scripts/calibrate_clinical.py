@@ -106,7 +106,7 @@ def main():
     parser.add_argument("--only", choices=["added_value", "decision"])
     flags = parser.parse_args()
     logging.disable(logging.WARNING)
-    seeds = range(flags.studies)
+    seeds = range(1000, 1000 + flags.studies)  # the methods were designed on others
     if flags.only != "decision":
         show_header(
             "Genes", "Samples", "Metric", "True gain", "Estimate", "Coverage", '"Add value"'

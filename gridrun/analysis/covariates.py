@@ -36,8 +36,10 @@ def added_value(
     alone = bias_corrected(trials, rival)
     value = round(estimate(results).value - alone.value, 12)
     ends = corrected_gain(trials, results.summary[at], results.n_genes[at], slack(results), rival)
-    # Where the two models never disagree, one more sample still could.
+    # Resampling finds no spread where the two models seldom disagree, but one more sample could.
     margin = 1 / trials.n_effective
+    if results.metric.needs == "predicted":  # McNemar's, had every disagreement gone one way
+        margin = 1.96 * float(np.sqrt(max(abs(value), margin) * margin))
     low, high = min(*ends, value - margin), max(*ends, value + margin)
     return AddedValue(results.metric.name, value, low, high, alone)
 
