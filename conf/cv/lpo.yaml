@@ -1,2 +1,2 @@
-# Leave-pair-out: each fold tests one sample of the smallest class, and its share of the others.
+# Leave-pair-out: each fold tests one sample of the smallest class, and its share of the others
 _target_: gridrun.grid.splits.LeavePairOut

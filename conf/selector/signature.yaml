@@ -1,2 +1,2 @@
-# A known list of genes, whatever the size: selector.genes takes names, or a text or GMT file.
+# The genes of a known list, whatever the size
 _target_: gridrun.selectors.signature.Signature

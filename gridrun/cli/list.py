@@ -6,7 +6,7 @@ from typing import Any
 from gridrun.classifiers.registry import as_classifier
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
-from gridrun.core.options import option_file, option_names, parameters_of, read_option
+from gridrun.core.options import description, option_names, parameters_of, read_option
 from gridrun.core.outcome import KINDS
 from gridrun.metrics.base import as_metric
 from gridrun.selectors.registry import as_selector
@@ -32,7 +32,7 @@ def main(argv: list[str]) -> int:
         print(f"{'+' if group == 'experiment' else ''}{group}=")
         width = max(map(len, option_names(group)), default=0)
         for name in option_names(group):
-            print(f"  {name:{width}}  {_description(group, name)}{_outcomes(group, name)}".rstrip())
+            print(f"  {name:{width}}  {description(group, name)}{_outcomes(group, name)}".rstrip())
             settable = key and group not in ("metric", "experiment")
             if settable and (parameters := _parameters(group, name)):
                 print(textwrap.indent(textwrap.fill(parameters, 94 - width), " " * (width + 6)))
@@ -41,13 +41,6 @@ def main(argv: list[str]) -> int:
         print("In brackets are the outcomes that a method or a metric takes.")
         print("`gridrun list selector`, and so on, also shows the parameters of each option.")
     return 0
-
-
-def _description(group: str, name: str) -> str:
-    """The first comment in the option's file."""
-    lines = option_file(group, name).read_text(encoding="utf-8").splitlines()
-    comments = (line[1:].strip() for line in lines if line[:1] == "#" and "@package" not in line)
-    return next(comments, "")
 
 
 def _outcomes(group: str, name: str) -> str:

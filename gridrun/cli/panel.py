@@ -83,7 +83,7 @@ def _write(model: Model, folder: Path) -> None:
     print(f"{name}: {chosen}, refitted on {model.profile.n_samples} samples")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
     for rate, target in model.about["cut_off"].items():
-        print(f"Its cut-off aims at a {rate} of {target:g}. The next line is for the usual one.")
+        print(f"Its cut-off aims at a {rate} of {target:g}: the report has its rates there.")
     print(claim, *(f"Caution: {caution}" for caution in model.about["cautions"]), sep="\n")
     print(
         "That describes the procedure, not this exact list: other samples would give other genes."

@@ -41,6 +41,13 @@ def option_file(group: str, name: str) -> Path:
     return next(filter(Path.is_file, (folder / group / f"{name}.yaml" for folder in SEARCH_PATH)))
 
 
+def description(group: str, name: str) -> str:
+    """The first comment in the option's file."""
+    lines = option_file(group, name).read_text(encoding="utf-8").splitlines()
+    comments = (line[1:].strip() for line in lines if line[:1] == "#" and "@package" not in line)
+    return next(comments, "")
+
+
 def read_option(group: str, name: str) -> dict[str, Any]:
     path = option_file(group, name)
     try:

@@ -103,6 +103,8 @@ class Request:
             option._replace(name=option.name or self._file_label(option, dataset))
             for option, dataset in zip(self.dataset, loaded, strict=True)
         ]
+        if self.aim.given and not any(len(getattr(d.outcome, "names", ())) == 2 for d in loaded):
+            raise InputError(f"{next(iter(self.aim.given))} takes two classes.")
         request = self
         if self.usual_cv and all(map(LeaveCohortOut.is_usual, loaded)):
             request, cv = replace(self, cv=as_spec("cv", "cohort")), LeaveCohortOut()

@@ -70,6 +70,21 @@ def answer(found: Findings, metric: Metric) -> Answer:
     return Answer(advice, claim, details, list(_cautions(found)))
 
 
+def result(name: str, found: Findings, metric: Metric) -> str:
+    """The answer, as a paper would give it."""
+    cell, estimate, covariates = found["recommendation"], found["estimate"], found["covariates"]
+    beside = f", beside {listed(covariates)}" if covariates else ""
+    sizes = some((f"{n:,} {label}" for label, n in found["classes"].items()), 12)
+    doubt = "" if beats_chance(found, metric) else " That is not shown to beat guessing."
+    return (
+        f"The data set {name} has {shape(found)}{sizes and f' ({sizes})'}. The estimated "
+        f"{metric.title} of the {cell['classifier']} {_method(found)} on "
+        f"{genes_of(cell, found)}{beside}{beside and ','} is {metric.show(estimate['value'])} "
+        f"({interval(estimate, metric)}), where guessing gives "
+        f"{metric.show(found['chance'])}.{doubt}"
+    )
+
+
 def _advice(found: Findings, metric: Metric) -> str:
     cell, covariates = found["recommendation"], listed(found["covariates"])
     choice = f"{genes_of(cell, found)}, with the {cell['classifier']} {_method(found)}"

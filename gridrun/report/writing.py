@@ -15,7 +15,8 @@ from gridrun.analysis.decisions import aim_of, decide
 from gridrun.analysis.findings import Findings, findings, shown_number
 from gridrun.analysis.kept import CONTROLS, SUMMARY, identity, kept_controls
 from gridrun.analysis.results import Cube
-from gridrun.core.errors import unknown
+from gridrun.core.errors import InputError, unknown
+from gridrun.core.options import description, option_names
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
@@ -77,6 +78,8 @@ def write_report(
             scores[axis].append(mean_scores([results], axis))
 
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
+    if asked and not any(len(found["classes"]) == 2 for found in by_dataset.values()):
+        raise InputError(f"{next(iter(asked))} takes two classes.")
     compared = (comparison(axis, pd.concat(scores[axis]), cube.metric) for axis in _AXES)
     across = [section for section in compared if section]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
@@ -139,6 +142,8 @@ def _page_files(
         opening=opening,
         across=across,
         tripod=tripod,
+        draft=_draft(chapters, metric),
+        described=_described(attrs["config"], chapters),
         further_methods=list(dict.fromkeys(part.methods for part in every if part.methods)),
         formats=formats,
         most_drawn=_MOST_DRAWN,
@@ -147,6 +152,24 @@ def _page_files(
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),
     )
     return {REPORT: page} | files
+
+
+def _draft(chapters: list[Chapter], metric: Metric) -> Section:
+    """For each data set: its answer, what each of its sections found, and its cautions."""
+    paragraphs = []
+    for name, _, found, parts in chapters:
+        if found["recommendation"]:
+            texts = (text for part in parts if not part.folded for text in part.text)
+            paragraphs += [words.result(name, found, metric), *texts, " ".join(found["cautions"])]
+    return Section("A draft of the results", [], paragraphs, folded=True)
+
+
+def _described(config: Mapping[str, Any], chapters: list[Chapter]) -> dict[str, str]:
+    """What each recommended method does, where it is an installed option."""
+    cells = [cell for chapter in chapters if (cell := chapter.found["recommendation"])]
+    options = [(axis, config[axis][cell[axis]].get("option")) for cell in cells for axis in _AXES]
+    found = {name: description(axis, name) for axis, name in options if name in option_names(axis)}
+    return {name: text.rstrip(".") for name, text in found.items() if text}
 
 
 def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[str, str | bytes]:

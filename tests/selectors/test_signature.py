@@ -49,7 +49,10 @@ def test_a_symbol_takes_all_its_probes():
 def test_the_grid_keeps_every_gene_found_and_names_the_rest(run, caplog):
     Path("mine.txt").write_text("G19\nG2\nBRCA1\nG18\n")
     selectors = [{"option": "signature", "genes": "mine.txt"}, "anova"]
-    cube = run(TABLE, DATA.y, selector=selectors, k=[1, 5], classifier="gnb")
+    cube = run(TABLE, DATA.y, selector=selectors, k=[1, 5], classifier="gnb", report=True)
+    own = cube.sel(selector="signature").gridrun.estimate().value
+    page = (cube.encoding["output"] / "report.html").read_text()
+    assert f"With the 3 genes of signature the balanced accuracy is {own:.1%}" in page
     assert "1 of the 4 genes of signature were not found, and are left out: BRCA1" in caplog.text
     assert (cube.n_genes.sel(selector="signature") == 3).all()
     assert (opened(cube, "data").selected[0, :, :, :3] == [19, 2, 18]).all()

@@ -14,11 +14,23 @@ from gridrun.report.sections import (
     learning,
     numbers,
     samples,
+    signatures,
     survival,
 )
 from gridrun.report.subject import Subject
 
-_IN_ORDER = (covariates, genes, decision, survival, numbers, evidence, learning, choices, errors)
+_IN_ORDER = (
+    covariates,
+    signatures,
+    genes,
+    decision,
+    survival,
+    numbers,
+    evidence,
+    learning,
+    choices,
+    errors,
+)
 
 
 def sections(results: Results, found: Findings, decided: Decision | str) -> list[Section]:

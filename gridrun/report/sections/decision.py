@@ -25,7 +25,6 @@ def section(subject: Subject) -> Section | None:
         return None
     if isinstance(decision := subject.decision, str):
         return Section(title, [], [decision], folded=True)
-    found = subject.found["decision"]
     exhibits = [_cut_offs(subject, decision.aim), *_figures(decision)]
     rows = (
         "the other folds"
@@ -33,7 +32,7 @@ def section(subject: Subject) -> Section | None:
         else "the other fifths of the tested samples"
     )
     methods = _METHODS.format(rows if results.training_rows.all() else "the training cohort")
-    return Section(title, exhibits, [_text(found, decision.aim)], methods, ["15"])
+    return Section(title, exhibits, [_text(subject, decision.aim)], methods, ["15"])
 
 
 def _share(rate: dict[str, Any], words: str = "") -> str:
@@ -42,19 +41,27 @@ def _share(rate: dict[str, Any], words: str = "") -> str:
     return f"{rate['value']:.1%} ({words}{rate['low']:.1%} to {rate['high']:.1%})"
 
 
-def _text(found: dict[str, Any], aim: Aim) -> str:
+def _text(subject: Subject, aim: Aim) -> str:
+    found = subject.found["decision"]
     carried = next(iter(aim.targets), OWN)
     rates = found["cut_offs"][carried]
-    where = "its own cut-off" if carried == OWN else f"the cut-off for a {_aim(carried, rates)}"
-    text = (
-        f"At {where}, the model’s sensitivity for {found['positive']!r} is "
-        f"{_share(rates['sensitivity'], '95% interval ')} and its specificity "
-        f"{_share(rates['specificity'])}. Its probabilities have a Brier score of "
-        f"{found['brier']:.3f}, where guessing gives {found['brier_of_guessing']:.3f}, and a "
-        f"calibration slope of {found['calibration_slope']:.2f}."
+    where = (
+        "the classifier’s own cut-off"
+        if carried == OWN
+        else f"the cut-off for a {_aim(carried, rates)}"
     )
-    auc = found["auc"]
-    return f"The AUC is {auc['value']:.3f} ({words.interval(auc, Auc())}). {text}" if auc else text
+    text = (
+        f"At {where}, the sensitivity for {found['positive']!r} is "
+        f"{_share(rates['sensitivity'], '95% interval ')} and the specificity "
+        f"{_share(rates['specificity'])}. At a prevalence of {found['prevalence']:.1%}, the "
+        f"positive predictive value is {_share(rates['ppv'])} and the negative "
+        f"{_share(rates['npv'])}. The probabilities have a Brier score of {found['brier']:.3f}, "
+        f"where guessing gives {found['brier_of_guessing']:.3f}, and a calibration slope of "
+        f"{found['calibration_slope']:.2f}."
+    )
+    if (auc := found["auc"]) and auc != subject.found["estimate"]:
+        return f"The AUC is {auc['value']:.3f} ({words.interval(auc, Auc())}). {text}"
+    return text
 
 
 def _aim(name: str, rates: dict[str, Any]) -> str:
@@ -77,7 +84,7 @@ def _cut_offs(subject: Subject, aim: Aim) -> Listing:
         caption += " But for the AUC, this section is not corrected for choosing the configuration."
     rows = [
         [
-            "The model’s own" if name == OWN else f"For a {_aim(name, rates)}",
+            "The classifier’s own" if name == OWN else f"For a {_aim(name, rates)}",
             *(_share(rates[rate]) for rate in _RATES),
         ]
         for name, rates in found["cut_offs"].items()

@@ -29,4 +29,6 @@ def section(subject: Subject) -> Section:
         methods = (
             f"The whole grid was rerun on {len(test['best_scores']):,} shuffles of the outcome."
         )
-    return Section("How sure is that?", [figure], words.evidence(found, metric), methods, ["23a"])
+    return Section(
+        "How sure is that?", [figure], [" ".join(words.evidence(found, metric))], methods, ["23a"]
+    )
