@@ -153,7 +153,8 @@ def _controls(found: Findings, metric: Metric) -> Iterator[str]:
         scores = " and ".join(f"{show(controls[key]['score'])} with {names[key]}" for key in ran)
         own, n_folds = show(controls[ran[0]]["recommended_score"]), controls[ran[0]]["n_folds"]
         where = f"the first {n_folds} folds" if n_folds < found["n_folds"] else "the same folds"
-        yield f"On {where} the {_method(found)} scored {own} with the panel, {scores}."
+        beside = ", each beside the covariates" * bool(found["covariates"])
+        yield f"On {where} the {_method(found)} scored {own} with the panel, {scores}{beside}."
     if rival := controls.get("recommended_procedure"):
         yield (
             f"The recommended procedure, which runs when no method is named, scored "
