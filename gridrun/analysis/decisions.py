@@ -173,8 +173,8 @@ class Decision:
                 values.append(share := right[side].mean())
                 n = self._n_effective(name, rate, side, share)
                 draws.append(random.beta(n * share + 0.5, n * (1 - share) + 0.5, _POSTERIOR_DRAWS))
-            for own in (values, draws):
-                own += predictive_values(own[0], own[1], self.prevalence)
+            values.extend(predictive_values(values[0], values[1], self.prevalence))
+            draws.extend(predictive_values(draws[0], draws[1], self.prevalence))
             for rate, value, drawn in zip(_RATES, values, draws, strict=True):
                 low, high = np.quantile(drawn, _TAILS)
                 rows[name, rate] = value, np.minimum(low, value), np.maximum(high, value)
@@ -241,7 +241,7 @@ class Decision:
         """The ROC curve of the samples, and then of resamples. A `sign` of -1 swaps the classes."""
         results, ever = self._results, self._tested.any(axis=0)
         trials = Trials(results.metric, results.samples, np.where(ever, 0, -1)[None], False)
-        weights = np.ones((1 + _BAND_DRAWS, len(ever)))
+        weights = np.ones((1 + _BAND_DRAWS, len(results.y)))
         weights[1:, ever] = trials.weights(trials.resamples[:_BAND_DRAWS])
         by_repeat = [
             sensitivities(sign * margin[own], self._truth[own] == (sign > 0), weights[:, own], at)

@@ -27,7 +27,7 @@ class Joint(NamedTuple):
         """`kind` is that of the outcome."""
         linear = centred(covariates, self.centre) @ self.coefficients + self.intercepts
         if genes is not None and self.weight:
-            linear += self.weight * linear_scale(scores_of(genes), self.floor)
+            linear += self.weight * linear_scale(scores_of(*genes), self.floor)
         return REGRESSIONS[kind].prediction(linear)
 
 
@@ -71,9 +71,8 @@ class Baseline:
         return Joint(self._encoding.centre, self._encoding.basis @ by_score[1:], by_score[0])
 
 
-def scores_of(prediction: Prediction) -> Matrix:
+def scores_of(labels: np.ndarray, scores: Matrix) -> Matrix:
     """A classifier that gives no scores gets 1 for the class that it names, and 0 for the rest."""
-    labels, scores = prediction
     named = np.asarray(labels)[..., None] == np.arange(scores.shape[-1])
     return np.where(np.isnan(scores), named, scores)
 

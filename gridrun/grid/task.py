@@ -195,7 +195,7 @@ class _FoldRun:
             task = replace(self.task, folds=[fold], todo=todo, known={})
             result = TaskResult(blank_cells([fold], task.selections, task.classifiers, data), [])
             (inner := _FoldRun(task, 0, result)).predict(*split(train, fold))
-            scores[:, :, fold.test] = scores_of(Prediction(inner.predicted, inner.scores))
+            scores[:, :, fold.test] = scores_of(inner.predicted, inner.scores)
             self.status[inner.status == Status.FAILED] = Status.FAILED
             self.result.failures.extend(f._replace(fold=self.number) for f in result.failures)
         return scores

@@ -46,7 +46,7 @@ def fit_rule(
     if np.isnan(scores[test_fold >= 0]).all():  # the classifier gives none
         return None
     rows, positive = results.training_rows, positive_class(results)
-    held_out = np.count_nonzero(results.test_fold >= 0) / results.n_folds / len(rows)
+    held_out = float(np.count_nonzero(results.test_fold >= 0) / results.n_folds / len(rows))
     if not rows.all() or obstacle(results, number):
         scores, held_out = prevalidate()[None], 1 / INNER_FOLDS
     known = np.isfinite(scores).all(axis=2)

@@ -18,7 +18,7 @@ def prevalidated(selector: Selector, classifier: Classifier, train: Training, si
         inner, test = split(train, fold)
         if len(genes := select(selector, inner, size)):
             answer = classifier.classify(inner.genes(genes), test.take(genes, axis=1))
-            scores[fold.test] = scores_of(Prediction(*map(by_position, answer)))
+            scores[fold.test] = scores_of(*map(by_position, answer))
     return scores
 
 

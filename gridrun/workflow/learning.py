@@ -38,10 +38,8 @@ def learning_curve(controls: Controls) -> dict[str, Any]:
 def _point(controls: Controls, share: float) -> list[dict[str, float]]:
     grid, dataset = controls.grid, controls.study.dataset
     repeats = defaults.repeats(len(dataset.samples))
-    parts = list(
-        _parts(controls, share, min(_MOST_DRAWS, ceil(repeats / share)) if share < 1 else 1)
-    )
-    if not parts:
+    n_parts = min(_MOST_DRAWS, ceil(repeats / share)) if share < 1 else 1
+    if not (parts := list(_parts(controls, share, n_parts))):
         return []
     selector, classifier = defaults.recommended(parts).values()
     within = Stratified(repeats=1 if share < 1 else repeats)
@@ -72,10 +70,8 @@ def _parts(controls: Controls, share: float, n_parts: int) -> Iterator[Dataset]:
     """Random parts of the training samples, as whole patients with the outcome's shares."""
     dataset, rows = controls.study.dataset, controls.results.training_rows
     dataset = replace(dataset, sheet=dataset.covariate_fields, redraw=None).take(rows)
-    samples, random = (
-        controls.study.data.samples.take(rows),
-        np.random.RandomState(controls.grid.seed),
-    )
+    samples = controls.study.data.samples.take(rows)
+    random = np.random.RandomState(controls.grid.seed)
     for _ in range(n_parts):
         kept = np.ones(len(samples), bool)
         if share < 1:

@@ -1,5 +1,6 @@
 """Expression-like data of any size, in which the informative genes are known."""
 
+from dataclasses import replace
 from typing import Annotated, get_type_hints
 
 import numpy as np
@@ -29,6 +30,7 @@ def simulated(
     module_size: Size = 10,
     cohort: Whole = 0,
     seed: Whole | None = None,
+    positive: str | None = None,
 ) -> Dataset:
     """Log-scale values whose genes differ in level and spread, and move together in modules.
 
@@ -67,7 +69,8 @@ def simulated(
         rows += level
         np.maximum(rows, 0, out=rows)
 
-    return synthetic("simulated", expression, y, informative if effect else informative[:0])
+    dataset = synthetic("simulated", expression, y, informative if effect else informative[:0])
+    return replace(dataset, positive=positive)
 
 
 def synthetic(name: str, expression: Matrix, y: Indices, informative: Indices) -> Dataset:
