@@ -43,7 +43,8 @@ class Cube:
         whole = open_cube(self.output)
         self.root = whole if given is None else _same_slice(whole, given)
         self.names: list[str] = self.root["dataset"].values.tolist()
-        self.metric = as_metric(metric or whole.attrs["config"].get("metric"))
+        stored = whole.attrs["config"].get("metric") or "balanced_accuracy"  # format 1 has none
+        self.metric = as_metric(metric or stored)
 
     def results(self, dataset: str | None = None) -> "Results":
         if dataset is None and len(self.names) > 1:
