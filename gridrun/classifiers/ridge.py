@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor
+from scipy.linalg.lapack import dpotrs
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes, Linear
@@ -13,7 +14,7 @@ from gridrun.core.outcome import Number, Survival
 from gridrun.core.training import Training, moments
 from gridrun.kernels.gram import in_span_of_rows, weights_of_genes
 
-_MAX_STEPS = 50
+_MAX_STEPS, _CONVERGED = 100, 1e-10
 _SIZES, _RIDGE_PER_GENE = (5, 20, 50, 100), 10.0
 
 
@@ -78,12 +79,18 @@ def ridge_weights(Z: Matrix, loss: Loss, ridge: float) -> Vector:
         return weights_of_genes(Z, root, ridge_weights(root, loss, ridge))
     weights, values = np.zeros(Z.shape[1]), np.zeros(len(Z))
     residuals, objective = loss.at(values)
-    for _ in range(_MAX_STEPS):  # Newton's method
-        gradient, hessian = residuals @ Z - ridge * weights, loss.curvature(values, Z)
-        hessian.flat[:: len(weights) + 1] += ridge
-        step = cho_solve(cho_factor(hessian, check_finite=False), gradient, check_finite=False)
-        if loss.is_quadratic or gradient @ step < 1e-6:
+    root, gain = None, np.inf
+    for _ in range(_MAX_STEPS):  # Newton's method, which keeps a Hessian while that serves well
+        if root is None:
+            hessian = loss.curvature(values, Z)
+            hessian.flat[:: len(weights) + 1] += ridge
+            root, _ = cho_factor(hessian.T, overwrite_a=True, check_finite=False)
+        gradient = residuals @ Z - ridge * weights
+        step, _ = dpotrs(root, gradient)
+        before, gain = gain, gradient @ step
+        if loss.is_quadratic or gain < _CONVERGED:
             break
+        root = root if gain < before / 4 else None
         for _ in range(_MAX_STEPS):
             residuals, lowered = loss.at(values := Z @ (trial := weights + step))
             if (lowered := lowered + ridge * trial @ trial / 2) <= objective:

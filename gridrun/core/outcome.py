@@ -156,10 +156,6 @@ class Quantity(Outcome):
         raise NotImplementedError
 
     @property
-    def coarse(self) -> Indices:
-        return _ranges(self.residuals(), 2)
-
-    @property
     def coarse_names(self) -> tuple[str, ...]:
         return self.halves
 
@@ -175,7 +171,7 @@ class Survival(Quantity):
     metric = "c_index"
     measures = ("c_index", "uno_c_index")
     score_names = ("risk",)
-    coarsely, halves = "longer or shorter survival", ("longer survival", "shorter survival")
+    coarsely, halves = "an early event", ("late or no event", "early event")
 
     @classmethod
     def of(cls, labels: Strings) -> Self:
@@ -200,6 +196,11 @@ class Survival(Quantity):
         """Events are 0. A lone censored sample joins them, as it could not be shared out."""
         censored = ~self.event
         return censored.astype(np.int64) * (censored.sum() > 1)
+
+    @property
+    def coarse(self) -> Indices:
+        """1 for an event that came before it was due."""
+        return (self.residuals() > 0).astype(np.int64)
 
     def risk_sets(self, blocks: Indices | None = None) -> RiskSets:
         return RiskSets.of(self.time, self.event, blocks)
@@ -250,6 +251,10 @@ class Number(Quantity):
     def strata(self) -> Indices:
         n_ranges = np.clip(len(self.values) // _SAMPLES_IN_A_RANGE, 1, _MOST_RANGES)
         return _ranges(self.values, n_ranges)
+
+    @property
+    def coarse(self) -> Indices:
+        return _ranges(self.values, 2)
 
     def residuals(self, cohort: Indices | None = None) -> Vector:
         return centred(self.values, cohort)

@@ -21,6 +21,7 @@ _SPARE_GENES = 100
 _TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
 _MAX_SWEEPS, _MAX_HALVINGS = 1000, 30
+_STEPS_ON_ONE_HESSIAN = 5
 _PRIME = 7919  # scatters the strides of successive sweeps
 _SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
 
@@ -178,7 +179,7 @@ def cox_stretch(
 ) -> None:
     """As `logistic_stretch`, for the partial likelihood. The rows weigh alike.
 
-    Newton's step is exact: each risk set's mean is a further row, with a negative curvature.
+    The Hessian is exact: each risk set's mean is a further row, with a negative curvature.
     """
     n, share = len(row_weights), row_weights[0]
     Z[0] = 0  # there is no intercept
@@ -191,14 +192,16 @@ def cox_stretch(
         _extrapolate(Z, models[step, 0], models[step + 1, 0], point, values)
         expected, loss = expected_events(sets, values)
         gradient = np.inf
-        for _ in range(_MAX_SWEEPS):
+        for turn in range(_MAX_SWEEPS):
             left.fill(0)
             for place, row in enumerate(sets.rows):
-                curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
                 own[row] = left[row] = share * (sets.event[place] - expected[row])
             if gradient < _TOLERANCE * penalty:
                 break
-            _paste(means_at_risk(sets, values, by_row), rows, n)
+            if turn % _STEPS_ON_ONE_HESSIAN == 0:
+                _paste(means_at_risk(sets, values, by_row), rows, n)
+                for row in range(n):
+                    curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
             old, before = point.copy(), share * loss + penalty * _cost(point, ridge)
             gradient = _descend(rows, curvature, left, point, penalty, ridge * penalty)
             for row in range(n):

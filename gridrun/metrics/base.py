@@ -32,6 +32,8 @@ class Tests:
 
     def by_trial(self, values: np.ndarray) -> Matrix:
         """The mean over each trial's tests, which are on the last axis."""
+        if len(self.starts) == len(self.trial):
+            return np.asarray(values, float)
         return np.add.reduceat(values, self.starts, axis=-1, dtype=float) / np.bincount(self.trial)
 
 

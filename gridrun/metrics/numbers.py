@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.outcome import Number, Outcome
+from gridrun.kernels.jit import kernel
 from gridrun.metrics.base import Metric, Tests
 
 # Resampling the predictions misses that other samples would train another model, and that the final
@@ -76,8 +77,9 @@ class Spearman(NumberMetric):
         """0 where either side is constant."""
         weights = (weights / np.bincount(tests.trial)).take(tests.trial, axis=1)
         truth = _unit_ranks(tests.outcome.values, weights) * weights
-        scores = [(truth * _unit_ranks(row, weights)).sum(axis=1) for row in summary]
-        return np.where(np.isnan(summary).any(axis=1), np.nan, np.transpose(scores))
+        by_test = (np.ascontiguousarray(each.T) for each in (weights, truth))
+        scores = _rank_correlations(np.ascontiguousarray(summary), summary.argsort(), *by_test)
+        return np.where(np.isnan(summary).any(axis=1), np.nan, scores.T)
 
 
 def _error_factors(variance: float, n: float) -> Vector:
@@ -111,3 +113,29 @@ def _unit_ranks(values: Vector, weights: Matrix) -> Matrix:
     ranks = through - (tied + through[:, -1:]) / 2
     length = np.sqrt((tied * ranks**2).sum(axis=1, keepdims=True))
     return (ranks / np.where(length > 0, length, np.inf)).take(at[order.argsort()], axis=1)
+
+
+@kernel
+def _rank_correlations(values: Matrix, order: Indices, weights: Matrix, truth: Matrix) -> Matrix:
+    """Rows of `values` × draws. `truth` is its `_unit_ranks` times `weights`, as tests × draws."""
+    n_tests, n_draws = weights.shape
+    totals, products = weights.sum(axis=0), np.zeros((len(values), n_draws))
+    for row in range(len(values)):
+        below, tied, tied_truth, squares = np.zeros((4, n_draws))
+        for place in range(n_tests):
+            test = order[row, place]
+            for draw in range(n_draws):
+                tied[draw] += weights[test, draw]
+                tied_truth[draw] += truth[test, draw]
+            if place + 1 < n_tests and values[row, order[row, place + 1]] == values[row, test]:
+                continue
+            for draw in range(n_draws):
+                rank = below[draw] + (tied[draw] - totals[draw]) / 2
+                products[row, draw] += rank * tied_truth[draw]
+                squares[draw] += tied[draw] * rank * rank
+                below[draw] += tied[draw]
+                tied[draw] = tied_truth[draw] = 0
+        for draw in range(n_draws):
+            varies = squares[draw] > 1e-12 * totals[draw] ** 3
+            products[row, draw] = products[row, draw] / np.sqrt(squares[draw]) if varies else 0
+    return products

@@ -20,7 +20,7 @@ def main(only):
     describe_machine()
     header("Method", "Shape", "gridrun, ms", "Fastest peer", "ms", "Ratio", "Goal")
     absent = set()
-    for module in ("classic", "filters", "models", "searches", "preprocessing"):
+    for module in ("classic", "filters", "models", "searches", "preprocessing", "outcomes"):
         for race in import_module(f"scripts.benchmarks.{module}").races():
             if only and module not in only and race.method.split()[0].strip(",") not in only:
                 continue

@@ -6,8 +6,9 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.outcome import Number, centred
-from gridrun.core.training import Training
+from gridrun.core.training import Training, moments
 from gridrun.kernels.jit import kernel
+from gridrun.kernels.scaled import Scaled
 from gridrun.selectors.base import Filter
 
 
@@ -19,22 +20,18 @@ class Correlation(Filter):
 
     def score(self, train: Training) -> Vector:
         y = centred(train.y, train.samples.cohort)
-        return _correlations(*train.unscaled, y / (np.linalg.norm(y) or 1))
+        products = _products(*train.unscaled, y / (np.linalg.norm(y) or 1))
+        factor = train.source.factor if isinstance(train.source, Scaled) else 1
+        return abs(products) * factor / np.sqrt(moments(train).squares[0])
 
 
 @kernel
-def _correlations(X: Matrix, rows: Indices, unit: Vector) -> Vector:
+def _products(X: Matrix, rows: Indices, unit: Vector) -> Vector:
     # Not a matrix product, whose rounding differs between columns and would break ties.
-    n_genes, origin = X.shape[1], X[rows[0]]
-    sums, squares, products = np.zeros(n_genes), np.zeros(n_genes), np.zeros(n_genes)
-    for place in range(len(rows)):
-        values, weight = X[rows[place]], unit[place]
-        for gene in range(n_genes):
-            value = values[gene] - origin[gene]
-            sums[gene] += value
-            squares[gene] += value * value
-            products[gene] += value * weight
-    for gene in range(n_genes):
-        spread = np.sqrt(squares[gene] - sums[gene] ** 2 / len(rows))
-        products[gene] = abs(products[gene]) / spread
+    products, origin, last = np.zeros(X.shape[1]), X[rows[0]], len(rows) - 1
+    for place in range(1, len(rows), 2):  # two rows at a time halve the writes
+        a, b = X[rows[place]], X[rows[place + 1 if place < last else 0]]
+        p, q = unit[place], unit[min(place + 1, last)]
+        for gene in range(len(products)):
+            products[gene] += (a[gene] - origin[gene]) * p + (b[gene] - origin[gene]) * q
     return products
