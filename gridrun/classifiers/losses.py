@@ -5,7 +5,7 @@ gives the residuals, which are the negative gradient, and the loss. `curvature` 
 by the weights of the columns of `Z`.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -63,9 +63,9 @@ class PartialLikelihood(NamedTuple):
 
 
 Loss = SquaredError | PartialLikelihood
+_LOSSES: dict[type, type[Loss]] = {Survival: PartialLikelihood, Number: SquaredError}
 
 
 @shared
 def loss_of(train: Training) -> Loss:
-    loss: Any = {Survival: PartialLikelihood, Number: SquaredError}[type(train.samples.outcome)]
-    return loss.of(train.samples)
+    return _LOSSES[type(train.samples.outcome)].of(train.samples)

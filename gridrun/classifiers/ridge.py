@@ -75,8 +75,8 @@ def in_own_units(train: Training, weights: Vector) -> Hyperplanes:
 def ridge_weights(Z: Matrix, loss: Loss, ridge: float) -> Vector:
     """For the centred columns of `Z`, the least loss plus `ridge` × half the squared weights."""
     if Z.shape[1] > 2 * len(Z):
-        root, _ = in_span_of_rows(Z, Z[:1])
-        return weights_of_genes(Z, root, ridge_weights(root, loss, ridge))
+        span, _ = in_span_of_rows(Z, Z[:1])
+        return weights_of_genes(Z, span, ridge_weights(span, loss, ridge))
     weights, values = np.zeros(Z.shape[1]), np.zeros(len(Z))
     residuals, objective = loss.at(values)
     root, gain = None, np.inf

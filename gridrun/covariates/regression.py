@@ -45,7 +45,8 @@ def cox_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:
     columns, risks, doubt = np.ascontiguousarray(design[:, 0]), linear[:, 0], 0.01 / len(linear)
     residuals, value = loss.at(risks)
     hessian = loss.curvature(risks, columns) + doubt * columns.T @ columns
-    return Loss(value + doubt * risks @ risks / 2, (doubt * risks - residuals) @ columns, hessian)
+    value += float(doubt * risks @ risks / 2)
+    return Loss(value, (doubt * risks - residuals) @ columns, hessian)
 
 
 def _normal_loss(samples: Samples, design: np.ndarray, linear: Matrix) -> Loss:

@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.arrays import Vector
 from gridrun.core.method import Share
 from gridrun.core.training import Training, between_classes, moments, spreads
-from gridrun.kernels.elastic_path import Problem, fit_path
+from gridrun.kernels.elastic_path import Problem, fit_path, logistic_stretch
 from gridrun.selectors.base import Filter
 from gridrun.selectors.statistics.contrast import contrasted_classes
 from gridrun.selectors.statistics.copies import without_copies
@@ -44,6 +44,7 @@ def _fit(train: Training, label: int, share: float) -> tuple[Vector, Vector]:
         scales=np.where(moments(train).varies & (variances > 0), variances, np.inf) ** -0.5,
         targets=(train.y == label)[None],
         row_weights=np.full(n_samples, 1 / n_samples),
+        solve=logistic_stretch,
     )
     (step,) = fit_path(problem, 1.0, np.array([share]))
     coefficients = np.zeros(train.n_genes)
