@@ -6,6 +6,7 @@ The functions on a cube take it whole or sliced, or its output folder, and refit
 from gridrun.analysis.accessor import Accessor
 from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.choice import Recommendation, best_cell, estimate, recommend
+from gridrun.analysis.cohorts import by_cohort
 from gridrun.analysis.comparisons import Ranking, compare, rank, rank_scores, rivals
 from gridrun.analysis.covariates import AddedValue, added_value
 from gridrun.analysis.decisions import Decision, decision
@@ -23,6 +24,7 @@ __all__ = [
     "Recommendation",
     "added_value",
     "best_cell",
+    "by_cohort",
     "class_rates",
     "compare",
     "confusion",

@@ -8,6 +8,7 @@ import xarray as xr
 
 from gridrun.analysis import (
     choice,
+    cohorts,
     comparisons,
     covariates,
     decisions,
@@ -37,6 +38,7 @@ class Accessor:
     recommend = _method(choice.recommend)
     added_value = _method(covariates.added_value)
     decision = _method(decisions.decision)
+    by_cohort = _method(cohorts.by_cohort)
     genes = _method(selections.genes)
     stability = _method(selections.stability)
     overlap = _method(selections.overlap)

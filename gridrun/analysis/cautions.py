@@ -89,5 +89,11 @@ def _design(results: Results) -> Iterator[str]:
         yield f"Fewer than {_FEW} {units} of class {some(few)} were tested: too few to judge."
     if n := np.count_nonzero(results.finished & ~results.complete):
         yield f"Configurations that have no {results.metric.title} took no part: {n:,} of them."
+    scored, cohort = results.trials.cohorts, results.samples.cohort
+    if scored and cohort is not None and (uniform := set(cohort[results.tested]) - set(scored)):
+        yield (
+            f"All samples of {some(results.cohort_names[c] for c in sorted(uniform))} have the "
+            "same outcome, which cannot be told from the cohort. They do not count in the score."
+        )
     if results.n_folds == 1:
         yield f"All this rests on one split, which tested {results.tested.sum():,} samples."

@@ -8,7 +8,7 @@ import numpy as np
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Matrix
 from gridrun.covariates.encoding import Encoding
-from gridrun.preprocess.pipeline import as_pipeline
+from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 
 _BLOCK = 2**22  # values
 
@@ -19,11 +19,7 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     Raw counts would mostly show how deeply each sample was sequenced. An external cohort is left
     out, since it may be on another scale. What any covariates explain is taken out.
     """
-    X = results.training_expression()
-    specs = results.spec("preprocess", results.configuration(number))
-    # Only up to the first plug-in: reading a cube must run no code that the cube names.
-    steps: list[Any] = specs if isinstance(specs, list) else [specs]
-    pipeline = as_pipeline(list(takewhile(_is_own, steps)))
+    X, pipeline = results.training_expression(), own_pipeline(results, number)
     samples = results.samples.take(results.training_rows)
     (pipeline.filling_gaps() if np.isnan(X).any() else pipeline).fit_apply(X, len(X), samples)
 
@@ -35,6 +31,12 @@ def standardised(results: Results, number: int) -> tuple[Matrix, Indices]:
     varies = np.ptp(X, axis=0) > 0
     X /= np.where(varies, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), np.inf)
     return X, results.y[results.training_rows]
+
+
+def own_pipeline(results: Results, number: int) -> Pipeline:
+    """A configuration's steps up to any plug-in: reading a cube must run no code that it names."""
+    specs = results.spec("preprocess", results.configuration(number))
+    return as_pipeline(list(takewhile(_is_own, specs if isinstance(specs, list) else [specs])))
 
 
 def gene_blocks(Z: Matrix, columns: Indices) -> list[Indices]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gridrun.analysis.cautions import cautions, confounders, tested_units
 from gridrun.analysis.choice import Choice, best_cell, chosen_number, estimate, recommend
+from gridrun.analysis.cohorts import cohort_table
 from gridrun.analysis.covariates import added_value
 from gridrun.analysis.decisions import Decision
 from gridrun.analysis.results import Results
@@ -34,6 +35,7 @@ def findings(results: Results, controls: dict[str, Any], decision: Decision | st
         "classes": {name: int(np.sum(results.y == n)) for n, name in enumerate(results.classes)},
         "tested": tested_units(results),
         "covariates": list(results.fields["covariates"]),
+        "cohorts": _cohorts(results, number),
         "chance": results.trials.chance,
         "cells": {status.name.lower(): int(counts[status]) for status in Status},
         "notes": results.data.attrs["notes"],
@@ -77,6 +79,15 @@ def _auc(results: Results, found: Findings) -> dict[str, Any]:
         return {"auc": found["estimate"]}
     is_quick = results.finished.size * results.test_fold.size <= _MOST_RANKED
     return {"auc": estimate(results, metric="auc")._asdict() if is_quick else None}
+
+
+def _cohorts(results: Results, number: int | None) -> dict[str, Any]:
+    """Empty without cohorts. `new` says that the estimate is for a new cohort."""
+    if results.samples.cohort is None or number is None:
+        return {}
+    table, new = cohort_table(results, number), results.trials.cohorts_are_new
+    scores = table.astype(object).where(table.notna(), None).to_dict("index")
+    return {"new": new, "left_out": new or not results.training_rows.all(), "scores": scores}
 
 
 def _cell(choice: Choice, results: Results) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from gridrun.classifiers.registry import prefers_largest
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import KINDS
 from gridrun.core.samples import Samples
+from gridrun.core.training import GeneNames
 from gridrun.data.confounders import Confounder
 from gridrun.data.description import NO_FIELDS
 from gridrun.metrics.base import as_metric
@@ -222,6 +223,10 @@ class Results:
         genes = self.data["gene"].values
         symbols = self.data["symbol"].values if "symbol" in self.data else genes
         return np.where(symbols == "", genes, symbols)
+
+    @property
+    def names(self) -> GeneNames:
+        return GeneNames(self.data["gene"].values.astype(object), self.gene_names.astype(object))
 
     @cached_property
     def confounders(self) -> list[Confounder]:

@@ -21,6 +21,9 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Classifier(Method):
+    # Whether it gets the selected genes as they were read, gaps included, whatever the steps.
+    unprocessed: ClassVar[bool] = False
+
     # Whether late genes weigh so little that its largest panel beats picking a size by its score.
     prefers_largest: ClassVar[bool] = False
 

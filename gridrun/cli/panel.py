@@ -24,7 +24,8 @@ def main(argv: list[str]) -> int:
         "choices",
         metavar="AXIS=LABEL",
         nargs="*",
-        help="such as selector=anova k=10; an axis left out takes what is recommended",
+        help="such as selector=anova k=10; an axis left out takes what is recommended. "
+        "genes=FILE refits on the genes that FILE has too",
     )
     parser.add_argument("--to", type=Path, help="the folder to write to; by default DIR/panels")
     flags = parser.parse_with_plugins(argv)
@@ -50,6 +51,8 @@ def _choice(text: str) -> tuple[str, Any]:
 def _write(model: Model, folder: Path) -> None:
     name, configuration = model.about["dataset"], model.about["configuration"]
     full = "_".join(map(str, [name, *configuration.values()]))
+    if model.about["shared_genes"]:  # a model for each set of genes
+        full = f"shared_{zlib.crc32(' '.join(model.genes).encode()):08x}_{full}"
     stem = re.sub(r"[^\w.=+-]+", "_", full)[:60]
     if stem != full:  # two names must not come to one file
         stem += f"_{zlib.crc32(full.encode()):08x}"
@@ -79,8 +82,10 @@ def _write(model: Model, folder: Path) -> None:
 
     chosen = ", ".join(f"{axis}={label}" for axis, label in configuration.items())
     estimate = model.about["estimate"]
-    claim = expectation(estimate, as_metric(estimate["metric"]))
+    claim = expectation(estimate, as_metric(estimate["metric"]), model.about["new_cohort"])
     print(f"{name}: {chosen}, refitted on {model.profile.n_samples} samples")
+    if model.about["shared_genes"]:
+        print(f"It was chosen from {len(model.genes):,} shared genes, and cross-validated again.")
     print(f"{len(model.panel)} genes: {some(model.symbols, 10)}")
     for rate, target in model.about["cut_off"].items():
         print(f"Its cut-off aims at a {rate} of {target:g}: the report has its rates there.")

@@ -13,7 +13,7 @@ from gridrun.cli.inspect import parse_reading
 from gridrun.core.errors import InputError
 from gridrun.data.formats.streams import stem
 from gridrun.data.tables.raw import as_text
-from gridrun.model import predict
+from gridrun.model import Model, predict
 from gridrun.report.spreadsheet import write_csv
 
 
@@ -31,9 +31,12 @@ def main(argv: list[str]) -> int:
     reading = parse_reading([f"path={flags.file}", *flags.reading])
     model_name = flags.model.name.removesuffix(".model.npz")
     target = flags.to or Path(f"{stem(Path(flags.file))[:40]}.{model_name}.predictions.csv")
-    _check_replaceable(target)
-    at = flags.at and flags.at.split(",")
-    result = predict(flags.model, reading.pop("path"), at=at, **reading)
+    _check_replaceable(target, rb"sample,(predicted|risk)\b", "predictions")
+    model, at = Model.load(flags.model), flags.at and flags.at.split(",")
+    result = predict(model, reading.pop("path"), at=at, **reading)
+    page = target.with_name(f"{target.stem}.validation.html")
+    if tested := result.attrs.get("intervals", {}):
+        _check_replaceable(page, b"<!-- gridrun validation -->", "validation")
 
     columns = _columns(result)
     write_csv(target, list(columns), zip(*(v.tolist() for v in columns.values()), strict=True))
@@ -45,8 +48,16 @@ def main(argv: list[str]) -> int:
     print(f"{result.sizes['sample']} samples: {_overview(result)}")
     if metrics := result.attrs.get("metrics"):
         print(f"Against {result.attrs['n_labelled']} labels:")
-        print("\n".join(f"  {name:18} {value:.3f}" for name, value in metrics.items()))
+        for name, value in metrics.items():
+            ends = " (95% interval {low:.3f} to {high:.3f})" if name in tested else ""
+            print(f"  {name:18} {value:.3f}{ends.format_map(tested.get(name, {}))}")
     print(f"Predictions: {target}")
+    if tested:
+        from gridrun.report.validation import validation_page  # loads matplotlib
+
+        text = validation_page(result, model.about, Path(flags.file).name, flags.model.name)
+        page.write_text(text, encoding="utf-8", errors="replace")
+        print(f"Validation: {page}")
     return 0
 
 
@@ -69,10 +80,10 @@ def _overview(result: xr.Dataset) -> str:
     return ", ".join(f"{n} {label}" for label, n in sorted(Counter(first.values).items()))
 
 
-def _check_replaceable(target: Path) -> None:
+def _check_replaceable(target: Path, mark: bytes, content: str) -> None:
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"--to takes a file in a folder that exists, not {target}.")
     if target.is_file() and target.stat().st_size:
         with target.open("rb") as file:
-            if not re.search(rb"sample,(predicted|risk)\b", file.read(32)):
-                raise InputError(f"{target} exists, and holds no predictions. Choose another --to.")
+            if not re.search(mark, file.read(64)):
+                raise InputError(f"{target} exists, and holds no {content}. Choose another --to.")

@@ -39,6 +39,11 @@ class Outcome:
         return replace(self, values=self.values[rows])
 
     @property
+    def varies(self) -> bool:
+        """Whether any two samples differ in it."""
+        return bool((self.values != self.values[:1]).any())
+
+    @property
     def strata(self) -> Indices:
         """A number from 0 for each sample. Folds and resamples keep each number's share."""
         raise NotImplementedError

@@ -184,6 +184,8 @@ class Block:
         outcome, label = self.study.data.samples.outcome, self.study.label
         if not method.takes(type(outcome)):
             why = f"does not take {outcome.noun}, which {label} has"
+        elif getattr(method, "unprocessed", False) and self.study.dataset.covariates:
+            why = f"compares genes as they were read, so it takes no covariates, which {label} has"
         elif picky:
             where = f"{label} has negative ones with preprocess={self.preprocess}"
             why = f"needs non-negative values, and {where}: {picky[0].remedy}"

@@ -208,6 +208,7 @@ class _FoldRun:
         order = np.argsort(tested, kind="stable")
         n_train = len(order) - len(fold.test)
         expression = data.expression if data.redraw is None else data.redraw(fold.repeat)
+        self.as_read = expression, order
         train, cohort = data.samples.take(order[:n_train]), data.samples.cohort
         origins = train, None if cohort is None else cohort[fold.test]
         source, test, factors = self.call(
@@ -218,6 +219,7 @@ class _FoldRun:
     def run_ranking(self, train: Training, test: Matrix, positions: list[int]) -> None:
         """Select once, at the largest size, and classify at each size that is wanted."""
         selector, largest, _ = self.task.selections[positions[-1]]
+        genes = None
         if largest is not None:
             try:
                 genes = self.task.known.get((self.number, positions[-1]))
@@ -241,10 +243,22 @@ class _FoldRun:
             return
         for c, classifier in enumerate(self.task.classifiers):
             places, widths = at[todo[:, c]], sizes[todo[:, c]]
-            if not (classifier.serves_all_sizes and self.classify(c, train, test, places, widths)):
+            rows = train, test
+            if getattr(classifier.method, "unprocessed", False):
+                rows = self.unprocessed(train, genes)
+            if not (classifier.serves_all_sizes and self.classify(c, *rows, places, widths)):
                 # One size at a time, so that a failure at one size does not fail the others.
                 for place, width in zip(places[:, None], widths[:, None], strict=True):
-                    self.classify(c, train, test, place, width)
+                    self.classify(c, *rows, place, width)
+
+    def unprocessed(self, train: Training, genes: Indices | None) -> tuple[Training, Matrix]:
+        """The training and test rows of these genes, or of all, as they were read."""
+        expression, order = self.as_read
+        X, n = (
+            expression[order] if genes is None else expression[np.ix_(order, genes)],
+            len(train.y),
+        )
+        return Training(X[:n], train.samples, train.seed), X[n:]
 
     def classify(self, c: int, train: Training, test: Matrix, at: Indices, sizes: Indices) -> bool:
         """Fill in one classifier's cells. False means: it failed, so try each size by itself."""

@@ -77,8 +77,7 @@ class Trials:
     def _divide(self, cohort: Indices) -> None:
         """Score and resample within cohorts. One whose outcome does not vary has no score."""
         members = {int(number): cohort == number for number in np.unique(cohort)}
-        values = self.outcome.values
-        self.cohorts = {c: own for c, own in members.items() if np.ptp(values[own], axis=0).any()}
+        self.cohorts = {c: own for c, own in members.items() if self.outcome.take(own).varies}
         pairs = np.unique([self.tests.fold, cohort[self.tests.trial]], axis=1)
         self.cohorts_are_new = pairs.shape[1] == len(members) == len(set(self.tests.fold))
         pooled, independent = self.sizes[self.strata], self.n_effective

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import gridrun
 from gridrun.analysis import estimate, recommend
@@ -16,15 +17,16 @@ from gridrun.analysis.findings import shown_number
 from gridrun.analysis.kept import last_report
 from gridrun.analysis.results import Cube
 from gridrun.analysis.selections import reliability
-from gridrun.arrays import Matrix
+from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.averaged_lda import AveragedLda
+from gridrun.classifiers.ktsp import Pairs, TopScoringPairs
 from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Survival
 from gridrun.core.samples import Samples
-from gridrun.core.training import GeneNames, Training
+from gridrun.core.training import Training
 from gridrun.covariates.adjustment import adjusted
 from gridrun.covariates.joint import Baseline
 from gridrun.data.collapse import Collapse
@@ -36,7 +38,9 @@ from gridrun.model.hazard import Hazard
 from gridrun.model.model import Model
 from gridrun.model.parts import Profile, Refit
 from gridrun.model.prevalidation import final_scores, prevalidated
+from gridrun.model.shared_genes import OnSharedGenes
 from gridrun.model.trust import trusted
+from gridrun.preprocess.alignment.reference import Reference
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import select
@@ -51,6 +55,7 @@ def fit_panel(
     dataset: str | None = None,
     *,
     metric: str | None = None,
+    genes: Any = None,
     **choice: str | float,
 ) -> Model:
     """Refit the recommended configuration on all of a data set's training samples.
@@ -59,6 +64,8 @@ def fit_panel(
         output: A run's output folder.
         dataset: The data set's name, which is needed where the cube has several.
         metric: What to choose by; by default, what the last report chose by.
+        genes: Another platform's table, as `predict` takes it, or its genes' names. Only those
+            are used, and the configuration is cross-validated again for its estimate.
         **choice: Labels that fix axes, as in `selector="anova", k=10`. The axes are `preprocess`
             (if swept), `selector`, `k` or `ratio`, and `classifier`. The others take what is
             recommended among the configurations that are left.
@@ -81,18 +88,28 @@ def fit_panel(
         if results.attrs["plugin_sources"].get(module, digest) != digest:
             raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
 
+    number = results.number(configuration)
+    if number != shown_number(results):
+        # A choice made by hand gets the worse of its own estimate and the whole grid's.
+        headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
+    axis: Any = "k" if "k" in configuration else "ratio"
+    (size,) = Sizes(axis, (configuration[axis],)).counts(results.data.sizes["gene"])
+    if genes is not None:
+        results = OnSharedGenes(results, genes)
+    n_genes = results.data.sizes["gene"]
+    size = n_genes if isinstance(selector, Signature) else min(size, n_genes)
+    if isinstance(results, OnSharedGenes):
+        results.rerun(pipeline, selector, size, classifier)
+        headline = results.estimate(number, headline)
+
     # An external cohort stays a test set: pooling it in would make a model that was never tested.
     rows, seed = results.training_rows, results.attrs["config"]["seed"]
-    X, outcome = results.training_expression(), results.outcome.take(rows)
-    first_rows = X[:5].copy()
+    X, samples = results.training_expression(), results.samples.take(rows)
+    first_rows, outcome = X[:5].copy(), samples.outcome
     groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
-    X, states = call_once(seed, _fit, pipeline, X, results.samples.take(rows))
-    axis: Any = "k" if "k" in configuration else "ratio"
-    (size,) = Sizes(axis, (configuration[axis],)).counts(X.shape[1])
-    size = X.shape[1] if isinstance(selector, Signature) else size
-    names = GeneNames(results.data["gene"].values.astype(object), results.gene_names.astype(object))
-    train = Training(X, results.samples.take(rows), seed, pipeline.factors(states), names)
-    number, aim = results.number(configuration), aim_of(results.attrs, Aim.within(report).given)
+    X, states = call_once(seed, _fit, pipeline, X, samples)
+    train = Training(X, samples, seed, pipeline.factors(states), results.names)
+    aim = aim_of(results.attrs, Aim.within(report).given)
     prevalidate = partial(call_once, seed, final_scores, selector, classifier, train, size)
     rule = fit_rule(results, number, aim, prevalidate)
     hazard = (
@@ -109,9 +126,6 @@ def fit_panel(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
         )
 
-    if number != shown_number(results):
-        # A choice made by hand gets the worse of its own estimate and the whole grid's.
-        headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
     doubts = cautions(results, number)
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
@@ -122,6 +136,11 @@ def fit_panel(
         hyperplanes = call_once(seed, type(classifier).hyperplanes, classifier, train)
     del X, train, prevalidate  # the table is read again below, so that it is never held twice
     raw = results.training_expression().take(panel, axis=1)
+    pairs = None
+    if isinstance(classifier, TopScoringPairs):
+        kept, pairs = _pairs(classifier, Training(raw, samples))
+        panel, raw = panel[kept], raw.take(kept, axis=1)
+        prepared, pipeline, states, specs["preprocess"] = raw, Pipeline(), [], []
     tests = reliability(results, standardised(results, number)[0]).iloc[panel]
     model = Model(
         about={
@@ -129,6 +148,8 @@ def fit_panel(
             "matrix": _matrix_option(results.attrs["config"]["dataset"].get(results.name)),
             "configuration": configuration,
             "estimate": headline._asdict(),
+            "new_cohort": results.trials.cohorts_are_new,
+            "shared_genes": genes is not None,
             "cautions": doubts,
             "cut_off": dict(list(aim.targets.items())[: rule is not None]),
             "gene_tests": tests.to_dict("list"),
@@ -150,13 +171,15 @@ def fit_panel(
         panel=panel,
         profile=Profile.of(raw, prepared, outcome.coarse),
         hyperplanes=hyperplanes,
-        refit=None if hyperplanes else refit,
+        pairs=pairs,
+        refit=None if hyperplanes or pairs else refit,
         covariates=results.fields["covariates"],
         adjustment=adjustment and adjustment.genes(panel),
         joint=joint,
         rule=rule,
         hazard=hazard,
     ).fitted()
+    model = _with_reference(model, prepared, samples)
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
     return _untempered(model) if isinstance(classifier, AveragedLda) and not joint else model
@@ -166,6 +189,23 @@ def _matrix_option(spec: Any) -> str | None:
     """Which of a file's values the data set was read from, if that was named."""
     matrix = spec.get("matrix") if isinstance(spec, dict) else None
     return matrix if isinstance(matrix, str) else None
+
+
+def _pairs(classifier: TopScoringPairs, train: Training) -> tuple[Indices, Pairs]:
+    """The columns that the pairs use, and the pairs by their places among those."""
+    genes, classes = classifier.pairs(train)
+    if not len(genes):
+        raise InputError("No two of the selected genes change their order between the classes.")
+    places, kept = pd.factorize(genes.ravel())
+    return kept, Pairs(places.reshape(-1, 2), classes)
+
+
+def _with_reference(model: Model, prepared: Matrix, samples: Samples) -> Model:
+    if model.pairs or model.pipeline.goes_by_cohort:
+        return model
+    origin, factor = model.rescaling
+    values, as_one = prepared / factor + origin, replace(samples, cohort=None)
+    return replace(model, reference=Reference.of(values, as_one, len(model.genes)))
 
 
 def _untempered(model: Model) -> Model:

@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, fits
+from gridrun.arrays import Indices, Matrix, Vector, fits
 from gridrun.classifiers.base import Classifier, Prediction
+from gridrun.classifiers.ktsp import Pairs
 from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError, some
@@ -27,6 +28,7 @@ from gridrun.model.decision import Rule
 from gridrun.model.hazard import Hazard
 from gridrun.model.parts import LAYOUTS, Profile, Refit
 from gridrun.model.trust import trusted
+from gridrun.preprocess.alignment.reference import Reference
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.store.migration import with_option_names
@@ -36,13 +38,14 @@ FORMAT_VERSION = 2
 MAX_BYTES = 8e9  # unpacked; kNN imputation on 1,000 × 60,000 keeps 0.5 GB
 _PARTS: dict[str, Any] = {"profile": Profile, "hyperplanes": Hyperplanes, "refit": Refit}
 _PARTS |= {"adjustment": Adjustment, "joint": Joint, "hazard": Hazard, "rule": Rule}
+_PARTS |= {"pairs": Pairs, "reference": Reference}
 _N_PROBES = 100
 _TOLERANCE = 1e-3  # on a refit's scores, which another processor may round otherwise
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """The fitted preprocessing, a panel, and either `hyperplanes` or the rows for a `refit`."""
+    """The fitted preprocessing, a panel, and `hyperplanes`, `pairs` or the rows for a `refit`."""
 
     about: dict[str, Any]  # the data set, the configuration, the estimate, gridrun's version
     outcome: dict[str, Any]  # its `kind`, and the `names` of its scores and of its `levels`
@@ -57,7 +60,10 @@ class Model:
     panel: Indices  # positions in `genes`, best first
     profile: Profile
     hyperplanes: Hyperplanes | None = None
+    pairs: Pairs | None = None  # which need no preprocessing
     refit: Refit | None = None
+    # Of the panel before `rescaling`, for aligning a new cohort where no step does that.
+    reference: Reference | None = None
     covariates: Levels = field(default_factory=dict)  # with any, the next two parts are there
     adjustment: Adjustment | None = None  # of the panel, before the classifier
     joint: Joint | None = None  # of the covariates and the classifier's scores
@@ -81,7 +87,16 @@ class Model:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        return as_pipeline(trusted("preprocess", self.preprocess)).filling_gaps()
+        steps = as_pipeline(trusted("preprocess", self.preprocess))
+        return steps if self.pairs else steps.filling_gaps()
+
+    @property
+    def rescaling(self) -> tuple[Vector | float, Vector | float]:
+        """The panel's origins and factors in the last step, or 0 and 1 if it does not rescale."""
+        if self.pipeline.factors(self.states) is None:
+            return 0.0, 1.0
+        origin, factor = self.states[-1]
+        return origin[self.panel], factor[self.panel]
 
     @cached_property
     def method(self) -> Classifier:
@@ -119,6 +134,8 @@ class Model:
         """Labels and scores for what `prepare` returns. A refit serves all rows and its check."""
         if self.hyperplanes:
             return self.hyperplanes.predict(prepared)
+        if self.pairs:
+            return self.pairs.predict(prepared, len(self.classes))
         assert self.refit
         stored, n = self.refit.answers, len(self.refit.answers)
         answers = self._answers(np.vstack([self.refit.probes(n), prepared]))
@@ -195,9 +212,11 @@ class Model:
         """Whether the arrays fit together, and so are safe for kernels."""
         n_classes, n_genes = len(self.classes), len(self.genes)
         lengths = {"classes": n_classes, "answer": 1 + n_classes, "panel": len(self.symbols)}
-        profile, part = self.profile, self.hyperplanes or self.refit
-        further = [each for each in (self.adjustment, self.joint, self.rule, self.hazard) if each]
-        lengths["level"] = len(self.levels)
+        profile, part = self.profile, self.hyperplanes or self.pairs or self.refit
+        further = filter(
+            None, (self.adjustment, self.joint, self.rule, self.hazard, self.reference)
+        )
+        lengths |= {"level": len(self.levels), "two": 2, "gene": len(self.symbols)}
         lengths["covariate"] = len(column_names(self.covariates))
         return (
             part is not None
@@ -209,6 +228,8 @@ class Model:
             )
             and part.is_sound(n_classes)
             and (n_classes == 1) == (self.kind is not Classes)
+            and (not self.pairs or bool(np.isin(self.pairs.genes, range(len(self.panel))).all()))
+            and (not self.reference or self.reference.is_sound())
             and (not self.rule or (n_classes == 2 and self.rule.positive in (0, 1)))
             and all(
                 step.accepts(state, profile.n_samples, n_genes)

@@ -6,11 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gridrun.arrays import Indices, Layout, Matrix, Vector
+from gridrun.classifiers.ktsp import Pairs
 from gridrun.classifiers.linear import Hyperplanes
 from gridrun.covariates.adjustment import Adjustment
 from gridrun.covariates.joint import Joint
 from gridrun.model.decision import Rule
 from gridrun.model.hazard import Hazard
+from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, Reference
 from gridrun.preprocess.summary import summarise
 
 _FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
@@ -26,6 +28,7 @@ class Profile(NamedTuple):
     most_gaps: float  # the largest share of the panel that a sample lacked
     mean: Vector  # after preprocessing
     spread: Vector  # the standard deviation after preprocessing; 0 for a constant gene
+    centres: Matrix  # classes × panel, after preprocessing
     hashes: Indices  # of the samples, sorted
 
     @classmethod
@@ -39,6 +42,7 @@ class Profile(NamedTuple):
             np.isnan(raw).mean(axis=1).max(),
             summary.mean,
             np.sqrt(summary.variance * (1 - 1 / len(y))) * summary.varies,
+            np.array([summarise(prepared[y == label]).mean for label in np.unique(y)]),
             np.sort(hashes(raw)),
         )
 
@@ -73,6 +77,7 @@ LAYOUTS: dict[type, Layout] = {
         (_FLOAT, "level", "panel"),
         *[(_FLOAT,)] * 3,
         *[(_FLOAT, "panel")] * 2,
+        (_FLOAT, "level", "panel"),
         (_INT, "hash"),
     ),
     Hyperplanes: ((_FLOAT, "plane", "panel"), (_FLOAT, "plane"), (np.str_,)),
@@ -84,6 +89,8 @@ LAYOUTS: dict[type, Layout] = {
         (np.str_, "label"),
     ),
     Hazard: (*[(_FLOAT,)] * 2, *[(_FLOAT, "time")] * 2),
+    Pairs: ((_INT, "pair", "two"),) * 2,
+    Reference: REFERENCE_LAYOUT,
     Rule: ((_INT,), *[(_FLOAT,)] * 4),
     Adjustment: ((_FLOAT, "covariate"), (_FLOAT, "covariate", "panel"), (_FLOAT, "panel")),
     Joint: (

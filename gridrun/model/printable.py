@@ -21,7 +21,7 @@ def why_not_printable(model: Model) -> str:
             return f"the step {_name(step)} has no formula in plain arithmetic"
     if model.covariates and not model.rule:
         return "with covariates it takes two classes"
-    return "" if model.hyperplanes else "the classifier has no weights"
+    return "" if model.hyperplanes or model.pairs else "the classifier has no weights"
 
 
 def printed_rows(model: Model) -> Iterator[list[Any]]:
@@ -35,6 +35,12 @@ def printed_rows(model: Model) -> Iterator[list[Any]]:
                 values = {gene: values[gene] for gene in needed}
             yield from _rows(model, [order, _name(step), name], values)
 
+    if model.pairs:
+        for order, (genes, classes) in enumerate(zip(*model.pairs, strict=True), 1):
+            sides = model.classes[classes[0]], model.classes[classes[1]]
+            weights = dict(zip(model.panel[genes], (1, -1), strict=True))
+            yield from _rows(model, [order, "pair", "weight"], weights, sides)
+        return
     assert model.hyperplanes
     if model.rule:
         yield from _two_classes(model, len(steps) + 1)

@@ -1,45 +1,49 @@
 """What `predict` returns for survival or a number."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Mask, Matrix
 from gridrun.core.errors import InputError
+from gridrun.core.outcome import Outcome
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables.frames import texts_of
 from gridrun.data.tables.quantities import read_quantity
 from gridrun.data.tables.roles import Roles
 from gridrun.data.tables.table import Table
-from gridrun.grid.metrics import measure
 from gridrun.model.model import Model
+
+
+class Labelled(NamedTuple):
+    result: xr.Dataset
+    known: Mask  # the samples whose outcome was given
+    outcome: Outcome | None  # of those, if there are any
 
 
 def quantity_result(
     model: Model, dataset: Dataset, scores: Matrix, data: Any, reading: dict[str, Any]
-) -> xr.Dataset:
-    """With metrics, if `reading` names the outcome's fields or `gridrun.load` has read them."""
+) -> Labelled:
+    """With the outcome, if `reading` names its fields or `gridrun.load` has read them."""
     result = xr.Dataset({model.classes[0]: ("sample", scores[:, 0])}, {"sample": dataset.samples})
     loaded = {role: role for role in getattr(data, "attrs", {}).get("outcome", ())}
     roles = Roles.taken_from(loaded | reading)
     if roles.kind is not model.kind:
         if roles.time or roles.target:
             raise InputError(f"The model predicts {model.kind.noun}, not {roles.kind.noun}.")
-        return result
+        return Labelled(result, np.zeros(len(scores), bool), None)
     table = Table(expression=dataset.expression, sheet=dict(dataset.sheet))
     if isinstance(data, pd.DataFrame | xr.Dataset):
         table.sheet |= {name: texts_of(data[name].values) for name in roles.fields if name in data}
     _, labels, result.attrs["notes"] = read_quantity(table, roles, dataset.samples)
-    if len(known := np.flatnonzero(labels != "")):
-        outcome, rows = model.kind.of(labels[known]), np.arange(len(known))[None]
-        for role, values in outcome.columns().items():
-            result[role] = ("sample", pd.Series(values, known, float).reindex(range(len(labels))))
-        measured = measure(outcome, rows, 0 * rows, scores[None, known])[0].tolist()
-        result.attrs["metrics"] = dict(zip(outcome.measures, measured, strict=True))
-        result.attrs["n_labelled"] = len(known)
-    return result
+    if not (known := labels != "").any():
+        return Labelled(result, known, None)
+    outcome, rows = model.kind.of(labels[known]), np.flatnonzero(known)
+    for role, values in outcome.columns().items():
+        result[role] = ("sample", pd.Series(values, rows, float).reindex(range(len(labels))))
+    return Labelled(result, known, outcome)
 
 
 def with_survival(result: xr.Dataset, model: Model, at: Any) -> xr.Dataset:

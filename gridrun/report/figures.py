@@ -160,14 +160,18 @@ def heat_map(
     texts: ArrayLike | None = None,
     form: str = ".1%",
 ) -> Svg:
-    """Each cell shows its value, or else its entry in `texts`, where there is room."""
+    """Each cell shows its value, or else its entry in `texts`, where there is room.
+
+    Limits that are opposites, such as -1 and 1, give each sign a colour of its own.
+    """
     figure, values, left = Figure(), np.asarray(values, float), _width(rows) + 14
     low, high = limits or _range(values, form)
     width = float(np.clip((900 - left) / len(columns), 16, 72))
     height = min(width, 38 if len(rows) < 7 else 28 if len(rows) < 13 else 19)
     x, y = width * (np.arange(len(columns)) + 0.5), -height * (np.arange(len(rows)) + 0.5)
     shares = (values - low) / (high - low)
-    _cells(figure, x, y, (width - 1, height - 1), shares, _SEQUENTIAL)
+    ramp, depths = (_DIVERGING, abs(2 * shares - 1)) if low == -high else (_SEQUENTIAL, shares)
+    _cells(figure, x, y, (width - 1, height - 1), shares, ramp)
     turned = _width(columns) > width - 4
     for middle, name in zip(x, columns, strict=True):
         _text(figure, middle, 10, name, "left" if turned else "center", rotation=50 * turned)
@@ -177,10 +181,10 @@ def heat_map(
     shown = np.asarray(numbers if texts is None else texts)
     for (r, c), value in np.ndenumerate(values) if width >= 30 else ():
         text = "–" if np.isnan(value) else shown[r, c]
-        colour = "white" if shares[r, c] > 0.62 else _INK
+        colour = "white" if depths[r, c] > 0.62 else _INK
         _text(figure, x.item(c), y.item(r), text, "center", size=11, color=colour, in_layout=False)
     ends = format(low, _ticks(form)), format(high, _ticks(form))
-    _colour_key(figure, min(0, 60 - left), -height * len(rows) - 18, ends, title, _SEQUENTIAL)
+    _colour_key(figure, min(0, 60 - left), -height * len(rows) - 18, ends, title, ramp)
     return Svg.of(figure)
 
 
@@ -203,6 +207,30 @@ def expression_map(genes: Sequence[object], z: Matrix, y: Indices, classes: Sequ
         bottom = _legend(figure, classes, bottom - 8, x[-1])
     title = "Standard deviations from the mean"
     _colour_key(figure, 0, bottom - 20, ("−2.5", "+2.5"), title, _DIVERGING)
+    return Svg.of(figure)
+
+
+@styled()
+def sample_maps(
+    views: Mapping[str, Matrix],
+    cohorts: tuple[Sequence[str], Indices],
+    classes: tuple[Sequence[str], Indices],
+) -> Svg:
+    """Two panels for each view, which is samples × 2: coloured by cohort, and by class.
+
+    `cohorts` and `classes` are each the names, and every sample's position among them.
+    """
+    figure, size, step = Figure(), 200, 220
+    for half, (names, numbers) in enumerate([cohorts, classes]):
+        left = half * (len(views) * step + 20)
+        for place, (title, points) in enumerate(views.items()):
+            axes = figure.add_axes((left + place * step, -size, size, size), xticks=[], yticks=[])
+            axes.spines[:].set(visible=True, color="#dde2e8")
+            _text(figure, left + place * step, 12, title, weight="bold")
+            for number in np.argsort(-np.bincount(numbers), kind="stable"):  # the few on top
+                look: dict[str, Any] = {"color": _colour(number), "ms": 4, "mew": 0, "alpha": 0.7}
+                axes.plot(*points[numbers == number].T, "o", **look)
+        _legend(figure, names[: len(COLOURS)], -size - 6, len(views) * step, left=left)
     return Svg.of(figure)
 
 
@@ -413,11 +441,20 @@ def _colour_key(
 
 
 def _legend(
-    figure: Figure, names: Iterable[object], top: float, width: float, lines: Sequence[Any] = ()
+    figure: Figure,
+    names: Iterable[object],
+    top: float,
+    width: float,
+    lines: Sequence[Any] = (),
+    left: float = 0,
 ) -> float:
     """Of `lines`, or else of squares, in as many columns as fit. Returns the y of its bottom."""
     labels = [_label(name) for name in names]
     keys = lines or [patches.Patch(color=_colour(series)) for series in range(len(labels))]
     n_columns = max(1, int(width / (_width(labels) + 38)))
-    look = {"ncols": n_columns, "handlelength": 1.4 if lines else 0.8, "bbox_to_anchor": (0, top)}
+    look = {
+        "ncols": n_columns,
+        "handlelength": 1.4 if lines else 0.8,
+        "bbox_to_anchor": (left, top),
+    }
     return figure.legend(keys, labels, loc="upper left", **look).get_window_extent().y0

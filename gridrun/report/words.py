@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from gridrun.analysis.bootstrap import Estimate
@@ -29,15 +30,17 @@ def interval(estimate: Mapping[str, Any], metric: Metric) -> str:
     return f"95% interval {metric.show(estimate['low'])} to {metric.show(estimate['high'])}"
 
 
-def expectation(estimate: Mapping[str, Any], metric: Metric) -> str:
+def expectation(estimate: Mapping[str, Any], metric: Metric, new_cohort: bool = False) -> str:
     # An initial is read as its letter's name: an F1 score, an R².
     article = "an" if re.match(r"[aeiouAEIO]|[FHLMNRSX](?![a-z])", metric.title) else "a"
     value, ends = metric.show(estimate["value"]), interval(estimate, metric)
-    return f"Expect {article} {metric.title} of {value} on new samples ({ends})."
+    where = "in a new cohort" if new_cohort else "on new samples"
+    return f"Expect {article} {metric.title} of {value} {where} ({ends})."
 
 
 def shape(found: Findings) -> str:
     groups = f" in {count(found['n_groups'], 'group')}" if found["n_groups"] else ""
+    groups += f" from {len(found['cohorts']['scores'])} cohorts" if found["cohorts"] else ""
     samples, genes = count(found["n_samples"], "sample"), count(found["n_genes"], "gene")
     return f"{samples}{groups}, {genes}, {found['outcome']['description']}"
 
@@ -65,8 +68,10 @@ def answer(found: Findings, metric: Metric) -> Answer:
         advice = "Nothing is recommended: only random genes finished, and they are a control."
     else:
         advice = _advice(found, metric)
-    details = [*added(found, metric), *risk_groups(found), *evidence(found, metric)]
-    claim = f"{expectation(estimate, metric)} Guessing gives {metric.show(found['chance'])}."
+    details = [*added(found, metric), *transfer(found, metric), *risk_groups(found)]
+    details += evidence(found, metric)
+    expected = expectation(estimate, metric, found["cohorts"].get("new", False))
+    claim = f"{expected} Guessing gives {metric.show(found['chance'])}."
     return Answer(advice, claim, details, list(_cautions(found)))
 
 
@@ -128,6 +133,34 @@ def risk_groups(found: Findings) -> Iterator[str]:
                 f"{start} (95% interval {ratio['low']:.3g} to {ratio['high']:.3g}; log-rank "
                 f"p = {test['p']:.2g} in {count(test['n_permutations'], 'permutation')})."
             )
+
+
+def within_cohorts(found: Findings) -> dict[str, float | None]:
+    """Each cohort's score when it is cross-validated by itself, where that control was run."""
+    matrix = found["controls"].get("transfer", {"trained": [], "scores": []})
+    rows = zip(matrix["trained"], matrix["scores"], strict=True)
+    return {name: row[matrix["tested"].index(name)] for name, row in rows}
+
+
+def transfer(found: Findings, metric: Metric) -> Iterator[str]:
+    """How the cohorts differ, and what it costs to do without them."""
+    rows, show = found["cohorts"].get("scores", {}), metric.show
+    scores = {name: row["value"] for name, row in rows.items() if row["value"] is not None}
+    if len(scores) > 1:
+        yield f"By cohort, it scored {some(f'{show(v)} in {name}' for name, v in scores.items())}."
+    within = {n: v for n, v in within_cohorts(found).items() if v is not None and n in scores}
+    if within:
+        across, alone = fmean(scores[name] for name in within), fmean(within.values())
+        how = "only the others were" if found["cohorts"]["left_out"] else "all were"
+        yield (
+            f"Cross-validated by itself, a cohort scored {show(alone)} on average, against "
+            f"{show(across)} when {how} trained on."
+        )
+    if pairs := found["controls"].get("gene_pairs"):
+        yield (
+            f"Gene pairs (classifier=ktsp), which take one patient at a time and need no "
+            f"alignment, scored {show(pairs['score'])} against {show(pairs['recommended_score'])}."
+        )
 
 
 def evidence(found: Findings, metric: Metric) -> list[str]:

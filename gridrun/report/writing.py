@@ -125,14 +125,7 @@ def _page_files(
     for chapter in chapters:
         files |= _files(chapter.prefix, chapter.sections, formats)
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
+    environment = templates()
     environment.tests["clear"] = lambda found: words.beats_chance(found, metric)
     environment.tests["doubtful"] = lambda found: words.answer(found, metric).cautions
     page = environment.get_template("page.html").render(
@@ -170,6 +163,18 @@ def _described(config: Mapping[str, Any], chapters: list[Chapter]) -> dict[str, 
     options = [(axis, config[axis][cell[axis]].get("option")) for cell in cells for axis in _AXES]
     found = {name: description(axis, name) for axis, name in options if name in option_names(axis)}
     return {name: text.rstrip(".") for name, text in found.items() if text}
+
+
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
+    return environment
 
 
 def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[str, str | bytes]:

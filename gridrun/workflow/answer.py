@@ -13,6 +13,7 @@ from gridrun.grid.output import check_own, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox, reason
 from gridrun.store.cube import read_attrs
+from gridrun.workflow.cohorts import CohortControls
 from gridrun.workflow.controls import Controls, RunGrid
 from gridrun.workflow.learning import learning_curve
 from gridrun.workflow.log_rank import shuffled_log_ranks
@@ -64,6 +65,9 @@ def _controls(
         checks["The recommended procedure"] = controls.recommended_procedure
         checks["The genes alone"] = controls.genes_alone
         checks["The training cohort’s cut-offs"] = controls.training_scores
+        if study.dataset.cohort is not None:
+            across = CohortControls(plan.grid, study, results, run_grid)
+            checks |= {"Training on one cohort": across.transfer, "Gene pairs": across.gene_pairs}
     if plan.grid.outcome is Survival:
         log_rank = partial(shuffled_log_ranks, plan, results, sandbox, permutations)
         checks["The log-rank test"] = log_rank

@@ -20,11 +20,11 @@ from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.data.dataset import Dataset
-from gridrun.grid.block import Study
+from gridrun.grid.block import Block, Study
 from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
-from gridrun.grid.splits import Stratified, make_folds
+from gridrun.grid.splits import Scheme, Stratified, make_folds
 from gridrun.metrics.auc import Auc
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import AllGenes, Selector
@@ -90,20 +90,24 @@ class Controls:
         results, rows = self.results, self.results.training_rows
         if rows.all() or len(results.classes) != 2:
             return {}
+        trained = _without(self.study.dataset, np.flatnonzero(~rows), 0)
+        block = self._recommendation_on(trained, Stratified(folds=_INNER_FOLDS))
+        scores = block.predictions(Auc(), 0)[0, 0]
+        found = {"against": recommend(results).configuration, "scores": scores.tolist()}
+        return {"training_scores": found} if np.isfinite(scores).all() else {}
+
+    def _recommendation_on(self, dataset: Dataset, cv: Scheme) -> Block:
         steps, selector, size, classifier = self._recommendation()
         further = replace(
             self.grid,
-            datasets={self.study.label: _without(self.study.dataset, np.flatnonzero(~rows), 0)},
+            datasets={self.study.label: dataset},
             preprocess={"control": steps},
             selectors={"control": selector},
             sizes=Sizes("k", (size,)),
             classifiers={"of the control": classifier},
-            cv=Stratified(folds=_INNER_FOLDS),
+            cv=cv,
         )
-        (block,) = self.run_grid(further, False).blocks
-        scores = block.predictions(Auc(), 0)[0, 0]
-        found = {"against": recommend(results).configuration, "scores": scores.tolist()}
-        return {"training_scores": found} if np.isfinite(scores).all() else {}
+        return self.run_grid(further, False).blocks[0]
 
     def _recommendation(self) -> tuple[Pipeline, Selector, int, Classifier]:
         grid, chosen = self.grid, recommend(self.results).configuration

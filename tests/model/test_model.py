@@ -115,10 +115,13 @@ def test_only_the_panel_is_needed_unless_preprocessing_uses_every_gene(fitted):
 @pytest.mark.parametrize(
     "change", [np.log2, np.exp2, lambda X: X * 1000, lambda X: X - 10, lambda X: X + 7]
 )
-@pytest.mark.parametrize("n_samples", [1, 40])
-def test_another_scale_is_refused(fitted, change, n_samples):
+def test_another_scale_is_aligned_or_else_refused(fitted, change):
+    model = fitted()
     with pytest.raises(InputError, match="another scale"):
-        predict(fitted(), change(NEW[:n_samples]))
+        predict(model, change(NEW[:1]))
+    result = predict(model, change(NEW))
+    assert "were aligned" in result.attrs["notes"][0]
+    assert (result.predicted == predict(model, NEW).predicted).mean() > 0.85
 
 
 def test_deeper_sequencing_is_the_same_scale_after_log_cpm(fitted):
@@ -167,7 +170,8 @@ def test_a_linear_model_names_options_and_holds_no_sample(fitted, monkeypatch, c
         header = file["header"].tobytes().decode()
         numbers = np.concatenate([a.ravel() for a in file.values() if a.dtype == float])
     assert "gridrun." not in header
-    assert json.loads(header)["outcome"] == {"kind": "classes", "names": ["0", "1", "2"]}
+    names = ["0", "1", "2"]
+    assert json.loads(header)["outcome"] == {"kind": "classes", "names": names, "levels": names}
     prepared = model.prepare(TRAIN.to_numpy()[:, model.panel].copy())
     assert not np.isin(numbers, TRAIN).any()
     assert not np.isin(numbers, prepared).any()

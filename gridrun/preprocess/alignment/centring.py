@@ -9,7 +9,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.outcome import Outcome
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
 from gridrun.preprocess.alignment.mix import estimate_mix
-from gridrun.preprocess.alignment.reference import LAYOUT, Reference, memberships
+from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, Reference, memberships
 from gridrun.preprocess.base import CohortStep, State
 from gridrun.preprocess.summary import summarise
 
@@ -23,7 +23,7 @@ class Alignment(CohortStep):
 
     cost = 30.0
     imputes = True
-    layout = LAYOUT
+    layout = REFERENCE_LAYOUT
 
     def learn(self, X: Matrix, samples: Samples) -> State:
         return tuple(Reference.of(X, samples))
@@ -100,7 +100,7 @@ class ZScoreByCohort(MixBlind):
 
 
 def _reference(state: State) -> Reference:
-    return Reference(*state[: len(LAYOUT)])
+    return Reference(*state[: len(REFERENCE_LAYOUT)])
 
 
 def _too_few(X: Matrix) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from gridrun.arrays import Matrix, Vector
 from gridrun.core.samples import Samples
 from gridrun.preprocess.alignment.centring import MixBlind
-from gridrun.preprocess.alignment.reference import LAYOUT, rows_by_cohort
+from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, rows_by_cohort
 from gridrun.preprocess.base import VALUES, State
 from gridrun.preprocess.summary import summarise
 
@@ -20,7 +20,7 @@ class ComBat(MixBlind):
     covariates. A new cohort is moved to their mean and pooled variance, as with `ref.batch`.
     """
 
-    layout = (*LAYOUT, VALUES, VALUES)
+    layout = (*REFERENCE_LAYOUT, VALUES, VALUES)
 
     def learn(self, X: Matrix, samples: Samples) -> State:
         return *super().learn(X, samples), *pooled(X, samples)

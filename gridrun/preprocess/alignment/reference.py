@@ -15,7 +15,7 @@ _FALSE_DISCOVERIES = 0.05
 _MOST_MARKERS = 200
 _PRIOR_SAMPLES = 4  # that have the reference's spread, so that a small cohort's is never near 0
 
-LAYOUT: Layout = (
+REFERENCE_LAYOUT: Layout = (
     (np.float64, "cohort", "gene"),
     (np.float64, "cohort", "class"),
     VALUES,
@@ -75,6 +75,18 @@ class Reference(NamedTuple):
         residuals = Z[:, markers] / np.maximum(np.linalg.norm(Z[:, markers], axis=0), 1e-9)
         levels -= mixes @ effects * units
         return cls(levels, mixes, spread, effects, markers, residuals.T @ residuals)
+
+    def genes(self, kept: Mask) -> Self:
+        levels, mixes, spread, effects, markers, correlations = self
+        among = np.ix_(kept[markers], kept[markers])
+        return type(self)(
+            levels[:, kept],
+            mixes,
+            spread[kept],
+            effects[:, kept],
+            markers[kept],
+            correlations[among],
+        )
 
     def is_sound(self) -> bool:
         finite = all(np.isfinite(part).all() for part in self[1:])

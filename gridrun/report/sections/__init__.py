@@ -6,6 +6,7 @@ from gridrun.analysis.results import Results
 from gridrun.report.exhibits import Section
 from gridrun.report.sections import (
     choices,
+    cohorts,
     covariates,
     decision,
     errors,
@@ -19,18 +20,8 @@ from gridrun.report.sections import (
 )
 from gridrun.report.subject import Subject
 
-_IN_ORDER = (
-    covariates,
-    signatures,
-    genes,
-    decision,
-    survival,
-    numbers,
-    evidence,
-    learning,
-    choices,
-    errors,
-)
+_IN_ORDER = [covariates, signatures, cohorts, genes, decision, survival, numbers]
+_IN_ORDER += [evidence, learning, choices, errors]
 
 
 def sections(results: Results, found: Findings, decided: Decision | str) -> list[Section]:

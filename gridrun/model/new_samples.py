@@ -1,0 +1,97 @@
+"""Reading new samples for a model, from a file or from memory, under the model's gene names."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from gridrun.arrays import Indices, Mask, Strings
+from gridrun.core.errors import InputError, some
+from gridrun.data.cohorts import by_symbol
+from gridrun.data.collapse import Collapse
+from gridrun.data.dataset import Dataset
+from gridrun.data.genes import match_genes
+from gridrun.data.groups import find_patients
+from gridrun.data.partitions import numbered
+from gridrun.data.sources.file import read_new_samples
+from gridrun.model.model import Model
+
+
+def new_samples(model: Model, data: Any, reading: dict[str, Any], needed: Mask | None) -> Dataset:
+    """Of a table in memory, only the `needed` ones of the model's genes are read and checked."""
+    if isinstance(data, str | Path):
+        names = [*model.genes, *(model.collapse.gene_of if model.collapse else ())]
+        known = {"covariates": list(model.covariates), "known_matrix": model.about.get("matrix")}
+        dataset = read_new_samples(data, names, **known | reading)
+    else:
+        dataset = _in_memory(data, model, needed)
+    if model.collapse and model.collapse.is_needed(dataset.genes):
+        dataset = _collapsed(dataset, model.collapse)
+    elif dataset.symbols is not None:
+        by_id, by_name = (len(_found(model.genes, n)) for n in (dataset.genes, dataset.symbols))
+        dataset = by_symbol(dataset) if by_name > by_id else dataset
+    return _with_labels(dataset, model)
+
+
+def patients(dataset: Dataset, group: str | None) -> Indices | None:
+    """A number for each patient, where some have several samples: an interval counts them once."""
+    if group in dataset.sheet:
+        return numbered(dataset.sheet[group])
+    with suppress(InputError):  # only a doubt
+        if group != "none" and (found := find_patients(dataset)):
+            return numbered(found.values)
+    return None
+
+
+def _in_memory(data: Any, model: Model, needed: Mask | None) -> Dataset:
+    table, labels = data, None
+    if isinstance(data, xr.Dataset):
+        table, labels = data["expression"].to_pandas(), data.get("label")
+    if not hasattr(table, "columns"):
+        raise InputError("Genes are matched by name, so give a file or a DataFrame, not an array.")
+    names = table.columns.astype(str).to_numpy(object)
+    if model.collapse and model.collapse.is_needed(names):
+        table = table.loc[:, pd.Index(names).isin(names[_found(model.collapse.gene_of, names)])]
+    else:
+        table = table.iloc[:, _found(model.genes, names, needed)]
+    try:
+        expression = np.ascontiguousarray(table.to_numpy(float, na_value=np.nan))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expression must be numbers: {error}.") from error
+    if np.isinf(expression).any():
+        raise InputError("Expression must be finite.")
+    return Dataset(
+        name="the table",
+        expression=expression,
+        samples=table.index.astype(str).to_numpy(object),
+        genes=table.columns.astype(str).to_numpy(object),
+        labels=np.full(len(table), "", object) if labels is None else labels.values.astype(object),
+    )
+
+
+def _found(wanted: Iterable[str], names: Strings, needed: Mask | None = None) -> Indices:
+    places, _ = match_genes(wanted, names, needed)
+    return np.unique(places[places >= 0])
+
+
+def _collapsed(dataset: Dataset, collapse: Collapse) -> Dataset:
+    expression, genes, notes = collapse.apply(dataset.expression, dataset.genes)
+    notes.append(f"Collapsed the probes or transcripts to genes by their {collapse.rule}.")
+    return replace(dataset, expression=expression, genes=genes, notes=(*dataset.notes, *notes))
+
+
+def _with_labels(dataset: Dataset, model: Model) -> Dataset:
+    """If the labels hold none of the model's classes, use the one field that does."""
+    fitting = [name for name, values in dataset.sheet.items() if set(values) & set(model.classes)]
+    if set(dataset.labels) & set(model.classes) or not fitting:
+        return dataset
+    if len(fitting) > 1:
+        note = f"For metrics, set label to one of {some(fitting)}."
+        return replace(dataset, notes=(*dataset.notes, note))
+    note = f"The label is taken to be {fitting[0]!r}."
+    return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))

@@ -1,0 +1,186 @@
+"""Preprocessing new samples, after checking their genes, gaps and scale against the model's."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gridrun.arrays import Indices, Mask, Matrix
+from gridrun.core.errors import InputError, some
+from gridrun.core.samples import FEWEST_IN_COHORT
+from gridrun.data.dataset import Dataset
+from gridrun.data.genes import match_genes
+from gridrun.model.model import Model
+from gridrun.model.parts import Profile, sizes
+from gridrun.preprocess.alignment.centring import Align, Alignment
+from gridrun.preprocess.alignment.choice import is_shifted
+from gridrun.preprocess.alignment.logarithms import LogByCohort
+
+_VALUES_AT_ONCE = 2**23
+_MOST_ABSENT = 0.05  # of the other genes, where preprocessing uses them
+_MOST_LACKING = 0.5  # of the panel, where the model aligns cohorts
+_FEWEST_TO_NORMALISE = 500  # genes outside the panel, for a sample's depth
+_SCALE_MARGIN = 2  # the factor by which a typical sample may lie outside the training samples
+_MOST_DEVIATIONS = 4  # of a typical preprocessed value from the training mean
+# A few samples are refused only for a shift that is this much clearer, in this many genes.
+_LENIENCE, _FEWEST_TO_JUDGE = 1.6, 20
+_REFIT = (
+    "To refit on the genes that both have, with an estimate of its own, run "
+    "`gridrun panel DIR genes=FILE` on the run's folder and this file."
+)
+
+
+class Prepared(NamedTuple):
+    raw: Matrix  # the panel as it was read
+    values: Matrix  # and after preprocessing
+    notes: list[str]
+
+
+def needed_genes(model: Model) -> Mask:
+    """The genes that a prediction reads, and those of the same names, as they match in order."""
+    genes = pd.Index(model.genes, dtype=object)
+    return genes.isin(genes[model.inputs])
+
+
+def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Prepared:
+    """`whole` gives `dataset` with all the genes that it has, should it need aligning."""
+    places, notes = _match(model, dataset)
+    raw = _columns(dataset.expression, places[model.panel])
+    _check_gaps(model, dataset, raw, notes)
+    if model.pairs:
+        return Prepared(raw, raw, notes)
+    if model.pipeline.goes_by_cohort:
+        values = _preprocessed(model, dataset.expression, places, len(raw))
+        return Prepared(raw, values, [*notes, "The samples were taken as one new cohort."])
+
+    absent, alignable = places < 0, model.reference is not None and len(raw) >= FEWEST_IN_COHORT
+    if absent.any() and any(step.across_genes for step in model.pipeline.steps):
+        if absent.mean() > _MOST_ABSENT:
+            why = (
+                f"The model's preprocessing uses all {len(absent):,} genes of a sample, and "
+                f"{dataset.name} lacks {absent.sum():,} of them"
+            )
+            if not alignable or (~absent).sum() - len(model.panel) < _FEWEST_TO_NORMALISE:
+                raise InputError(f"{why}: {some(np.array(model.genes)[absent], 4)}. {_REFIT}")
+            return Prepared(raw, _aligned(model, _logged(model, whole()), why, notes), notes)
+        notes.append(f"{absent.sum()} gene(s) outside the panel are absent, and were filled in.")
+
+    values = _preprocessed(model, dataset.expression, places, _VALUES_AT_ONCE // len(model.inputs))
+    other_scale = _other_scale(model, raw, values)
+    if not (other_scale or _is_shifted(model.profile, values, alignable)):
+        return Prepared(raw, values, notes)
+    how = other_scale or "most of its genes are shifted against the training samples'"
+    why = f"{dataset.name} is on another scale: {how}"
+    if not alignable:
+        raise InputError(
+            f"{why}. Prepare it as the training data was, or give {FEWEST_IN_COHORT} samples or "
+            "more from one laboratory to a model of this release, which aligns them."
+        )
+    origin, factor = model.rescaling
+    logged = _logged(model, whole()) if other_scale else values / factor + origin
+    return Prepared(raw, _aligned(model, logged, why, notes), notes)
+
+
+def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:
+    """Each training gene's column in the new data, or −1 where it is absent or not needed."""
+    genes, needed = pd.Index(model.genes, dtype=object), needed_genes(model)
+    places, notes = match_genes(model.genes, dataset.genes, needed)
+    if len(lacking := genes[model.panel][places[model.panel] < 0]):
+        notes += ["A collapsed gene needs all its probes."] * bool(model.collapse)
+        problem = (
+            f"{dataset.name} lacks {len(lacking)} of the panel's {len(model.panel)} genes: "
+            f"{some(lacking)}."
+        )
+        if not _aligns(model) or len(lacking) > _MOST_LACKING * len(model.panel):
+            raise InputError(" ".join([problem, "Genes are matched by name.", *notes, _REFIT]))
+        notes.append(f"{problem} They have no say, so the estimate may be too high. {_REFIT}")
+    if repeated := sorted(set(genes[model.panel]) & set(genes[needed][genes[needed].duplicated()])):
+        notes.append(f"Genes that share a name are matched in the file's order: {some(repeated)}.")
+    return places, notes
+
+
+def _aligns(model: Model) -> bool:
+    return any(isinstance(step, Alignment) for step in model.pipeline.steps)
+
+
+def _columns(expression: Matrix, places: Indices) -> Matrix:
+    values = expression.take(places, axis=1)
+    values[:, places < 0] = np.nan
+    return values
+
+
+def _preprocessed(model: Model, expression: Matrix, places: Indices, n_rows: int) -> Matrix:
+    """In parts of `n_rows`."""
+    values = np.empty((len(expression), len(model.panel)))
+    for start in range(0, len(expression), n_rows := max(n_rows, 1)):
+        rows = slice(start, start + n_rows)
+        values[rows] = model.prepare(_columns(expression[rows], places[model.inputs]))
+    return values
+
+
+def _check_gaps(model: Model, dataset: Dataset, raw: Matrix, notes: list[str]) -> None:
+    if not (gaps := np.isnan(raw)).any():
+        return
+    empty = gaps.all(axis=0) & ~np.isnan(model.profile.class_means).all(axis=0)
+    if _aligns(model) and empty.mean() <= _MOST_LACKING:
+        gaps = gaps[:, ~empty]
+    elif len(gaps) > 1 and empty.any():
+        names = [model.genes[gene] for gene in model.panel[empty]]
+        raise InputError(f"{dataset.name} has no values for the panel's genes {some(names)}.")
+    if (blank := gaps.mean(axis=1) > max(0.5, model.profile.most_gaps)).any():
+        raise InputError(
+            f"Most of the panel's values are missing in {some(dataset.samples[blank])}."
+        )
+    if gaps.any():
+        has_say = not (model.pairs or _aligns(model))
+        what = "were filled in from the training data" if has_say else "have no say"
+        notes.append(f"{gaps.sum()} missing value(s) in the panel {what}.")
+
+
+def _other_scale(model: Model, raw: Matrix, prepared: Matrix) -> str:
+    """What shows that the units or the logarithm differ from the training data's, if anything."""
+    profile, typical = model.profile, np.median(sizes(raw))
+    least, most = profile.least_size, profile.most_size
+    if not (model.scale_free or least / _SCALE_MARGIN <= typical <= most * _SCALE_MARGIN):
+        return (
+            f"a sample's panel values average {typical:.3g} in size, against {least:.3g} to "
+            f"{most:.3g} in training"
+        )
+    mean, spread, varies = profile.mean, profile.spread, profile.spread > 0
+    reach = np.where(varies, _MOST_DEVIATIONS * spread, np.inf)
+    n_far = np.count_nonzero((prepared < mean - reach) | (prepared > mean + reach))
+    if n_far <= len(prepared) * varies.sum() / 2:
+        return ""
+    typical = np.median(np.abs(prepared - mean)[:, varies] / spread[varies])
+    return f"its typical value lies {typical:.0f} standard deviations from the training mean"
+
+
+def _is_shifted(profile: Profile, prepared: Matrix, alignable: bool) -> bool:
+    """Whether the genes' means are off in a way that no mix of the classes explains."""
+    varies = profile.spread > 0
+    means = np.vstack([prepared.mean(axis=0), profile.centres])
+    offsets, *classes = (means - profile.mean)[:, varies] / profile.spread[varies]
+    offsets -= np.linalg.lstsq(np.transpose(classes), offsets, 1e-6)[0].clip(-1, 1) @ classes
+    if alignable:
+        return is_shifted(offsets, len(prepared), profile.n_samples)
+    is_few = len(prepared) < FEWEST_IN_COHORT and len(offsets) >= _FEWEST_TO_JUDGE
+    return is_few and is_shifted(offsets / _LENIENCE, len(prepared), profile.n_samples)
+
+
+def _logged(model: Model, dataset: Dataset) -> Matrix:
+    """The panel, once the cohort's scale is judged from every gene that the model knows."""
+    places, _ = match_genes(model.genes, dataset.genes)
+    X = dataset.expression.take(places[places >= 0], axis=1)
+    LogByCohort().apply(X, ())
+    return X.take((np.cumsum(places >= 0) - 1)[model.panel], axis=1)
+
+
+def _aligned(model: Model, logged: Matrix, why: str, notes: list[str]) -> Matrix:
+    """What `align` makes of the panel, in the units of the model's own preprocessing."""
+    assert model.reference
+    if doubt := Align().adjust(logged, None, model.reference):
+        raise InputError(f"{why}. {doubt}")
+    notes.append(f"{why}. So its samples were aligned to the training data, as one cohort.")
+    origin, factor = model.rescaling
+    return (model.reference.levels[0] + model.reference.spread * logged - origin) * factor

@@ -1,0 +1,86 @@
+"""The controls for several cohorts: each by itself, each against each, and gene pairs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gridrun.analysis.cohorts import trials_in
+from gridrun.arrays import Indices
+from gridrun.classifiers.registry import as_classifier
+from gridrun.core.errors import InputError
+from gridrun.core.outcome import Classes
+from gridrun.core.samples import FEWEST_IN_COHORT, Samples
+from gridrun.data.cohorts import apart
+from gridrun.data.dataset import Dataset
+from gridrun.grid.defaults import panel_sizes, recommended
+from gridrun.grid.splits import NEVER_TESTED, Scheme, Stratified
+from gridrun.preprocess.pipeline import as_pipeline
+from gridrun.selectors.registry import as_selector
+from gridrun.store.cells import Status
+from gridrun.workflow.controls import Controls
+
+_MOST_COHORTS = 12  # the largest; a matrix of more could not be read
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOnOne(Scheme):
+    """A repeat for each of `cohorts`, which trains on it alone and tests all the others."""
+
+    cohorts: tuple[int, ...]
+
+    def assign(self, samples: Samples, seed: int) -> Indices:
+        return np.where(samples.cohort == np.array(self.cohorts)[:, None], NEVER_TESTED, 0)
+
+
+class CohortControls(Controls):
+    def transfer(self) -> dict[str, Any]:
+        """The recommendation, trained on one cohort and tested on another or cross-validated."""
+        try:
+            dataset = apart(self.study.dataset)
+        except InputError:  # the cohorts are batches of the same patients
+            return {}
+        cohort, outcome, metric = dataset.cohort, dataset.outcome, self.grid.metric
+        assert cohort is not None
+        sizes = np.bincount(cohort)
+        largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COHORTS])
+        shown = largest[sizes[largest] >= FEWEST_IN_COHORT].tolist()
+        parts = {number: outcome.take(cohort == number) for number in shown}
+        teachers = [
+            number
+            for number, part in parts.items()
+            if part.varies and not part.lacking(np.arange(sizes[number]), 2)
+        ]
+        if not teachers or len(shown) < 2:
+            return {}
+
+        block = self._recommendation_on(dataset, TrainOnOne(cohorts=tuple(teachers)))
+        predictions, test_fold = block.predictions(metric, 0), block.study.places[0]
+        scores = np.full((len(teachers), len(shown)), np.nan)
+        for (row, column), _ in np.ndenumerate(scores):
+            own = slice(row, row + 1)
+            if teachers[row] == shown[column]:
+                scores[row, column] = self._within(dataset.take(cohort == teachers[row]))
+            elif (block.cells.status[row] == Status.DONE).all() and (
+                trials := trials_in(shown[column], metric, block.study.data.samples, test_fold[own])
+            ):
+                scores[row, column] = trials.score(trials.summarise(predictions[:, own]))[0]
+        trained, tested = ([dataset.cohort_names[n] for n in side] for side in (teachers, shown))
+        return {"transfer": {"trained": trained, "tested": tested, "scores": scores.tolist()}}
+
+    def gene_pairs(self) -> dict[str, Any]:
+        """What a model scores that needs no cohort, unless that is the recommendation already."""
+        dataset, is_pairs = self.study.dataset, self._recommendation()[-1].unprocessed
+        if is_pairs or dataset.kind is not Classes or dataset.covariates:
+            return {}
+        selectors = {"gene_pairs": as_selector(recommended([dataset])["selector"])}
+        n_genes = panel_sizes([len(dataset.genes)])[-1]
+        return self._rivals(as_pipeline("auto"), selectors, n_genes, as_classifier("ktsp"))
+
+    def _within(self, dataset: Dataset) -> float:
+        try:
+            return float(
+                self._recommendation_on(dataset, Stratified()).scores(self.grid.metric)[0, 0]
+            )
+        except InputError:  # too small to split
+            return np.nan
