@@ -11,7 +11,7 @@ from gridrun.data.cohorts import apart, check_classes_recur, joined
 from gridrun.data.groups import inseparable
 from gridrun.data.sources.cohorts import read_cohorts
 from gridrun.data.sources.memory import as_dataset
-from tests.cohorts import laboratory, write
+from tests.laboratories import laboratory, write
 
 
 def cohort(name, genes, rows, labels="ab", group=None):

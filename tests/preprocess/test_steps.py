@@ -8,7 +8,7 @@ from gridrun.preprocess.pipeline import as_pipeline
 
 NAMES = [name for name in option_names("preprocess") if name not in ("none", "auto")]
 every_step = pytest.mark.parametrize("name", NAMES)
-# The others take new rows as one cohort, which tests/preprocess/test_alignment.py covers.
+# The others take new rows as one cohort, which tests/cohorts covers.
 BY_ROW = [name for name in NAMES if not as_pipeline(name).goes_by_cohort]
 N_TRAIN = 20
 
