@@ -15,9 +15,9 @@ from gridrun.data.cohorts import apart
 from gridrun.data.dataset import Dataset
 from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.splits import NEVER_TESTED, Scheme, Stratified
+from gridrun.metrics.trials import Trials
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.registry import as_selector
-from gridrun.store.cells import Status
 from gridrun.workflow.controls import Controls
 
 _MOST_COHORTS = 12  # the largest; a matrix of more could not be read
@@ -55,16 +55,16 @@ class CohortControls(Controls):
             return {}
 
         block = self._recommendation_on(dataset, TrainOnOne(cohorts=tuple(teachers)))
-        predictions, test_fold = block.predictions(metric, 0), block.study.places[0]
+        predictions, study = block.predictions(metric, 0), block.study
         scores = np.full((len(teachers), len(shown)), np.nan)
-        for (row, column), _ in np.ndenumerate(scores):
-            own = slice(row, row + 1)
+        for row, column in np.ndindex(scores.shape):
             if teachers[row] == shown[column]:
                 scores[row, column] = self._within(dataset.take(cohort == teachers[row]))
-            elif (block.cells.status[row] == Status.DONE).all() and (
-                trials := trials_in(shown[column], metric, block.study.data.samples, test_fold[own])
-            ):
-                scores[row, column] = trials.score(trials.summarise(predictions[:, own]))[0]
+            else:
+                trials = trials_in(
+                    shown[column], metric, study.data.samples, study.folds.test_fold[[row]]
+                )
+                scores[row, column] = _score(trials, predictions[:, [row]])
         trained, tested = ([dataset.cohort_names[n] for n in side] for side in (teachers, shown))
         return {"transfer": {"trained": trained, "tested": tested, "scores": scores.tolist()}}
 
@@ -79,8 +79,16 @@ class CohortControls(Controls):
 
     def _within(self, dataset: Dataset) -> float:
         try:
-            return float(
-                self._recommendation_on(dataset, Stratified()).scores(self.grid.metric)[0, 0]
-            )
+            block = self._recommendation_on(dataset, Stratified())
         except InputError:  # too small to split
             return np.nan
+        return _score(block.study.trials(self.grid.metric), block.predictions(self.grid.metric, 0))
+
+
+def _score(trials: Trials | None, predictions: np.ndarray) -> float:
+    """NaN where there are no `trials`, or where a fold failed and so predicted no class."""
+    if trials is None:
+        return np.nan
+    if trials.metric.needs == "predicted" and (predictions[0][trials.test_fold >= 0] < 0).any():
+        return np.nan
+    return float(trials.score(trials.summarise(predictions))[0])

@@ -36,7 +36,7 @@ def test_it_pools_the_gaps_as_dersimonian_and_laird_do():
 
 def test_a_gene_that_agrees_beats_a_stronger_one_that_does_not():
     train, X, y, cohort = training()
-    X[:, 0] += np.array([5, 0, 0])[cohort] * y
+    X[:, 0] += np.array([3, 3, -0.5])[cohort] * y
     X[:, 1] += 0.7 * y
     assert as_selector("anova").select(train, 1).tolist() == [0]
     assert SELECTOR.select(train, 1).tolist() == [1]

@@ -9,7 +9,7 @@ from gridrun.core.errors import InputError
 from gridrun.core.outcome import Outcome
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
 from gridrun.preprocess.alignment.mix import estimate_mix
-from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, Reference, memberships
+from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, Reference
 from gridrun.preprocess.base import CohortStep, State
 from gridrun.preprocess.summary import summarise
 
@@ -46,7 +46,9 @@ class Align(Alignment):
         reference, doubt = _reference(state), ""
         mean, deviation = reference.standardise(X, len(X if known is None else known.values))
         if known is not None:
-            shares = pull = memberships(known).mean(axis=0)
+            shares = pull = np.bincount(known.codes, minlength=len(reference.effects)) / len(
+                known.codes
+            )
         else:
             shares, pull, alone = estimate_mix(X, mean, deviation, reference)
             doubt = _too_few(X)

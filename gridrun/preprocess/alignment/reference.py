@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import fdtrc
 
 from gridrun.arrays import Indices, Layout, Mask, Matrix, Vector
-from gridrun.core.outcome import Classes, Outcome
 from gridrun.core.samples import Samples
 from gridrun.preprocess.base import MASK, VALUES
 from gridrun.preprocess.summary import summarise
@@ -39,7 +38,7 @@ class Reference(NamedTuple):
     @classmethod
     def of(cls, X: Matrix, samples: Samples, n_tested: int | None = None) -> Self:
         """From training rows. `n_tested` is the number of genes that `X`'s were chosen among."""
-        members = memberships(samples.outcome)
+        members = np.eye(samples.outcome.codes.max() + 1)[samples.outcome.codes]
         cohorts = rows_by_cohort(samples)
         mixes = np.array([members[rows].mean(axis=0) for rows in cohorts])
         levels = np.array([summarise(X[rows]).mean for rows in cohorts])
@@ -107,13 +106,6 @@ class Reference(NamedTuple):
         """Each gene's deviation in a cohort of each mix, over its deviation within a class."""
         effects = self.effects[:, genes]
         return np.sqrt(1 + np.maximum(mixes @ effects**2 - (mixes @ effects) ** 2, 0))
-
-
-def memberships(outcome: Outcome) -> Matrix:
-    """Samples × classes, with 1 where a sample is of the class."""
-    if isinstance(outcome, Classes):
-        return np.eye(outcome.n_scores)[outcome.values]
-    return np.ones((len(outcome.values), 1))
 
 
 def rows_by_cohort(samples: Samples) -> list[Indices]:
