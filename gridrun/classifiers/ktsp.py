@@ -1,6 +1,5 @@
 """k top-scoring pairs (Tan et al. 2005): votes on which of two genes is higher within a sample."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -14,6 +13,13 @@ from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel
 
 _BLOCK = 1024  # genes, whose ranks in every sample stay in the CPU's cache
+_FIRST_TRY = 200  # genes
+
+
+class _Pair(NamedTuple):
+    first: int
+    second: int
+    score: float  # positive if the first gene is more often the higher in the first class
 
 
 class Pairs(NamedTuple):
@@ -57,24 +63,42 @@ class TopScoringPairs(Classifier):
     def pairs(self, train: Training) -> Pairs:
         ranks, found = _ranks(train.X), []
         for a, b in combinations(range(len(train.counts)), 2):
-            for first, second, is_a in self._contest(ranks[train.y == a], ranks[train.y == b]):
-                found.append([[first, second], [a, b] if is_a else [b, a]])
+            for first, second, score in self._contest(ranks[train.y == a], ranks[train.y == b]):
+                found.append([[first, second], [a, b] if score > 0 else [b, a]])
         genes, classes = np.array(found, np.int64).reshape(-1, 2, 2).swapaxes(0, 1).copy()
         return Pairs(genes, classes)
 
-    def _contest(self, A: np.ndarray, B: np.ndarray) -> Iterator[tuple[int, int, bool]]:
+    def _contest(self, A: np.ndarray, B: np.ndarray) -> list[_Pair]:
         change = A.mean(axis=0) - B.mean(axis=0)
-        # Earlier pairs use up fewer genes than this, so each gene's list holds its best free one.
-        depth = min(2 * self.n_pairs - 1, len(change))
-        scores, partners = _best_partners(A, B, change / (np.ptp(change) + 1), depth)
-        merits = np.abs(scores)
-        for _ in range(self.n_pairs):
-            first, place = divmod(int(merits.argmax()), depth)
-            if merits[first, place] < 1:
-                return
-            second = int(partners[first, place])
-            yield first, second, bool(scores[first, place] > 0)
-            merits[[first, second]] = merits[(partners == first) | (partners == second)] = 0
+        change /= np.ptp(change) + 1
+        # The genes that change most give a score that the last pair is sure to reach: each of the
+        # best pairs takes a gene from at most two of theirs.
+        few, floor = np.argsort(-abs(change))[:_FIRST_TRY], 1
+        if len(few) < len(change):
+            found = _disjoint(A[:, few], B[:, few], change[few], 2 * self.n_pairs - 1, floor)
+            floor = int(abs(found[-1].score)) if len(found) == 2 * self.n_pairs - 1 else floor
+        return _disjoint(A, B, change, self.n_pairs, floor)
+
+
+def _disjoint(
+    A: np.ndarray, B: np.ndarray, change: Vector, n_pairs: int, floor: int
+) -> list[_Pair]:
+    """The best pair, then the best of the other genes, and so on."""
+    # Earlier pairs use up fewer genes than this, so each gene's list holds its best free partner.
+    depth = min(2 * n_pairs - 1, len(change))
+    # An even number of rows, in one layout. A row of ties adds nothing.
+    even = (np.ascontiguousarray(np.pad(X, [(0, len(X) % 2), (0, 0)])) for X in (A, B))
+    scores, partners = _best_partners(*even, len(A), len(B), change, depth, floor)
+    genes, places = np.nonzero(scores)
+    pairs, used = list[_Pair](), set[int]()
+    for at in np.argsort(-abs(scores[genes, places]), kind="stable"):
+        place = genes[at], places[at]
+        if used.isdisjoint(both := (int(genes[at]), int(partners[place]))):
+            pairs.append(_Pair(*both, scores[place]))
+            used.update(both)
+        if len(pairs) == n_pairs:
+            break
+    return pairs
 
 
 def _ranks(X: Matrix) -> np.ndarray:
@@ -96,11 +120,12 @@ def _ranks(X: Matrix) -> np.ndarray:
 
 @kernel
 def _best_partners(
-    A: np.ndarray, B: np.ndarray, change: Vector, depth: int
+    A: np.ndarray, B: np.ndarray, n_a: int, n_b: int, change: Vector, depth: int, floor: int
 ) -> tuple[Matrix, Indices]:
     """For each gene, the best `depth` of the later genes, with scores that are positive for A.
 
-    A score is a whole number, which the gap in `change`, below 1, moves further from 0.
+    A score is a whole number, which the gap in `change`, below 1, moves further from 0. Those
+    under `floor` are left out.
     """
     n_genes = len(change)
     scores, partners = np.zeros((n_genes, depth)), np.zeros((n_genes, depth), np.int64)
@@ -111,9 +136,11 @@ def _best_partners(
             start, own = max(block, gene + 1), scores[gene]
             _count_lower(A, gene, start, in_a[: stop - start])
             _count_lower(B, gene, start, in_b[: stop - start])
-            bar = int(abs(own[-1]))
+            bar, most = max(int(abs(own[-1])), floor), 0
             for at in range(stop - start):
-                lead = in_a[at] * len(B) - in_b[at] * len(A)
+                most = max(most, abs(in_a[at] * n_b - in_b[at] * n_a))
+            for at in range(stop - start if most >= bar else 0):
+                lead = in_a[at] * n_b - in_b[at] * n_a
                 if abs(lead) < bar:
                     continue
                 merit, place = abs(lead) + abs(change[gene] - change[start + at]), depth
@@ -126,15 +153,25 @@ def _best_partners(
                         )
                 if place < depth:
                     own[place], partners[gene, place] = merit if lead > 0 else -merit, start + at
-                    bar = int(abs(own[-1]))
+                    bar = max(int(abs(own[-1])), floor)
     return scores, partners
 
 
 @kernel
 def _count_lower(ranks: np.ndarray, gene: int, start: int, out: np.ndarray) -> None:
-    """For the genes from `start`: in how many rows each is below `gene`, less those above."""
+    """For the genes from `start`: in how many rows each is below `gene`, less those above.
+
+    The number of rows is even.
+    """
     out.fill(0)
-    for row in range(len(ranks)):
-        own, others = ranks[row, gene], ranks[row, start:]
+    small = out.dtype.type  # without the casts, sums are widened and a vector holds a quarter
+    for row in range(0, len(ranks), 2):
+        p, q, a, b = (
+            ranks[row, gene],
+            ranks[row + 1, gene],
+            ranks[row, start:],
+            ranks[row + 1, start:],
+        )
         for at in range(len(out)):
-            out[at] += np.int16(others[at] < own) - np.int16(others[at] > own)
+            below = small(small(out[at] + (a[at] < p)) + (b[at] < q))
+            out[at] = small(below - (a[at] > p)) - (b[at] > q)

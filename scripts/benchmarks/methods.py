@@ -2,7 +2,7 @@
 
 python -m scripts.benchmarks methods [NAME ...]
 
-The peers are in the `peers` extra, and in R on the PATH: praznik, randomForest, ranger, e1071.
+The peers are in the `peers` extra, and in R on the PATH: praznik, randomForest, ranger, e1071, sva.
 """
 
 import os
@@ -20,7 +20,15 @@ def main(only):
     describe_machine()
     header("Method", "Shape", "gridrun, ms", "Fastest peer", "ms", "Ratio", "Goal")
     absent = set()
-    for module in ("classic", "filters", "models", "searches", "preprocessing", "outcomes"):
+    for module in (
+        "classic",
+        "filters",
+        "models",
+        "searches",
+        "preprocessing",
+        "cohorts",
+        "outcomes",
+    ):
         for race in import_module(f"scripts.benchmarks.{module}").races():
             if only and module not in only and race.method.split()[0].strip(",") not in only:
                 continue

@@ -1,0 +1,149 @@
+"""gridrun against `cv.glmnet`, each predicting a cohort from the others of its collection.
+
+    python -m scripts.studies.cohorts [--cache FOLDER] [--rscript PATH]
+
+The halves and the peer were fixed before any result was seen. The measure is the balanced error,
+averaged over a collection's cohorts and then over the collections.
+"""
+
+import argparse
+import json
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import gridrun
+from gridrun.analysis import by_cohort, estimate
+from gridrun.core.errors import InputError
+from gridrun.core.samples import Samples
+from gridrun.data.sources.cohorts import read_cohorts
+from gridrun.model import fit_panel, predict
+from scripts.studies import page
+from scripts.studies.contest import DATA, balanced_error, r_peer, save
+
+HALVES = {
+    "design": {"breast_er": "er", "bladder_stage": "invasion"},
+    "judging": {"aml_subtype": "subtype", "melanoma_immunotherapy": "response"},
+}
+COUNTS = {"tcga", "riaz"}
+N_SHUFFLES = 10
+VARIANTS = {
+    "z-scores": {"preprocess": "log_by_cohort+zscore_by_cohort+minmax"},
+    "ComBat": {"preprocess": "log_by_cohort+combat+minmax"},
+    "ranks": {"preprocess": "rank+minmax"},
+    "gene pairs": {"selector": "across_cohorts", "classifier": "ktsp"},
+}
+
+
+def files(collection):
+    sheets = sorted((DATA / "cohorts" / collection).glob("*.samples.csv"))
+    return [str(sheet).replace(".samples.csv", ".expr.csv.xz") for sheet in sheets], sheets
+
+
+def by_hand(collection):
+    """The peer's input: the shared genes, as logarithms and z-scores within each cohort."""
+    paths, _ = files(collection)
+    tables = [pd.read_csv(path, index_col=0).T for path in paths]
+    shared, parts = sorted(set.intersection(*(set(table.columns) for table in tables))), []
+    for path, table in zip(paths, tables, strict=True):
+        if Path(path).name.partition(".")[0] in COUNTS:
+            millions = table.sum(axis=1) / 1e6
+            table = np.log2(table.div(millions, axis=0) + 2 / millions.mean())
+        table = table[shared]
+        parts.append(((table - table.mean()) / table.std().where(table.std() > 1e-9)).fillna(0))
+    return np.vstack(parts)
+
+
+def glmnet(collection, data, cache, rscript):
+    """Each cohort's balanced error."""
+    file, tests = (
+        cache / "glmnet" / f"{collection}.npz",
+        data.cohort == np.c_[: data.cohort.max() + 1],
+    )
+    if not file.exists():
+        Z = by_hand(collection)
+        fits = r_peer("glmnet", ((Z, test) for test in tests), data.y, np.arange(len(Z)), rscript)
+        seconds, n_genes, scores = zip(*fits, strict=True)
+        save(file, scores=np.vstack(scores), n_genes=n_genes, seconds=seconds)
+    scores = np.load(file)["scores"]
+    return [balanced_error(data.y[test], scores[test]) for test in tests]
+
+
+def run(data, cache, **options):
+    grid = {"k": 200, "workers": 1, "report": False, "cache": cache / "cells"} | options
+    return gridrun.run(data, output=page.new_output(), **grid)
+
+
+def left_out(data, cache):
+    """By a model of the others, for each cohort: its errors whole, as one class, and as 9:1."""
+    for number in range(len(data.cohort_names)):
+        own = data.cohort == number
+        model = fit_panel(run(data.take(~own), cache).encoding["output"])
+        table, y = pd.DataFrame(data.expression[own], columns=data.genes), data.y[own]
+        members = [np.flatnonzero(y == label) for label in range(len(data.classes))]
+        parts = [("whole", np.arange(len(y)))]
+        parts += [("one class", rows) for rows in members if len(rows) >= 8]
+        parts += [
+            ("9:1", np.append(many[:45], few[: round(len(many[:45]) / 9)]))
+            for many, few in zip(members, members[1:] + members[:1], strict=True)
+            if len(many) >= 14
+        ]
+        for kind, rows in parts:
+            try:
+                called = predict(model, table.iloc[rows])["predicted"].values
+            except InputError:
+                yield kind, np.nan
+            else:
+                yield (
+                    kind,
+                    pd.Series(called != data.classes[y[rows]]).groupby(y[rows]).mean().mean(),
+                )
+
+
+def claims(data, cache):
+    """How many shuffles of the labels within the cohorts get an interval above chance."""
+    samples, random = Samples(data.outcome, None, data.cohort), np.random.default_rng(0)
+    shuffles = (samples.shuffled(random).outcome.labels for _ in range(N_SHUFFLES))
+    found = [estimate(run(replace(data, labels=labels, sheet={}), cache)) for labels in shuffles]
+    return [
+        sum(each.low > 1 / len(data.classes) for each in found),
+        np.mean([e.value for e in found]),
+    ]
+
+
+def measure(collection, label, cache, rscript):
+    file = cache / f"{collection}.json"
+    if not file.exists():
+        paths, sheets = files(collection)
+        data = read_cohorts(path=paths, samples=sheets, label=label)
+        cube = run(data, cache)
+        errors = {"gridrun": (1 - by_cohort(cube)["value"]).tolist()}
+        errors["glmnet"] = glmnet(collection, data, cache, rscript)
+        for name, options in VARIANTS.items():
+            errors[name] = (1 - by_cohort(run(data, cache, **options))["value"]).tolist()
+        found = {"cohorts": data.cohort_names, "errors": errors, "estimate": estimate(cube)[1:]}
+        found |= {"chance": 1 / len(data.classes), "left_out": list(left_out(data, cache))}
+        file.write_text(json.dumps(found | {"shuffled": claims(data, cache)}))
+    return json.loads(file.read_text())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cache", type=Path, default=page.CACHE.with_name("cohorts"))
+    parser.add_argument("--rscript", default="Rscript", help="with glmnet")
+    options = vars(parser.parse_args())
+    logging.getLogger("gridrun").setLevel(logging.ERROR)
+    found = {
+        c: measure(c, label, **options) for half in HALVES.values() for c, label in half.items()
+    }
+    for name, each in found.items():
+        print(name, each)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
