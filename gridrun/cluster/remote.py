@@ -7,7 +7,7 @@ import os
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import CancelledError, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -130,6 +130,7 @@ class Session:
     watch: Watch
     n_workers: int
     sandbox: Sandbox
+    preempted: Sized = ()  # the workers that the cluster has taken back, as `watch` finds them
     n_left: int = 0
     events: int = 0
 
@@ -156,6 +157,12 @@ class Session:
             again, unseen[:] = unseen[:], []
             return suspects + (attempt(again) if again else [])
 
+        def kills_alone(piece: Piece) -> bool:
+            before = len(self.preempted)
+            while (died := bool(attempt([piece]))) and len(self.preempted) > before:
+                before = len(self.preempted)
+            return died
+
         with token_in(pieces[0].box.folder) as token:
             suspects = attempt(pieces)
             while len(suspects) > 1 and len(again := attempt(suspects)) < len(suspects):
@@ -164,7 +171,7 @@ class Session:
             for piece in suspects:
                 # Its other folds would do the same.
                 kind = (piece.block.key, piece.selections.tobytes())
-                if kills[kind] >= _PROOF or attempt([piece]):
+                if kills[kind] >= _PROOF or kills_alone(piece):
                     kills[kind] += 1
                     settle(piece, _fatal(piece))
 

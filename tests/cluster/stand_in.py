@@ -39,7 +39,8 @@ def squeue(options, clusters, fate):
             print("ARRAY_JOB_ID|STATE|REASON|COMMENT")
         for job in Path("queue").glob(f"*.{cluster}") if fate != "behind" else ():
             with suppress(FileNotFoundError):  # just cancelled
-                print(f"{job.stem}|PENDING|Priority|{job.read_text()}")
+                state = "PREEMPTED" if Path(f"{job.stem}.preempted").exists() else "PENDING"
+                print(f"{job.stem}|{state}|Priority|{job.read_text()}")
 
 
 def scancel(options, clusters, fate):

@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import dask
 import pytest
 from distributed.worker_memory import parse_memory_limit
 
@@ -18,6 +19,7 @@ from gridrun.core.errors import InputError
 from gridrun.workflow.runner import supersede
 from tests.cluster.sites import WAYS, fleet, put_on_path, recorded, submit
 from tests.cluster.tools import until
+from tests.cubes import DONE
 
 
 @pytest.fixture(autouse=True)
@@ -148,6 +150,26 @@ def test_the_scheduler_answers_while_sbatch_is_slow():
 
     Path("sbatch.fates").write_text("slow")
     assert submit("slurm", drive=drive) == ["1"]
+
+
+def test_preempted_jobs_count_against_neither_the_run_nor_their_task(monkeypatch, run):
+    def attempt(session, items, graph, settle):
+        """Tasks lose their workers to preemption four times, and then run."""
+        if len(session.preempted) < 4:
+            job = until(lambda: session.watch(1, 0) or sbatch.live(recorded()))[0].job
+            Path(f"{job}.preempted").touch()
+            until(lambda: session.watch(1, 0) or job in session.preempted)
+            return list(items)
+        for item, result in zip(items, dask.get(*graph), strict=True):
+            settle(item, result)
+        return []
+
+    monkeypatch.setattr(fleet.Session, "_attempt", attempt)
+    size = {"jobs": 1, "cores": 1, "time": 20, "memory": "2G"}
+    cluster = {"option": "slurm", "host": "127.0.0.1", "poll_seconds": 0.01, **size}
+    cube = run(classifier="gnb", selector="anova", k=3, cluster=cluster, output="out")
+    assert (cube.status == DONE).all()
+    assert len(recorded()) >= 4
 
 
 def test_a_limit_on_jobs_is_not_tried_at_every_poll(monkeypatch):

@@ -89,12 +89,13 @@ class Fleet:
         self.allowed = 0  # jobs at once, as of the last refusal
         self.looked = self.reminded = self.refused = -inf
         self.events = self.fruitless = 0
+        self.preempted = set[str]()  # jobs that ended through no fault of their own
 
     @contextmanager
     def session(self, sandbox: Sandbox) -> Iterator[Session]:
         with self.clerk, ExitStack() as stack:
             stack.callback(shutil.rmtree, self.keys, ignore_errors=True)
-            # `compute_on` gives a task further chances, so Dask need not spend many workers on it.
+            # `Session` gives a task further chances, so Dask need not spend many workers on it.
             stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 1}))
             stack.enter_context(dask.config.set(self._make_keys() if self.tls else {}))
             self.cluster = stack.enter_context(self._start())
@@ -104,7 +105,7 @@ class Fleet:
             log.info("Scheduler at %s, logs in %s", address, self.journal.folder)
             # Dask's own link names the scheduler's address, at which the dashboard does not listen.
             log.info("Dashboard at http://127.0.0.1:%d", self.cluster.scheduler.http_server.port)
-            yield Session(self.client, self._tend, self.options.n_workers, sandbox)
+            yield Session(self.client, self._tend, self.options.n_workers, sandbox, self.preempted)
 
     def _start(self) -> SLURMCluster:
         try:
@@ -159,7 +160,9 @@ class Fleet:
         if refusal := self.refusal:
             self.cluster.sync(self._settle)
         self.looked, jobs = monotonic(), dict(self.jobs)
-        live = {entry.job: entry for entry in sbatch.live(self.submitted[:], patiently=True)}
+        known = sbatch.states(self.submitted[:], patiently=True)
+        live = {entry.job: entry for entry in known if entry.live}
+        self.preempted.update(entry.job for entry in known if entry.state == "PREEMPTED")
 
         ended = [name for name, job in jobs.items() if job not in live]
         if refusal:
@@ -170,7 +173,7 @@ class Fleet:
             log.info("Going on with %d of the jobs. %s", self.allowed, refusal)
         for name in ended:
             if job := self.jobs.pop(name):
-                self.fruitless += 1
+                self.fruitless += job not in self.preempted
                 log.info("Job %s has ended. Its unfinished tasks go to other workers.", job)
         if self.fruitless > 2 * (self.options.jobs or 1):
             raise ClusterError(

@@ -140,10 +140,15 @@ def queue_of(jobs: Sequence[str]) -> dict[str, list[JobState]]:
     return dict(ChainMap(*map(queue, set(map(_cluster, jobs)))))
 
 
-def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
-    """The jobs that are queued or running. `patiently` retries while the controller restarts."""
+def states(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
+    """What the queue knows of the jobs. `patiently` retries while the controller restarts."""
     known = _retrying(lambda: queue_of(jobs), _MANY_TRIES if patiently else 1, ClusterError)
-    return [entry for job in jobs for entry in known.get(job, []) if entry.live]
+    return [entry for job in jobs for entry in known.get(job, [])]
+
+
+def live(jobs: Sequence[str], patiently: bool = False) -> list[JobState]:
+    """The jobs that are queued or running."""
+    return [entry for entry in states(jobs, patiently) if entry.live]
 
 
 def history(job: str) -> list[JobState]:

@@ -114,7 +114,7 @@ def test_python_submits_within_the_array_limit_and_failures_reach_the_cube(slurm
 
 def test_workers_use_tls_and_a_cancelled_job_is_replaced(slurm, command, gated):
     grid = gated(free=3)
-    process = command.start(*grid, *WORKERS, "cluster.jobs=2", f"output={ODD}")
+    process = command.start(*grid, *WORKERS, "cluster.jobs=2", f"output={ODD}", "report=true")
     until(lambda: n_calls() >= 5, process)  # both workers are at the gate
     (keys,) = Path(ODD).glob("runs/*/state/keys")
     modes = {stat.S_IMODE(path.stat().st_mode) for path in keys.iterdir()}
@@ -131,6 +131,7 @@ def test_workers_use_tls_and_a_cancelled_job_is_replaced(slurm, command, gated):
     assert {address for _, address in printed} == ports["login"]
     assert printed[1][1].startswith("127.0.0.1:")
     assert not keys.exists()
+    assert Path(ODD, "report.html").exists()
     slurm.drain()
     assert_as_local(command, grid, ODD)
     assert not list(Path().rglob("pwned"))
