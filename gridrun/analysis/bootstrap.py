@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.analysis.chunks import Summaries
+from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.metrics.base import BLOCK_VALUES, Metric
 from gridrun.metrics.trials import N_DRAWS, Trials
 
 TIE = 1e-9
 _TAIL = 0.025
+_AT_ONCE = BLOCK_VALUES // N_DRAWS  # configurations
 _COHORT_DRAWS = 200
 _SPREAD_OF_ALL = 1 / np.sqrt(np.e - 1)  # a score's on all samples, over that on those left out
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
@@ -33,13 +35,17 @@ class Estimate(NamedTuple):
 
 
 def bias_corrected(
-    trials: Trials, summary: np.ndarray, n_genes: Vector | None = None, slack: float = 0.0
+    trials: Trials,
+    summary: np.ndarray | Summaries,
+    n_genes: Vector | None = None,
+    slack: float = 0.0,
 ) -> Estimate:
     """The score of what `choose` picks, on samples that took no part in the choice."""
+    summary = Summaries.of(summary)
     metric, n_genes = trials.metric, np.zeros(len(summary)) if n_genes is None else n_genes
     # Until the last lines, values are multiplied by the metric's sign, so that higher is better.
     scores, (worst, best) = (
-        metric.sign * trials.score(summary),
+        metric.sign * summary.map(trials.score),
         np.sort(np.multiply(metric.sign, metric.limits)),
     )
     chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
@@ -71,13 +77,13 @@ def bias_corrected(
 
 
 def corrected_gain(
-    trials: Trials, summary: np.ndarray, n_genes: Vector, slack: float, rival: np.ndarray
+    trials: Trials, summary: Summaries, n_genes: Vector, slack: float, rival: np.ndarray
 ) -> list[float]:
     """The ends of the 95% interval for the score of what `choose` picks, less that of `rival`."""
     sign = trials.metric.sign
     chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
-    optimism = max(sign * trials.score(summary)[chosen].mean() - left_out.mean(), 0)
-    gains = left_out - _choose_and_test(trials, rival, np.zeros(1), 0)[1]
+    optimism = max(sign * summary.take(chosen).map(trials.score).mean() - left_out.mean(), 0)
+    gains = left_out - _choose_and_test(trials, Summaries.of(rival), np.zeros(1), 0)[1]
     low, high = np.quantile(gains, [_TAIL, 1 - _TAIL]).tolist()
     # The samples left out are few, and overstate the spread. That is kept above the estimate,
     # which errs low since the folds train on fewer samples.
@@ -131,19 +137,39 @@ def jeffreys_interval(share: float, n: float) -> tuple[float, float]:
 
 
 def _choose_and_test(
-    trials: Trials, summary: np.ndarray, n_genes: Vector, slack: float
+    trials: Trials, summary: Summaries, n_genes: Vector, slack: float
 ) -> tuple[Indices, Vector]:
     """Each draw's choice and its signed score on the trials left out, where these have a score."""
 
-    def score(rows: np.ndarray, counts: np.ndarray) -> Matrix:
-        return trials.metric.sign * trials.weighted(rows, trials.weights(counts))
+    def score(rows: np.ndarray, left_out: bool) -> Matrix:
+        step = max(1, BLOCK_VALUES // max(len(rows), len(trials.units)))
+        parts = (trials.resamples[start : start + step] for start in range(0, N_DRAWS, step))
+        weights = (trials.weights(counts == 0 if left_out else counts) for counts in parts)
+        return trials.metric.sign * np.vstack([trials.weighted(rows, each) for each in weights])
 
-    chosen, left_out = np.zeros(N_DRAWS, np.int64), np.empty(N_DRAWS)
-    step = max(1, BLOCK_VALUES // max(len(summary), len(trials.units)))
-    for draws in (slice(start, start + step) for start in range(0, N_DRAWS, step)):
-        counts = trials.resamples[draws]
-        if len(summary) > 1:
-            chosen[draws] = choose(score(summary, counts), n_genes, slack)
-        winners, which = np.unique(chosen[draws], return_inverse=True)
-        left_out[draws] = score(summary[winners], counts == 0)[np.arange(len(which)), which]
+    kept, scores = np.zeros(0, np.int64), np.zeros((N_DRAWS, 0))
+    for at, rows in summary.batches() if len(summary) > 1 else ():
+        for some in (slice(start, start + _AT_ONCE) for start in range(0, len(at), _AT_ONCE)):
+            may_win = _may_win(scores, slack)
+            kept = np.append(kept[may_win], at[some])
+            scores = np.hstack([scores[:, may_win], score(rows[some], left_out=False)])
+            kept, scores = np.sort(kept), scores.take(kept.argsort(), axis=1)
+    chosen = (
+        kept[choose(scores, n_genes[kept], slack)] if len(kept) else np.zeros(N_DRAWS, np.int64)
+    )
+    winners, which = np.unique(chosen, return_inverse=True)
+    tested = summary.take(winners).map(lambda rows: score(rows, left_out=True).T)
+    left_out = tested[which, np.arange(N_DRAWS)]
     return chosen[~np.isnan(left_out)], left_out[~np.isnan(left_out)]
+
+
+def _may_win(scores: Matrix, slack: float) -> Mask:
+    """The columns that `choose` can still pick or go by, whatever columns are put among them.
+
+    In some draw, such a one is within `slack` of the top, and above all that come before it.
+    """
+    highest = np.maximum.accumulate(scores, axis=1)
+    leads = np.diff(highest, axis=1, prepend=-np.inf) > 0
+    may_win = (leads & (scores >= highest[:, -1:] - slack - 2 * TIE)).any(axis=0)
+    may_win[:1] = True  # a draw without scores picks the first
+    return may_win

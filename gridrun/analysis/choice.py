@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gridrun.analysis.bootstrap import TIE, Estimate, bias_corrected, choose
 from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.core.errors import InputError
@@ -41,7 +43,7 @@ def estimate(
     """
     results = results_of(source, dataset, metric)
     at, error = results.candidates, slack(results) if recommended else 0.0
-    return bias_corrected(results.trials, results.summary[at], results.n_genes[at], error)
+    return bias_corrected(results.trials, results.summary.take(at), results.n_genes[at], error)
 
 
 def best_cell(source: Source, dataset: str | None = None, *, metric: str | None = None) -> Choice:
@@ -66,9 +68,9 @@ def recommend(
     at, error = results.candidates, slack(results)
     scores, n_genes = results.merits[at], results.n_genes[at]
     chosen = at[choose(scores[None], n_genes, error)[0]]
-    ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)].tolist()
-    ties.sort(key=lambda number: (results.n_genes[number], -results.merits[number]))
-    listed = [_choice(results, number) for number in ties[:_MOST_TIES]]
+    ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)]
+    ties = ties[np.lexsort((-results.merits[ties], results.n_genes[ties]))]
+    listed = [_choice(results, number) for number in ties[:_MOST_TIES].tolist()]
     return Recommendation(*_choice(results, chosen), error, len(ties), listed)
 
 

@@ -11,8 +11,9 @@ from gridrun.analysis.bootstrap import shared_luck
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Cube, Results, Source, results_of
 from gridrun.analysis.statistics import TTest, corrected_t_test, friedman, holm, win_tie_loss
-from gridrun.arrays import Matrix
+from gridrun.arrays import Indices, Matrix
 from gridrun.core.errors import InputError, unknown
+from gridrun.metrics.trials import Trials
 
 Axis = Literal["selector", "classifier"]
 
@@ -47,12 +48,18 @@ def compare(
 def corrected_share(results: Results) -> float:
     """The t-test's `test_share`, with a floor for tiny folds, whose scores correlate more."""
     n_units = results.trials.units.max() + 1
-    n_test = np.count_nonzero(results.test_fold >= 0) / results.n_folds
+    n_test = results.trials.n_tests.sum() / results.n_folds
     return max(n_test / (len(results.y) - n_test), (1 + shared_luck(results.trials)) / n_units)
 
 
-def _fold_scores(results: Results, numbers: Iterable[int]) -> Matrix:
-    return results.trials.fold_scores(np.array([results.predictions(n) for n in numbers]))
+def _fold_scores(results: Results, numbers: Indices | list[int]) -> Matrix:
+    """Those of the first repeats, which vary as all do, around the scores over all."""
+    trials = Trials(results.metric, results.samples, results.first_repeats, results.redrawn)
+    stored = results.chunked(results.metric.needs)
+    folds = trials.fold_scores(stored.read(numbers, len(results.first_repeats)))
+    if len(results.first_repeats) < len(results.test_fold):
+        folds += (results.scores[numbers] - folds.mean(axis=1))[:, None]
+    return folds
 
 
 def rivals(

@@ -35,7 +35,8 @@ def added_value(
     rival = trials.summarise(_covariates_alone(results)[None])
     alone = bias_corrected(trials, rival)
     value = round(estimate(results).value - alone.value, 12)
-    ends = corrected_gain(trials, results.summary[at], results.n_genes[at], slack(results), rival)
+    summary = results.summary.take(at)
+    ends = corrected_gain(trials, summary, results.n_genes[at], slack(results), rival)
     # Resampling finds no spread where the two models seldom disagree, but one more sample could.
     margin = 1 / trials.n_effective
     if results.metric.needs == "predicted":  # McNemar's, had every disagreement gone one way

@@ -94,9 +94,7 @@ def positive_class(results: Results) -> int:
 
 def first_scores(results: Results, number: int) -> tuple[Indices, np.ndarray]:
     """The first repeats' `test_fold`, and a configuration's scores in them."""
-    return results.test_fold[:_MOST_REPEATS], results.out_of_fold("score", number)[
-        :_MOST_REPEATS
-    ].copy()
+    return results.test_fold[:_MOST_REPEATS], results.out_of_fold("score", number, _MOST_REPEATS)
 
 
 def obstacle(results: Results, number: int) -> str:
@@ -106,7 +104,7 @@ def obstacle(results: Results, number: int) -> str:
     test_fold, scores = first_scores(results, number)
     if not np.isfinite(scores[test_fold >= 0]).all():
         return "Cut-offs and probabilities take a classifier with scores."
-    if Auc().obstacle(results.trials.tests):
+    if Auc().obstacle(Trials(Auc(), results.samples, test_fold, results.redrawn).tests):
         return "Cut-offs and probabilities take folds that test both classes, as metric=auc does."
     for folds in test_fold:
         for part in _parts(results, folds):
@@ -156,7 +154,7 @@ class Decision:
                 probability[repeat, part] = calibration.probability(margin[part])
                 for rate, target in self.targets.items():
                     calls[rate][repeat, part] = margin[part] > cut_off(*others, rate, target)
-        calls = {OWN: results.out_of_fold("predicted", number)[: len(tested)] == positive} | calls
+        calls = {OWN: results.out_of_fold("predicted", number, len(tested)) == positive} | calls
         self.calls = {name: called[tested] for name, called in calls.items()}
         self.probability = probability[tested]
         self.is_positive = np.broadcast_to(truth, tested.shape)[tested]

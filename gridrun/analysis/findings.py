@@ -13,7 +13,6 @@ from gridrun.analysis.results import Results
 from gridrun.analysis.survival import compared_groups
 from gridrun.core.outcome import Survival
 from gridrun.preprocess.auto import as_typed
-from gridrun.store.cells import Status
 
 Findings = dict[str, Any]
 _MOST_RANKED = 300_000  # predictions
@@ -23,7 +22,6 @@ def findings(results: Results, controls: dict[str, Any], decision: Decision | st
     """`best_cell`, `estimate` and `recommendation` are None where there is none."""
     number = shown_number(results)
     auto = results.data.attrs["auto"]
-    counts = np.bincount(results.status.ravel(), minlength=len(Status))
     found: Findings = {
         "n_samples": len(results.y),
         "n_tested": int(results.tested.sum()),
@@ -37,7 +35,7 @@ def findings(results: Results, controls: dict[str, Any], decision: Decision | st
         "covariates": list(results.fields["covariates"]),
         "cohorts": _cohorts(results, number),
         "chance": results.trials.chance,
-        "cells": {status.name.lower(): int(counts[status]) for status in Status},
+        "cells": {status.name.lower(): count for status, count in results.cells.items()},
         "notes": results.data.attrs["notes"],
         "cautions": cautions(results, number),
         "confounders": confounders(results, number),
@@ -120,9 +118,9 @@ def _majority_class(results: Results) -> dict[str, Any]:
     if not results.classes:
         return {}
     largest = int(np.bincount(results.y).argmax())
-    right = results.y[np.nonzero(results.test_fold >= 0)[1]] == largest
+    right = np.average(results.y == largest, weights=results.trials.n_tests)
     answer = np.eye(len(results.classes))[largest] if results.metric.needs == "score" else largest
-    always = np.full((1, *results.test_fold.shape, *np.shape(answer)), answer)
+    always = np.broadcast_to(answer, (1, *results.test_fold.shape, *np.shape(answer)))
     score = float(results.trials.score(results.trials.summarise(always))[0])
-    found = {"class": results.classes[largest], "score": score, "accuracy": float(right.mean())}
+    found = {"class": results.classes[largest], "score": score, "accuracy": float(right)}
     return {"majority_class": found}

@@ -25,12 +25,13 @@ def confusion(
     """
     results = _of_classes(source, dataset, metric)
     predicted = results.out_of_fold("predicted", chosen_number(results, configuration))
-    n, names, tested = len(results.classes), results.classes, predicted >= 0
+    n, names = len(results.classes), results.classes
+    calls = np.array([np.count_nonzero(predicted == label, axis=0) for label in range(n)]).T
     # In redrawn data every repeat has samples of its own.
-    shares = None if results.redrawn else 1 / tested.sum(axis=0)[tested.nonzero()[1]]
-    counts = np.bincount((results.y * n + predicted)[tested], shares, n * n).round(10)
+    shares = calls if results.redrawn else calls / calls.sum(axis=1, keepdims=True).clip(1)
+    counts = np.array([shares[results.y == label].sum(axis=0) for label in range(n)]).round(10)
     index = pd.Index(names, name="true")
-    return pd.DataFrame(counts.reshape(n, n), index, index.rename("predicted"))
+    return pd.DataFrame(counts, index, index.rename("predicted"))
 
 
 def class_rates(
@@ -72,8 +73,9 @@ def roc(
     configuration: a label for each axis; by default the recommended one.
     """
     results = _of_classes(source, dataset, metric)
-    repeats, samples = np.nonzero(results.test_fold >= 0)
-    scores = results.out_of_fold("score", chosen_number(results, configuration))[repeats, samples]
+    repeats, samples = np.nonzero(results.first_repeats >= 0)
+    number, n_repeats = chosen_number(results, configuration), len(results.first_repeats)
+    scores = results.out_of_fold("score", number, n_repeats)[repeats, samples]
     folds = pd.Series(samples).groupby(results.test_fold[repeats, samples]).indices.values()
     curves = {}
     for label in [1] if len(results.classes) == 2 else range(len(results.classes)):
@@ -106,15 +108,16 @@ def misclassified(
     # In redrawn data a sample's name stands for other values in every repeat.
     always = (n_tests > 0) & ~(predicted == results.y).any(axis=0) & (not results.redrawn)
     samples = np.flatnonzero(always)
-    arms = results.by_arm("predicted")
-    hits = np.vstack([(arm[..., samples] == results.y[samples]).sum(axis=1) for arm in arms])
+    groups = results.chunked("predicted").groups(results.candidates if len(samples) else samples)
+    stretches = (values[..., samples] for _, spans in groups for _, values in spans)
+    hits = sum((values == results.y[samples]).sum(axis=(0, 1)) for values in stretches)
     called = [np.bincount(column[column >= 0]).argmax() for column in predicted.T[samples]]
     table = {
         "sample": results.data["sample"].values[samples].tolist(),
         "label": [results.classes[label] for label in results.y[samples]],
         "predicted": [results.classes[label] for label in called],
         "n_tests": n_tests[samples],
-        "wrong_in_grid": 1 - hits[results.candidates].mean(axis=0) / n_tests[samples],
+        "wrong_in_grid": 1 - hits / len(results.candidates) / n_tests[samples],
     }
     ordered = pd.DataFrame(table).sort_values("wrong_in_grid", ascending=False, kind="stable")
     return ordered.reset_index(drop=True)

@@ -1,18 +1,20 @@
 """One data set's part of a cube, or of a slice of one, as the analysis reads it."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import xarray as xr
 
+from gridrun.analysis.chunks import BATCH_BYTES, Chunked, Summaries, in_order
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.classifiers.registry import prefers_largest
+from gridrun.core import options
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import KINDS
 from gridrun.core.samples import Samples
@@ -28,6 +30,25 @@ Stored: TypeAlias = str | os.PathLike[str] | xr.Dataset
 Source: TypeAlias = "Stored | Results"
 Configuration = dict[str, Any]  # a label for each axis but `dataset` and `fold`
 
+_IDENTITY = ("created", "grid_id")
+_MOST_BYTES_KEPT = 2 * BATCH_BYTES  # of summaries
+_MOST_FOLDS, _MOST_TESTS = 10_000, 2**18  # of `first_repeats`
+
+
+class Address(NamedTuple):
+    """How another process finds a whole cube, and the options that this one knows."""
+
+    output: Path
+    identity: dict[str, Any]
+    metric: str
+    conf: list[Path]  # the user's folders, which come before gridrun's own
+
+    def open(self) -> "Cube":
+        options.SEARCH_PATH[:-1] = self.conf
+        cube = Cube(self.output, self.metric)
+        _check_same(cube.whole, self.identity)
+        return cube
+
 
 class Cube:
     """The stored cube behind a folder or an xarray object, cut to the same slice."""
@@ -41,11 +62,16 @@ class Cube:
             )
         path = source.encoding["source"] if isinstance(source, xr.Dataset) else Path(source)
         self.output = output_of(path)
-        whole = open_cube(self.output)
+        self.whole = whole = open_cube(self.output)
         self.root = whole if given is None else _same_slice(whole, given)
         self.names: list[str] = self.root["dataset"].values.tolist()
         stored = whole.attrs["config"].get("metric") or "balanced_accuracy"  # format 1 has none
         self.metric = as_metric(metric or stored)
+
+    @property
+    def address(self) -> Address:
+        identity = {key: self.whole.attrs.get(key) for key in _IDENTITY}
+        return Address(self.output.absolute(), identity, self.metric.name, options.SEARCH_PATH[:-1])
 
     def results(self, dataset: str | None = None) -> "Results":
         if dataset is None and len(self.names) > 1:
@@ -55,10 +81,13 @@ class Cube:
         return Results(self, dataset or self.names[0])
 
 
+def _check_same(whole: xr.Dataset, attrs: dict[Any, Any]) -> None:
+    if any(key in attrs and attrs[key] != whole.attrs.get(key) for key in _IDENTITY):
+        raise InputError("Another run has replaced this cube on disk: open it again.")
+
+
 def _same_slice(whole: xr.Dataset, given: xr.Dataset) -> xr.Dataset:
-    for key in ("created", "grid_id"):
-        if key in given.attrs and given.attrs[key] != whole.attrs.get(key):
-            raise InputError("Another run has replaced this cube on disk: open it again.")
+    _check_same(whole, given.attrs)
     labels = {}
     for axis in whole["status"].dims:
         if axis not in given.coords:
@@ -100,7 +129,10 @@ class Results:
         self._lengths = [len(labels) for labels in self.axes.values()]
         self._allowed = np.ones(self.shape, bool)
 
-        self.data = open_cube(cube.output, name).sel(self.axes)
+        self._stored = open_cube(cube.output, name)
+        self._cells = cube.whole.isel(dataset=cube.whole.get_index("dataset").get_loc(name))
+        self._positions = [cube.whole.get_index(a).get_indexer(v) for a, v in self.axes.items()]
+        self.data = self._stored.isel(dict(zip(self.axes, self._positions, strict=True)))
         self.outcome = KINDS[self.data.attrs["outcome"]].of(self.data["label"].values)
         self.classes: list[str] = list(getattr(self.outcome, "names", ()))
         self.y: Indices = self.outcome.coarse
@@ -115,7 +147,6 @@ class Results:
         self.redrawn = bool(self.data.attrs["redrawn"])
         self.trials = Trials(self.metric, self.samples, self.test_fold, self.redrawn)
         self.trials.check(name)
-        self._cells = cube.root.sel(dataset=name).isel(fold=slice(self.n_folds))
 
     def among(self, choice: Configuration) -> "Results":
         """These results, with only the configurations that have these labels to choose from."""
@@ -131,18 +162,35 @@ class Results:
             vars(narrowed).pop(name, None)
         return narrowed
 
-    def by_fold(self, variable: str) -> np.ndarray:
-        """Configurations × folds."""
-        return self._cells[variable].values.reshape(-1, self.n_folds)
+    def chunked(self, variable: str) -> Chunked:
+        """A variable of the root by fold, or `predicted` or `score` by repeat."""
+        if variable in self._cells:
+            return Chunked(self._cells[variable], self._positions, self.n_folds)
+        return Chunked(self._stored[variable], self._positions, len(self.test_fold))
 
     @cached_property
-    def status(self) -> np.ndarray:
-        return self.by_fold("status")
+    def first_repeats(self) -> Indices:
+        """The rows of `test_fold` from which a spread or a curve is taken: all, or enough."""
+        by_folds = _MOST_FOLDS * len(self.test_fold) // self.n_folds
+        return self.test_fold[: max(1, min(by_folds, _MOST_TESTS // len(self.y)))]
+
+    @cached_property
+    def _n_folds_by_status(self) -> Indices:
+        """Configurations × statuses."""
+
+        def count(status: np.ndarray) -> Indices:
+            return np.stack([(status == kind).sum(axis=1, dtype=np.int32) for kind in Status], 1)
+
+        return self.chunked("status").total(np.arange(self._allowed.size), count)
+
+    @property
+    def cells(self) -> Counter[Status]:
+        return Counter(dict(zip(Status, self._n_folds_by_status.sum(axis=0).tolist(), strict=True)))
 
     @cached_property
     def finished(self) -> Mask:
         """A configuration that lacks a fold may lack the hardest, so it takes no part."""
-        return (self.status == Status.DONE).all(axis=1)
+        return self._n_folds_by_status[:, Status.DONE] == self.n_folds
 
     @cached_property
     def complete(self) -> Mask:
@@ -151,17 +199,30 @@ class Results:
 
     @cached_property
     def n_genes(self) -> Vector:
-        return self.by_fold("n_genes").mean(axis=1)
+        every = np.arange(self._allowed.size)
+        return self.chunked("n_genes").total(every, partial(np.sum, axis=1)) / self.n_folds
 
     @cached_property
-    def summary(self) -> np.ndarray:
+    def summary(self) -> Summaries:
         """The metric's summary of each configuration's predictions."""
-        return np.concatenate(list(map(self.trials.summarise, self.by_arm(self.metric.needs))))
+        trials, stored = self.trials, self.chunked(self.metric.needs)
+
+        def make(numbers: Indices) -> np.ndarray:
+            groups = stored.groups(numbers)
+            return in_order([(rows, trials.summarise_in_parts(spans)) for rows, spans in groups])
+
+        each = (len(trials.tests.fold), *stored.variable.shape[len(self.axes) + 2 :])
+        n_bytes = self.metric.summarise(
+            trials.tests, np.zeros((1, *each), stored.variable.dtype)
+        ).nbytes
+        every = Summaries(make, np.arange(self._allowed.size), n_bytes)
+        is_small = len(every) * n_bytes <= _MOST_BYTES_KEPT
+        return Summaries.of(every.map(np.asarray)) if is_small else every
 
     @cached_property
     def scores(self) -> Vector:
         """Each configuration's score over its pooled predictions."""
-        scores = np.where(self.finished, self.trials.score(self.summary), np.nan)
+        scores = np.where(self.finished, self.summary.map(self.trials.score), np.nan)
         if self.finished.any() and np.isnan(scores).all():
             raise InputError(
                 f"metric={self.metric.name} needs scores, and no classifier gave any on "
@@ -175,7 +236,7 @@ class Results:
         return self.metric.sign * self.scores
 
     def standard_errors(self, numbers: Indices | list[int]) -> Vector:
-        return self.trials.standard_error(self.summary[numbers])
+        return self.summary.take(numbers).map(self.trials.standard_error)
 
     @cached_property
     def is_control(self) -> Mask:
@@ -186,13 +247,13 @@ class Results:
     @cached_property
     def distinct(self) -> Mask:
         """Complete, and not a duplicate of the next smaller size, as the sizes of `none` are."""
-        again = np.zeros(self.shape, bool)
-        counts, summary = self.n_genes.reshape(self.shape), self.summary.reshape(*self.shape, -1)
-        order = np.argsort(self.sizes)
-        for a, b in pairwise(order):
-            same = (counts[:, a] == counts[:, b]) & (summary[:, a] == summary[:, b]).all(axis=2)
-            again[:, b] = same & self._allowed[:, a] & self.complete.reshape(self.shape)[:, a]
-        return self.complete & (self._allowed & ~again).ravel()
+        by_size = np.arange(self._allowed.size).reshape(self.shape)[:, np.argsort(self.sizes)]
+        smaller, larger = by_size[:, :-1].ravel(), by_size[:, 1:].ravel()
+        distinct = self.complete & self._allowed.ravel()
+        alike = distinct[smaller] & (self.n_genes[smaller] == self.n_genes[larger])
+        hashes = self.summary.take(np.append(smaller[alike], larger[alike])).map(_hashes)
+        distinct[larger[alike][np.equal(*hashes.reshape(2, -1))]] = False
+        return distinct
 
     @cached_property
     def candidates(self) -> Indices:
@@ -203,7 +264,8 @@ class Results:
         found = np.flatnonzero(real if real.any() else self.distinct)
         # Ties go by label, so that the order in which options were listed decides nothing.
         at = np.unravel_index(found, [len(labels) for labels in self.axes.values()])
-        names = [np.array(labels)[i] for labels, i in zip(self.axes.values(), at, strict=True)]
+        ranks = (np.argsort(labels).argsort() for labels in self.axes.values())
+        names = [rank[i] for rank, i in zip(ranks, at, strict=True)]
         return found[np.lexsort([*names[::-1], self.n_genes[found]])]
 
     def _outgrown(self) -> Mask:
@@ -277,24 +339,20 @@ class Results:
             raise InputError(f"{configuration} did not finish every fold of {self.name}.")
         return number
 
-    def out_of_fold(self, variable: str, number: int) -> np.ndarray:
-        """One configuration's `predicted` or `score`: repeats × samples (× classes)."""
-        arm, *rest = self.position(number)
-        return self.data[variable].variable[(*self._arm(arm), *rest)].values
+    def out_of_fold(self, variable: str, number: int, n_repeats: int | None = None) -> np.ndarray:
+        """One configuration's `predicted` or `score`: (the first) repeats × samples (× classes)."""
+        return self.chunked(variable).read([number], n_repeats)[0]
 
-    def predictions(self, number: int) -> np.ndarray:
+    def predictions(self, number: int, n_repeats: int | None = None) -> np.ndarray:
         """What the metric needs of one configuration."""
-        return self.out_of_fold(self.metric.needs, number)
+        return self.out_of_fold(self.metric.needs, number, n_repeats)
 
-    def by_arm(self, variable: str) -> Iterator[np.ndarray]:
-        """`out_of_fold` of each arm's configurations. All arms at once may not fit in memory."""
-        for arm in range(len(self.arms)):
-            values = self.data[variable].variable[self._arm(arm)].values
-            yield values.reshape(-1, *values.shape[2:])
+    def selected(self, arm: int, size: int) -> Iterator[Indices]:
+        """Stretches of folds × rank, padded with -1. All padding where every gene is kept."""
+        stored = Chunked(self._stored["selected"], self._positions[:-1], self.n_folds)
+        ((_, spans),) = stored.groups(np.array([arm * len(self.sizes) + size]))
+        return (genes for _, (genes,) in spans)
 
-    def selected(self, arm: int, size: int) -> Indices:
-        """Folds × rank, padded with -1. All padding where every gene is kept."""
-        return self.data["selected"].variable[(*self._arm(arm), size, slice(self.n_folds))].values
 
-    def _arm(self, arm: int) -> tuple[int, ...]:
-        return divmod(arm, len(self.axes["selector"])) if "preprocess" in self.axes else (arm,)
+def _hashes(rows: np.ndarray) -> list[int]:
+    return [hash(row.tobytes()) for row in rows]

@@ -7,8 +7,8 @@ from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.expression import gene_blocks, standardised
 from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.analysis.significance import FALSE_DISCOVERY_RATE, q_values
-from gridrun.analysis.statistics import jaccard, nogueira
-from gridrun.arrays import Indices, Matrix
+from gridrun.analysis.statistics import jaccard, nogueira_of_counts
+from gridrun.arrays import Indices, Matrix, Vector
 
 _STAND_IN_CORRELATION = 0.7
 _MOST_STAND_INS = 3
@@ -45,11 +45,8 @@ def reliability(results: Results, Z: Matrix) -> pd.DataFrame:
 
 
 def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataFrame:
-    selected = results.selected(*results.position(number)[:2])
-    folds, ranks = np.nonzero(selected >= 0)
-    picks, tests = selected[folds, ranks], reliability(results, X)
-    counts = np.bincount(picks, minlength=X.shape[1])
-    mean_rank = np.bincount(picks, ranks + 1.0, X.shape[1]) / np.where(counts, counts, np.nan)
+    counts, ranks, _ = _picks(results, *results.position(number)[:2])
+    mean_rank, tests = ranks / np.where(counts, counts, np.nan), reliability(results, X)
     order = np.lexsort((np.where(counts, mean_rank, tests["q_value"]), -counts))
     columns = order[(tests["reliable"].to_numpy() | (counts > 0))[order]]
 
@@ -69,6 +66,18 @@ def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataF
         "stand_ins": stand_ins + [""] * (len(columns) - len(stand_ins)),
     }
     return pd.DataFrame(table, pd.Index(columns, name="column")).join(tests)
+
+
+def _picks(results: Results, arm: int, size: int) -> tuple[Indices, Vector, Indices]:
+    """For each gene, the folds that selected it and the sum of its ranks; and the first folds."""
+    n_genes, first = results.data.sizes["gene"], list[Indices]()
+    counts, ranks = np.zeros(n_genes, np.int64), np.zeros(n_genes)
+    for selected in results.selected(arm, size):
+        first.extend(selected[: _OVERLAP_FOLDS - len(first)].copy())
+        picks = selected[selected >= 0]
+        counts += np.bincount(picks, minlength=n_genes)
+        ranks += np.bincount(picks, np.nonzero(selected >= 0)[1] + 1.0, n_genes)
+    return counts, ranks, np.array(first)
 
 
 def _effects(X: Matrix, y: Indices) -> tuple[Indices, np.ndarray]:
@@ -134,10 +143,10 @@ def agreement(
     for arm in np.flatnonzero(
         results.complete.reshape(results.shape)[:, size].any(axis=1)
     ).tolist():
-        selected = results.selected(arm, size)
-        if selected.max() >= 0:
-            indices[results.arms[arm]] = nogueira(selected, n_genes)
-            first_folds.append(selected[:_OVERLAP_FOLDS].copy())
+        counts, _, first = _picks(results, arm, size)
+        if counts.any():
+            indices[results.arms[arm]] = nogueira_of_counts(counts, results.n_folds)
+            first_folds.append(first)
     shared = jaccard(np.array(first_folds), n_genes) if indices else None
     names = list(indices)
     return pd.Series(indices, name="stability", dtype=float), pd.DataFrame(shared, names, names)

@@ -96,8 +96,14 @@ def nogueira(selected: ArrayLike, n_genes: int) -> float:
     n_genes: how many there were to select from.
     """
     selected = np.asarray(selected)
-    n_folds = len(selected)
-    frequency = np.bincount(selected[selected >= 0], minlength=n_genes) / n_folds
+    return nogueira_of_counts(
+        np.bincount(selected[selected >= 0], minlength=n_genes), len(selected)
+    )
+
+
+def nogueira_of_counts(counts: Indices, n_folds: int) -> float:
+    """From the number of folds that selected each gene."""
+    frequency = counts / n_folds
     kept = frequency.mean()
     if n_folds < 2 or not 0 < kept < 1:
         return np.nan

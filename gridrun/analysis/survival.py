@@ -55,7 +55,7 @@ def risk_groups(
     if not isinstance(results.outcome, Survival):
         raise InputError(f"This takes survival, and {results.name} has {results.outcome.noun}.")
     folds, tested = results.test_fold[0], results.test_fold[0] >= 0
-    risks = results.predictions(chosen_number(results, configuration))[0, :, 0]
+    risks = results.predictions(chosen_number(results, configuration), 1)[0, :, 0]
     high = are_high(risks[None], fold_blocks(results.samples, folds))[0]
     table = results.outcome.columns() | {"risk": risks, "high_risk": high}
     return pd.DataFrame(table, pd.Index(results.data["sample"].values, name="sample"))[tested]

@@ -30,7 +30,7 @@ def run_share(journal: Journal) -> int:
     out_of_time = threading.Event()
     signal.signal(signal.SIGUSR1, lambda *_: out_of_time.set())
     name = f"share-{os.environ['SLURM_ARRAY_TASK_ID']}"
-    plan, share, settings = map(journal.fetch, ("plan", name, "settings"))
+    (_, plan), share, settings = map(journal.fetch, ("plan", name, "settings"))
     over = {note["task"] for note in journal.notes(name)}  # SLURM may have requeued this job
     lock = threading.Lock()
 

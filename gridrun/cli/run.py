@@ -69,7 +69,8 @@ def main(argv: list[str]) -> int:
         plan = runner.make_plan(request, settings)
         print(describe_plan(plan, settings, in_full=how["dry_run"]), flush=True)
         if how["dry_run"]:
-            if preview := settings.cluster.preview(plan, Sandbox.new(settings.timeout)):
+            work = runner.all_work(plan, settings)
+            if preview := settings.cluster.preview(work, Sandbox.new(settings.timeout)):
                 print(f"\n{preview}")
             return 0
         record = partial(_record, plan, how, sweeper)

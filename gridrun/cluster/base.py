@@ -12,11 +12,11 @@ from threadpoolctl import ThreadpoolController
 
 from gridrun.cluster.journal import Journal
 from gridrun.core.method import Checked
+from gridrun.grid.chores import Chore, Crew
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.saving import Receipt
 from gridrun.grid.task import Data
-from gridrun.grid.tiles import Chore
 
 Deliver = Callable[[Piece, Receipt], None]  # safe to call from any thread
 
@@ -25,21 +25,18 @@ class ClusterError(OSError):
     """The cluster let the run down. The message is one line that says how."""
 
 
-class Workers(Protocol):
+class Workers(Crew, Protocol):
     """A cluster in use. It serves one run: its cells, its cube, its controls and its report."""
 
-    n_workers: int
     sandbox: Sandbox
 
     def compute(self, pieces: Sequence[Piece], deliver: Deliver) -> None:
         """Run the pieces' tasks, save their parts, and hand over each receipt as it comes."""
 
-    def do(self, chores: Sequence[Chore]) -> None:
-        """Do the chores. Those that a worker cannot do are done in this process."""
-
 
 class Cluster(Checked):
     detached: ClassVar[bool] = False  # the work is submitted, and goes on without this process
+    queued: ClassVar[bool] = False  # it asks for jobs, so it needs to know all the work to come
 
     @property
     def n_workers(self) -> int:

@@ -137,7 +137,9 @@ class Journal:
                     yield json.loads(line)
 
     def failures(self) -> list[Failed]:
-        return [Failed(*failed) for note in self.notes() for failed in note["failed"]]
+        """Those of the grid itself. An array also computes the blocks of its controls."""
+        every, n_blocks = (note["failed"] for note in self.notes()), len(self.header()["layout"])
+        return [Failed(*failed) for some in every for failed in some if failed[0] < n_blocks]
 
     def tally(self) -> tuple[Counter[Status], Counter[str]]:
         """The cells by status, and the failed ones by reason. This needs neither data nor code."""
@@ -173,7 +175,7 @@ class Journal:
     def plan(self) -> Plan:
         """The run's plan, with all that has been computed or has failed so far."""
         if self.detached:
-            (plan := self.fetch("plan")).restore()
+            (plan := self.fetch("plan")[0]).restore()
         else:
             plan = self._replan()
         for failed in self.failures():

@@ -20,12 +20,12 @@ from gridrun.cluster.base import Cluster, Deliver, Graph, chore_graph, make_grap
 from gridrun.cluster.compiling import compile_ahead, when_compiling
 from gridrun.cluster.journal import Journal
 from gridrun.core.method import Count
+from gridrun.grid.chores import Chore
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox, SandboxError
 from gridrun.grid.saving import Receipt, run_and_save
 from gridrun.grid.sealed import Sealed
 from gridrun.grid.task import Data, Task, run_with_kept_data
-from gridrun.grid.tiles import Chore
 
 LONG_RUN_SECONDS = 4.0  # for each worker
 _MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway

@@ -36,11 +36,11 @@ from gridrun.cluster.journal import Journal
 from gridrun.cluster.local import Local, Threads
 from gridrun.core.errors import InputError, some
 from gridrun.core.method import Count, Positive
+from gridrun.grid.chores import Chore
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox, reason
 from gridrun.grid.saving import Receipt, save, with_known_genes
 from gridrun.grid.task import Data, Failure, Task, TaskResult
-from gridrun.grid.tiles import Chore
 from gridrun.kernels.source import NUMERICAL, numerical_versions
 from gridrun.store.box import Box
 from gridrun.store.cache import token_in

@@ -1,7 +1,7 @@
 """Laying a plan's cells out as the cube's groups and variables, with the chores that write them."""
 
 import platform
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -15,15 +15,14 @@ from xarray import Variable
 import gridrun
 from gridrun.data.description import described
 from gridrun.grid.block import Block, Study
+from gridrun.grid.chores import MOST_BYTES_SENT, Chore, Crew
 from gridrun.grid.output import contents, grid_id
 from gridrun.grid.plan import Plan
 from gridrun.grid.sealed import plugin_sources
 from gridrun.grid.tally import MOST_SELECTORS, Tally, prediction_tiling
-from gridrun.grid.tiles import NONE, Chore, Patch, Tiling, root_fills, write_root, write_selected
+from gridrun.grid.tiles import NONE, Patch, Tiling, root_fills, write_root, write_selected
 from gridrun.store.cells import Status
 from gridrun.store.cube import FORMAT_VERSION, Group, Region, Tiled, Values, drafting, write_group
-
-Do = Callable[[Sequence[Chore]], None]
 
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "dask", "zarr", "xarray", "hydra-core")
 _STATUS_ATTRS = {
@@ -31,11 +30,10 @@ _STATUS_ATTRS = {
     "flag_meanings": " ".join(status.name.lower() for status in Status),
 }
 _GROUP_SECONDS = 0.06
-_MOST_BYTES_SENT = 50e6  # a larger table is as quick to write as to send to a worker
 
 
 def write_cube(
-    plan: Plan, output: Path, command: str | None, do: Do, wanted: Callable[[], bool]
+    plan: Plan, output: Path, command: str | None, crew: Crew, wanted: Callable[[], bool]
 ) -> None:
     """Have workers write the cells so far as `output`'s cube, which also fills `plan.tallies`."""
     layout = _Layout(plan)
@@ -45,12 +43,12 @@ def write_cube(
         groups = []
         for study in plan.studies:
             write = partial(write_group, draft, layout.study(study))
-            if study.dataset.expression.nbytes > _MOST_BYTES_SENT:
+            if study.dataset.expression.nbytes > MOST_BYTES_SENT:
                 write()
             else:
                 groups.append(Chore(write, _GROUP_SECONDS))
-        do(groups)
-        do([*layout.root_chores(draft), *layout.study_chores(draft)])
+        crew.do(groups)
+        crew.do([*layout.root_chores(draft), *layout.study_chores(draft)])
 
 
 def _root_attrs(plan: Plan) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
@@ -86,6 +87,14 @@ class Plan:
     def restore(self, thoroughly: bool = False) -> None:
         for block in self.blocks:
             block.ledger.restore(thoroughly)
+
+    def of_blocks(self, blocks: list[Block]) -> "Plan":
+        """A plan of only these blocks, which may come from other grids with the same methods."""
+        studies = list(dict.fromkeys(block.study for block in blocks))
+        grid = replace(self.grid, datasets={study.label: study.dataset for study in studies})
+        own = {"grid": grid, "request": None, "studies": studies, "blocks": blocks, "tallies": {}}
+        vars(plan := Plan.__new__(Plan)).update(vars(self) | own)
+        return plan
 
     def __getstate__(self) -> dict[str, Any]:
         """A plan is pickled with its keys and data, and without what has become of its cells."""

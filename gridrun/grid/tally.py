@@ -11,7 +11,8 @@ from gridrun.arrays import Matrix
 from gridrun.core.folds import Splits
 from gridrun.core.samples import Samples
 from gridrun.grid.block import Block
-from gridrun.grid.tiles import Chore, Tiling, out_of_fold
+from gridrun.grid.chores import Chore
+from gridrun.grid.tiles import Tiling, out_of_fold
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
 from gridrun.store.box import Box

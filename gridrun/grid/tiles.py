@@ -4,11 +4,11 @@ A tile is made of whole chunks, so no chunk has two writers.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,14 +22,6 @@ from gridrun.store.cube import Region, write_region
 TILE_BYTES = 2**24
 NONE = -1  # in an array of positions
 _SECONDS_A_TILE, _SECONDS_A_BYTE = 0.01, 4e-9
-
-
-class Chore(NamedTuple):
-    """Work for the cluster other than cells. Doing it twice does no harm."""
-
-    call: Callable[[], Any]  # raises on a worker that cannot see its files
-    seconds: float  # a rough estimate
-    then: Callable[[Any], None] = lambda _: None  # takes the result, in the driver
 
 
 class Tiling(NamedTuple):

@@ -1,5 +1,6 @@
 """Scoring out-of-fold predictions, and resampling them in independent units."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from gridrun.arrays import Bytes, Indices, Mask, Matrix, Vector
 from gridrun.core.errors import InputError
 from gridrun.core.samples import Samples
-from gridrun.metrics.base import Metric, Tests
+from gridrun.metrics.base import BLOCK_VALUES, Metric, Tests
 
 N_DRAWS = 1000
 _ENOUGH_REDRAWS = 20  # to resample whole data sets
@@ -29,13 +30,16 @@ class Trials:
         """`test_fold` is repeats × samples, and negative where a sample is not tested."""
         self.metric, self.samples, self.test_fold = metric, samples, test_fold
         self.n_tests: Indices = np.count_nonzero(test_fold >= 0, axis=0)  # by sample
-        self.by_sample = metric.averages and not redrawn  # then repeats can be added up
-        # Of very many repeats, `tests` then lists each sample once, as scoring needs no more.
-        self._abridged = self.by_sample and len(test_fold) > 1 and test_fold.size > _MOST_LISTED
+        self._redrawn, self._by_stratum = redrawn, redrawn and len(test_fold) >= _ENOUGH_REDRAWS
+        # Of very many repeats, `tests` lists one for each trial, as scoring a mean needs no more.
+        has_means = metric.averages and (
+            not redrawn or (self._by_stratum and samples.groups is None)
+        )
+        self.abridged = has_means and len(test_fold) > 1 and test_fold.size > _MOST_LISTED
         is_fold = np.zeros(test_fold.max() + 2, bool)
         is_fold[test_fold] = True
-        if self._abridged:
-            test_fold = test_fold.max(axis=0, keepdims=True)
+        if self.abridged:
+            test_fold = self._one_test_each()
         y, groups, tested = samples.outcome.strata, samples.groups, test_fold >= 0
         repeat, sample = np.nonzero(tested)
         patient = sample if groups is None else groups[sample]
@@ -43,7 +47,7 @@ class Trials:
         if redrawn:
             trial, patient = sample + repeat * len(y), patient + repeat * len(y)
         unit = patient
-        if redrawn and len(tested) >= _ENOUGH_REDRAWS:
+        if self._by_stratum:
             trial, unit = y[sample] + repeat * len(y), repeat
 
         order = np.argsort(trial, kind="stable")
@@ -59,6 +63,8 @@ class Trials:
         self.units: Indices = np.unique(unit[first], return_inverse=True)[1]
         self.sizes = np.bincount(self.strata)
         patients = np.bincount(np.unique(patient * len(y) + y[sample]) % len(y))
+        if self.abridged and redrawn:
+            patients = np.bincount(y, self.n_tests).astype(np.int64)
         self.n_effective = float(metric.n_effective(patients[patients > 0]))
 
         self._shares: Vector | float = 1.0  # a trial's weight in the score, over its pooled weight
@@ -73,6 +79,16 @@ class Trials:
         n_tests = 1 if redrawn else n_all / len(first)
         reciprocal = n_folds > (len(tested) if redrawn else 1)
         self.split_noise = max(held_out, 0) / n_tests if reciprocal else np.inf
+
+    def _one_test_each(self) -> np.ndarray:
+        """`test_fold`, with one test left of each trial."""
+        if not self._redrawn:
+            return self.test_fold.max(axis=0, keepdims=True)
+        strata, kept = self.samples.outcome.strata, np.full_like(self.test_fold, -1)
+        for members in (np.flatnonzero(strata == stratum) for stratum in np.unique(strata)):
+            at = np.arange(len(kept)), members[self.test_fold[:, members].argmax(axis=1)]
+            kept[at] = self.test_fold[at]
+        return kept
 
     def _divide(self, cohort: Indices) -> None:
         """Score and resample within cohorts. One whose outcome does not vary has no score."""
@@ -108,24 +124,45 @@ class Trials:
 
     def summarise(self, predictions: np.ndarray) -> np.ndarray:
         """The metric's summary of configurations × repeats × samples (× scores)."""
-        if self._abridged:
-            return self.mean(self.sums(predictions))
+        if self.abridged:
+            return self.summarise_in_parts([(0, predictions)])
         return self.metric.summarise(self.tests, predictions[:, self._repeat, self._sample])
 
+    def summarise_in_parts(self, parts: Iterable[tuple[int, np.ndarray]]) -> np.ndarray:
+        """Likewise, from stretches of repeats in order, each with the number of its first."""
+        if not self.abridged:
+            return self.summarise(np.concatenate([part for _, part in parts], axis=1))
+        if self._redrawn:
+            means = [mean for first, part in parts for _, _, mean in self._means(part, first)]
+            return np.concatenate(means, axis=-1)
+        return self.mean(sum(self.sums(part, first) for first, part in parts))  # type: ignore[arg-type]
+
     def sums(self, predictions: np.ndarray, first: int = 0) -> np.ndarray:
-        """Where `by_sample`: what the repeats from `first` on add to each sample's summary."""
-        total, step = np.zeros(()), max(1, _MOST_LISTED // len(self.samples))
+        """What the repeats from `first` on add to each sample, for a metric that `averages`."""
+        total = np.zeros(())
+        for tested, n_tests, mean in self._means(predictions, first):
+            total = total if total.ndim else np.zeros((*mean.shape[:-1], len(self.samples)))
+            total[..., tested] += mean * n_tests
+        return total
+
+    def _means(
+        self, predictions: np.ndarray, first: int
+    ) -> Iterator[tuple[Indices, Indices, np.ndarray]]:
+        """For a few repeats at a time: their trials, how often each is tested, and the summary."""
+        n, strata = len(self.samples), self.samples.outcome.strata
+        step = max(1, min(_MOST_LISTED, BLOCK_VALUES // len(predictions)) // n)
         for start in range(0, predictions.shape[1], step):
             some = predictions[:, start : start + step]
-            sample, repeat = np.nonzero(self.test_fold[first + start :][: some.shape[1]].T >= 0)
-            tested, trial, n_tests = np.unique(sample, return_inverse=True, return_counts=True)
-            fold = self.test_fold[first + start + repeat, sample]
-            tests = Tests(self.samples.outcome.take(sample), fold, trial)
-            summary = self.metric.summarise(tests, some[:, repeat, sample])
-            if not start:
-                total = np.zeros((*summary.shape[:-1], len(self.samples)))
-            total[..., tested] += summary * n_tests
-        return total
+            folds = self.test_fold[first + start :][: some.shape[1]]
+            repeat, sample = np.nonzero(folds >= 0)
+            trial = strata[sample] + repeat * n if self._redrawn else sample
+            order = trial.argsort(kind="stable")
+            repeat, sample = repeat[order], sample[order]
+            trials, trial, n_tests = np.unique(
+                trial[order], return_inverse=True, return_counts=True
+            )
+            tests = Tests(self.samples.outcome.take(sample), folds[repeat, sample], trial)
+            yield trials, n_tests, self.metric.summarise(tests, some[:, repeat, sample])
 
     def mean(self, sums: np.ndarray) -> np.ndarray:
         """The summary, from the `sums` of all repeats."""

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -46,6 +46,10 @@ class Figure:
     def files(self, prefix: str, formats: Sequence[str]) -> dict[str, bytes]:
         return {f"figures/{prefix}{self.name}.{form}": self.svg.content(form) for form in formats}
 
+    def for_page(self) -> "Figure":
+        """With no more than the page needs, once its files are made."""
+        return replace(self, draw=partial(Svg, str(self.svg)))
+
 
 class Listing(NamedTuple):
     name: str
@@ -54,6 +58,7 @@ class Listing(NamedTuple):
     columns: Mapping[str, str]  # each heading with its format, which is empty for text
     rows: Sequence[Sequence[Any]]
     n_shown: int = 50  # on the page and in LaTeX; the CSV file has every row
+    n_dropped: int = 0  # rows that only the file still has
 
     @property
     def shown(self) -> list[list[str]]:
@@ -63,6 +68,10 @@ class Listing(NamedTuple):
     def files(self, prefix: str) -> dict[str, str]:
         stem = f"tables/{prefix}{self.name}"
         return {f"{stem}.csv": as_csv(list(self.columns), self.rows), f"{stem}.tex": self.latex()}
+
+    def for_page(self) -> "Listing":
+        rows = self.rows[: self.n_shown]
+        return self._replace(rows=rows, n_dropped=len(self.rows) - len(rows))
 
     def latex(self) -> str:
         """A `tabular` that needs no package."""

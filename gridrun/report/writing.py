@@ -1,42 +1,31 @@
 """From a cube to `summary.json`, `report.html`, and the figures and tables beside them."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import pandas as pd
 
-from gridrun.analysis.comparisons import Axis, mean_scores
-from gridrun.analysis.controls import for_metric
-from gridrun.analysis.decisions import aim_of, decide
-from gridrun.analysis.findings import Findings, findings, shown_number
+from gridrun.analysis.decisions import aim_of
 from gridrun.analysis.kept import CONTROLS, SUMMARY, identity, kept_controls
 from gridrun.analysis.results import Cube
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import description, option_names
+from gridrun.grid.chores import Crew
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
+from gridrun.report.chapters import AXES, Chapter, Wanted, files_of, write_chapters
 from gridrun.report.checklist import checklist
 from gridrun.report.exhibits import Listing, Section
 from gridrun.report.files import replace_files
-from gridrun.report.sections import sections
 from gridrun.report.study_sections import comparison, overview
 
 REPORT = "report.html"
-_AXES: tuple[Axis, ...] = ("selector", "classifier")
 _FORMATS = ["svg", "pdf", "png"]
 _MOST_DRAWN = 20  # data sets, whose figures take about a second each
-
-
-class Chapter(NamedTuple):
-    name: str
-    prefix: str  # of its files
-    found: Findings
-    sections: list[Section]
 
 
 def write_report(
@@ -46,6 +35,7 @@ def write_report(
     metric: str | None = None,
     figures: str | Sequence[str] = (),
     dataset: str | Sequence[str] = (),
+    crew: Crew | None = None,
     **asked: float,
 ) -> str:
     """Write every file of the run in the folder `output`, and return the answer in words.
@@ -54,6 +44,7 @@ def write_report(
     `metric` is a name such as "auc": by default the run's.
     `figures` is "pdf", "png" or both, to be saved beside each SVG file.
     `dataset` names those whose own figures are drawn: by default all, or none of more than 20.
+    `crew` is for a run, whose workers then share the data sets.
     `specificity`, `sensitivity` and `prevalence` are as for `gridrun.run`: by default the run's.
     """
     cube = Cube(output, metric)
@@ -64,23 +55,14 @@ def write_report(
     output, attrs = cube.output, cube.root.attrs
     aim = aim_of(attrs, asked)
     controls = kept_controls(output, attrs) if controls is None else _plain(controls)
-    chapters, scores = [], {axis: list[pd.DataFrame]() for axis in _AXES}
-    for number, name in enumerate(cube.names, 1):  # one at a time, to bound the memory
-        results = cube.results(name)
-        own, shown = controls.get(name, {}), shown_number(results)
-        decision = "" if shown is None else decide(results, shown, aim, own)
-        found = findings(results, for_metric(own, results), decision)
-        slug = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]  # safe in a file's name
-        prefix = f"{number}_{slug}_" if len(cube.names) > 1 else ""
-        parts = sections(results, found, decision)
-        chapters.append(Chapter(name, prefix, found, parts if name in drawn else _tables(parts)))
-        for axis in _AXES:
-            scores[axis].append(mean_scores([results], axis))
+    wanted = Wanted(formats, frozenset(drawn), aim)
+    chapters = write_chapters(cube, controls, wanted, crew)
 
     by_dataset = {chapter.name: chapter.found for chapter in chapters}
     if asked and not any(len(found["classes"]) == 2 for found in by_dataset.values()):
         raise InputError(f"{next(iter(asked))} takes two classes.")
-    compared = (comparison(axis, pd.concat(scores[axis]), cube.metric) for axis in _AXES)
+    means = {axis: pd.concat(chapter.means[axis] for chapter in chapters) for axis in AXES}
+    compared = (comparison(axis, means[axis], cube.metric) for axis in AXES)
     across = [section for section in compared if section]
     summary = {"gridrun": attrs["versions"]["gridrun"], "command": attrs.get("command")}
     summary |= aim.given
@@ -102,15 +84,6 @@ def _chosen(kind: str, given: str | Sequence[str], known: list[str]) -> list[str
     return list(given)
 
 
-def _tables(parts: list[Section]) -> list[Section]:
-    tables = [[e for e in part.exhibits if isinstance(e, Listing)] for part in parts]
-    return [
-        part._replace(exhibits=exhibits)
-        for part, exhibits in zip(parts, tables, strict=True)
-        if exhibits or part.text
-    ]
-
-
 def _page_files(
     attrs: Mapping[str, Any],
     metric: Metric,
@@ -121,9 +94,10 @@ def _page_files(
     opening = overview({chapter.name: chapter.found for chapter in chapters}, metric)
     every = [part for chapter in chapters for part in chapter.sections]
     tripod = checklist(every)
-    files = _files("", [Section("", opening), *across, tripod], formats)
+    files: dict[str, str | bytes] = {}
+    files |= files_of("", [Section("", opening), *across, tripod], formats)
     for chapter in chapters:
-        files |= _files(chapter.prefix, chapter.sections, formats)
+        files |= chapter.files
 
     environment = templates()
     environment.tests["clear"] = lambda found: words.beats_chance(found, metric)
@@ -150,7 +124,7 @@ def _page_files(
 def _draft(chapters: list[Chapter], metric: Metric) -> Section:
     """For each data set: its answer, what each of its sections found, and its cautions."""
     paragraphs = []
-    for name, _, found, parts in chapters:
+    for name, _, found, parts, *_ in chapters:
         if found["recommendation"]:
             texts = (text for part in parts if not part.folded for text in part.text)
             paragraphs += [words.result(name, found, metric), *texts, " ".join(found["cautions"])]
@@ -160,7 +134,7 @@ def _draft(chapters: list[Chapter], metric: Metric) -> Section:
 def _described(config: Mapping[str, Any], chapters: list[Chapter]) -> dict[str, str]:
     """What each recommended method does, where it is an installed option."""
     cells = [cell for chapter in chapters if (cell := chapter.found["recommendation"])]
-    options = [(axis, config[axis][cell[axis]].get("option")) for cell in cells for axis in _AXES]
+    options = [(axis, config[axis][cell[axis]].get("option")) for cell in cells for axis in AXES]
     found = {name: description(axis, name) for axis, name in options if name in option_names(axis)}
     return {name: text.rstrip(".") for name, text in found.items() if text}
 
@@ -175,13 +149,6 @@ def templates() -> jinja2.Environment:
     )
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Listing)
     return environment
-
-
-def _files(prefix: str, parts: Iterable[Section], formats: list[str]) -> dict[str, str | bytes]:
-    files: dict[str, str | bytes] = {}
-    for shown in (exhibit for section in parts for exhibit in section.exhibits):
-        files |= shown.files(prefix) if isinstance(shown, Listing) else shown.files(prefix, formats)
-    return files
 
 
 def _plain(value: Any) -> Any:

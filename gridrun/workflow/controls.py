@@ -4,9 +4,11 @@ Each returns plain values, which are kept beside the cube so that a later report
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from gridrun.arrays import Indices, Vector
 from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.registry import as_classifier
 from gridrun.core.errors import InputError
+from gridrun.core.folds import Splits
 from gridrun.data.dataset import Dataset
 from gridrun.grid.block import Block, Study
 from gridrun.grid.defaults import panel_sizes, recommended
@@ -35,7 +38,7 @@ RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
 
 _MOST_FOLDS = 25  # of the baselines and the outer loop, though a repeat is never cut short
 _INNER_FOLDS = 5
-_BATCH_CELLS, _BATCH_BYTES = 500_000, 500e6
+_BATCH_CELLS, _BATCH_BYTES, _FORESEEN_BYTES = 10_000_000, 500e6, 2e9
 _MOST_TRIES = 100
 _LARGE = 5_000_000  # values, from which a control deserves a progress bar
 
@@ -43,9 +46,8 @@ _LARGE = 5_000_000  # values, from which a control deserves a progress bar
 class Controls:
     def __init__(self, grid: Grid, study: Study, results: Results, run_grid: RunGrid) -> None:
         self.grid, self.study, self.results, self.run_grid = grid, study, results, run_grid
-        n_repeats = len(results.test_fold)
-        self.n_repeats = int(np.clip(_MOST_FOLDS * n_repeats // results.n_folds, 1, n_repeats))
-        self.folds = study.folds.of_repeats(slice(self.n_repeats))
+        self.folds = _first_folds(study)
+        self.n_repeats = len(self.folds.test_fold)
         self.trials = study.trials(grid.metric, self.n_repeats)
 
     def baselines(self) -> dict[str, Any]:
@@ -164,8 +166,7 @@ class Controls:
 
     def permutation_test(self, n_permutations: int) -> dict[str, Any]:
         """How often the whole grid, run on shuffled labels, finds as good a best cell."""
-        random = np.random.default_rng([self.grid.seed, self.study.digest])
-        shuffles = (self._shuffled(random) for _ in range(n_permutations))
+        shuffles = _shuffles(self.grid, self.study, n_permutations)
         null = [float(np.nanmax(merits)) for merits in self._run(self.grid, shuffles)]
         observed = self.results.merits[self.results.best]
         p = (1 + sum(score >= observed - TIE for score in null)) / (1 + len(null))
@@ -176,46 +177,78 @@ class Controls:
     def nested(self) -> dict[str, Any]:
         """Choose within each fold's training rows. The cube has what the choice then predicts."""
         results, candidates = self.results, self.results.candidates
-        n_units = min(
-            len(np.unique(np.delete(self.study.data.samples.units, fold.test)))
-            for fold in self.folds
-        )
-        inner = replace(self.grid, cv=Stratified(folds=max(2, min(_INNER_FOLDS, n_units))))
-        parts = (_without(self.study.dataset, fold.test, fold.repeat) for fold in self.folds)
-        predicted = np.zeros_like(results.predictions(results.best)[: self.n_repeats])
+        inner, parts = _inner(self.grid, self.study)
+        predicted = np.zeros_like(results.predictions(results.best, self.n_repeats))
         for fold, merits in zip(self.folds, self._run(inner, parts), strict=True):
-            chosen = results.predictions(candidates[np.nanargmax(merits)])
+            chosen = results.predictions(candidates[np.nanargmax(merits)], self.n_repeats)
             predicted[fold.repeat, fold.test] = chosen[fold.repeat, fold.test]
         estimate = bias_corrected(self.trials, self.trials.summarise(predicted[None]))
         return {"nested": estimate._asdict() | {"n_folds": len(self.folds)}}
 
     def _run(self, grid: Grid, datasets: Iterator[Dataset]) -> Iterator[Vector]:
-        """The candidates' signed scores on each data set. As many share a grid as memory allows."""
-        n_cells, n_bytes = (
-            self.results.complete.size * self.results.n_folds,
-            self.study.dataset.expression.nbytes,
-        )
-        size = max(1, int(min(_BATCH_CELLS / n_cells, _BATCH_BYTES / n_bytes)))
-        while batch := list(islice(datasets, size)):
-            named = {f"{self.study.label} ({n + 1})": dataset for n, dataset in enumerate(batch)}
-            plan = self.run_grid(replace(grid, datasets=named), True)
+        """The candidates' signed scores on each data set."""
+        for further in _batched(grid, self.study, datasets):
+            plan = self.run_grid(further, True)
             for study in plan.studies:
                 scores = _scores(plan, study)[self.results.candidates]
                 if np.isnan(scores).all():
                     raise InputError(f"No configuration finished every fold of {study.label}.")
                 yield grid.metric.sign * scores
 
-    def _shuffled(self, random: np.random.Generator) -> Dataset:
-        """A shuffle that the cv scheme can split, as it could the true labels."""
-        dataset = self.study.dataset
+
+def foreseen(plan: Plan, permutations: int, nested: bool) -> list[Block]:
+    """The blocks of these two controls, which depend on no result. Too large a rest is left out."""
+    blocks, tables = list[Block](), dict[int, int]()
+    for study in plan.studies:
+        wanted = [(plan.grid, _shuffles(plan.grid, study, permutations))]
+        for grid, datasets in wanted + ([_inner(plan.grid, study)] if nested else []):
+            with suppress(InputError):  # the control itself will say why
+                for further in _batched(grid, study, datasets):
+                    tables |= {
+                        id(d.expression): d.expression.nbytes for d in further.datasets.values()
+                    }
+                    if sum(tables.values()) > _FORESEEN_BYTES:
+                        return blocks
+                    blocks += Plan(further, plan.cache).blocks
+    return blocks
+
+
+def _first_folds(study: Study) -> Splits:
+    return study.folds.of_repeats(slice(max(1, _MOST_FOLDS * study.n_repeats // len(study.folds))))
+
+
+def _batched(grid: Grid, study: Study, datasets: Iterator[Dataset]) -> Iterator[Grid]:
+    """The grid on these variants of a study. As many share one as memory allows."""
+    axes = grid.preprocess, grid.selectors, grid.sizes.values, grid.classifiers, study.folds
+    n_cells, n_bytes = prod(map(len, axes)), study.dataset.expression.nbytes
+    size = max(1, int(min(_BATCH_CELLS / n_cells, _BATCH_BYTES / n_bytes)))
+    while batch := list(islice(datasets, size)):
+        named = {f"{study.label} ({n + 1})": dataset for n, dataset in enumerate(batch)}
+        yield replace(grid, datasets=named)
+
+
+def _shuffles(grid: Grid, study: Study, count: int) -> Iterator[Dataset]:
+    """Shuffles that the cv scheme can split, as it could the true labels."""
+    dataset, random = study.dataset, np.random.default_rng([grid.seed, study.digest])
+
+    def shuffled() -> Dataset:
         for _ in range(_MOST_TRIES):
-            samples = self.study.data.samples.shuffled(random)
-            try:
-                make_folds(self.grid.cv, samples, self.grid.seed, dataset.name)
-            except InputError:
-                continue
-            return replace(dataset, labels=samples.outcome.labels, sheet=dataset.covariate_fields)
+            samples = study.data.samples.shuffled(random)
+            with suppress(InputError):
+                make_folds(grid.cv, samples, grid.seed, dataset.name)
+                labels = samples.outcome.labels
+                return replace(dataset, labels=labels, sheet=dataset.covariate_fields)
         raise InputError("Shuffled labels leave a class out of some fold: use cv=stratified.")
+
+    return (shuffled() for _ in range(count))
+
+
+def _inner(grid: Grid, study: Study) -> tuple[Grid, Iterator[Dataset]]:
+    """The inner loop of nested cross-validation, and each outer fold's training rows."""
+    folds, units = _first_folds(study), study.data.samples.units
+    n_units = min(len(np.unique(np.delete(units, fold.test))) for fold in folds)
+    inner = replace(grid, cv=Stratified(folds=max(2, min(_INNER_FOLDS, n_units))))
+    return inner, (_without(study.dataset, fold.test, fold.repeat) for fold in folds)
 
 
 def _without(dataset: Dataset, test: Indices, repeat: int) -> Dataset:

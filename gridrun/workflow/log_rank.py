@@ -4,25 +4,29 @@ Times are shuffled within the folds of the first repeat. So the folds stay as th
 each is preprocessed only once, which costs far less than a grid for each shuffle.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gridrun.analysis.results import Results
 from gridrun.analysis.survival import are_high, fold_blocks, log_rank
+from gridrun.cluster.base import Workers
 from gridrun.cluster.batching import fold_seconds
+from gridrun.core.samples import Samples
 from gridrun.grid.block import Block
+from gridrun.grid.chores import MOST_BYTES_SENT, in_batches
 from gridrun.grid.plan import Plan
-from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.task import Task
+from gridrun.grid.task import Data, Task
 
 _FEWEST, _MOST = 19, 99  # shuffles, unless a number is asked for
 _SECONDS, _MOST_SECONDS = 10, 60  # estimated from the methods' `cost`, so the same on any machine
 
 
 def shuffled_log_ranks(
-    plan: Plan, results: Results, sandbox: Sandbox, asked: int
+    plan: Plan, results: Results, workers: Workers, asked: int
 ) -> dict[str, Any]:
     """The highest statistic among the candidates in each shuffle, which allows for the choice."""
     blocks = [block for block in plan.blocks if block.study.label == results.name]
@@ -33,7 +37,7 @@ def shuffled_log_ranks(
         if (todo := _cells(block, wanted)).any():
             shape = (len(folds), *todo.shape)
             methods = block.sent_pipeline, folds, block.selections, block.classifiers
-            tasks.append(Task(*methods, np.broadcast_to(todo, shape), {}, sandbox))
+            tasks.append(Task(*methods, np.broadcast_to(todo, shape), {}, workers.sandbox))
             seconds += len(folds) * fold_seconds(block, plan.grid) @ todo.mean(axis=1)
     if not asked and _FEWEST * seconds > _MOST_SECONDS:
         return {}
@@ -45,12 +49,20 @@ def shuffled_log_ranks(
         replace(samples, outcome=replace(samples, cohort=places).shuffled(random).outcome)
         for _ in range(asked or int(np.clip(_SECONDS / seconds, _FEWEST, _MOST)))
     ]
-    risks = np.hstack([task.scores_with(study.data, shuffles)[..., 0] for task in tasks])
+    risks_of = partial(_risks, tasks, study.data)
+    if len(shuffles) * seconds > 2 * _SECONDS and study.data.expression.nbytes < MOST_BYTES_SENT:
+        risks = np.vstack(in_batches(workers, shuffles, partial(partial, risks_of), seconds))
+    else:
+        risks = risks_of(shuffles)
     highest = [
         log_rank(shuffle.take(tested), are_high(own, places)[:, tested]).max()
         for shuffle, own in zip(shuffles, risks, strict=True)
     ]
     return {"log_ranks": np.round(highest, 9).tolist()}
+
+
+def _risks(tasks: list[Task], data: Data, shuffles: Sequence[Samples]) -> np.ndarray:
+    return np.hstack([task.scores_with(data, shuffles)[..., 0] for task in tasks])
 
 
 def _cells(block: Block, wanted: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Carrying out a request, from plan to cube. The command line and `gridrun.run` both end here."""
 
 import logging
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -10,10 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tqdm import tqdm
-
 from gridrun.cluster.base import Cluster, ClusterError, Workers
-from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.compiling import when_compiling
 from gridrun.cluster.journal import Journal
 from gridrun.cluster.slurm import sbatch
@@ -21,22 +17,20 @@ from gridrun.core.errors import InputError, command_on
 from gridrun.core.method import Checked, Positive, Whole
 from gridrun.grid.assemble import write_cube
 from gridrun.grid.output import RESULTS, check_replaceable, is_up_to_date, new_output
-from gridrun.grid.plan import Piece, Plan
+from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.grid.saving import Receipt
-from gridrun.grid.spec import Grid, Request
-from gridrun.grid.tally import Tally
+from gridrun.grid.spec import Request
 from gridrun.report.files import remove_files
-from gridrun.store.box import LostPart
 from gridrun.store.cache import Cache
 from gridrun.store.cells import Status
 from gridrun.store.cube import has_cube
 from gridrun.workflow import answer
+from gridrun.workflow.computing import compute, despite_losses
+from gridrun.workflow.controls import foreseen
 
 log = logging.getLogger(__name__)
 
 _GIVE_WAY_SECONDS = 5
-_LOSSES_FORGIVEN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,13 +70,22 @@ def needs_submitting(plan: Plan, settings: Settings) -> bool:
     return settings.cluster.detached and (long_report or plan.count(Status.PENDING) > 0)
 
 
+def all_work(plan: Plan, settings: Settings) -> Plan:
+    """The cells for which a cluster with a queue asks for jobs: the controls' too."""
+    if not (settings.cluster.queued and settings.report):
+        return plan
+    further = foreseen(plan, settings.permutations, settings.nested)
+    return plan.of_blocks([*plan.blocks, *further]) if further else plan
+
+
 @contextmanager
 def execute(plan: Plan, settings: Settings, progress: bool) -> Iterator[tuple[Path, Workers]]:
     """Compute what is pending and write the cube. No other grid may use the folder until exit."""
     with claim(plan, settings) as journal:
         supersede(journal)
         try:
-            with settings.cluster.start(plan, Sandbox.new(settings.timeout), journal) as workers:
+            work, sandbox = all_work(plan, settings), Sandbox.new(settings.timeout)
+            with settings.cluster.start(work, sandbox, journal) as workers:
                 first = partial(compute, plan, workers, progress, journal)
                 assemble(plan, workers, journal, settings.command, first)
                 yield settings.output or RESULTS / journal.output.name, workers
@@ -136,18 +139,7 @@ def assemble(
         remove_files(output)  # the report on the old cube
         return True
 
-    _despite_losses(plan, first, partial(write_cube, plan, output, command, workers.do, wanted))
-
-
-def _despite_losses(plan: Plan, fill: Callable[[], None], read: Callable[[], None]) -> None:
-    """Fill the cache and read it back. Its parts may be deleted or damaged in between."""
-    for _ in range(_LOSSES_FORGIVEN):
-        fill()
-        with suppress(LostPart):
-            return read()
-        plan.restore(thoroughly=True)
-    fill()
-    return read()
+    despite_losses(plan, first, partial(write_cube, plan, output, command, workers, wanted))
 
 
 def supersede(journal: Journal) -> None:
@@ -183,47 +175,8 @@ def conclude(
     """Analyse the cube and write the report, if one is wanted. Returns the answer in words."""
     if not settings.report:
         return ""
-
-    def run_grid(grid: Grid, slow: bool) -> Plan:
-        return scored(Plan(grid, plan.cache), workers, progress and slow)
-
-    asked = settings.permutations, settings.nested, settings.learning_curve
-    return answer.write(plan, output, run_grid, workers.sandbox, *asked)
-
-
-def scored(plan: Plan, workers: Workers, progress: bool) -> Plan:
-    """The plan with its `tallies`, for a grid that needs no cube."""
-
-    def tally() -> None:
-        plan.tallies = {block: Tally(block, plan.grid.metric) for block in plan.blocks}
-        workers.do([chore for tally in plan.tallies.values() for chore in tally.chores()])
-
-    _despite_losses(plan, partial(compute, plan, workers, progress), tally)
-    return plan
-
-
-def compute(plan: Plan, workers: Workers, progress: bool, journal: Journal | None = None) -> None:
-    if not (pending := plan.count(Status.PENDING)):
-        return
-    bar = tqdm(
-        total=pending,
-        unit=" cells",
-        bar_format="{percentage:3.0f}% |{bar:30}| {n:,} of {total:,} cells, {remaining} left",
-        mininterval=0.2 if sys.stderr.isatty() else 30,  # a log file needs few lines
-        maxinterval=60,
-        smoothing=0.05,
-        disable=not progress,
-    )
-
-    def deliver(piece: Piece, receipt: Receipt) -> None:
-        settled = plan.record(piece, receipt)
-        with bar.get_lock():
-            bar.update(settled)
-            if journal and receipt.failures:
-                journal.note(plan.locate(piece, receipt))
-
-    with bar:
-        workers.compute(make_pieces(plan, workers.n_workers, workers.sandbox), deliver)
+    asked = answer.Asked(settings.permutations, settings.nested, settings.learning_curve)
+    return answer.write(plan, output, workers, asked, progress)
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

@@ -20,7 +20,7 @@ from gridrun.core.errors import InputError
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
 from gridrun.grid.sealed import Sealed
-from gridrun.workflow.runner import Settings, claim, supersede
+from gridrun.workflow.runner import Settings, all_work, claim, supersede
 
 _LONGEST_PAUSE = 30  # seconds between looks at the queue
 
@@ -41,7 +41,8 @@ def submit(plan: Plan, settings: Settings) -> Submission:
                 f"Once it has ended, the same command writes {settings.output} from the cache."
             )
         return earlier
-    cluster, tasks = options.fitted(plan, Sandbox.new(settings.timeout))
+    work = all_work(plan, settings)
+    cluster, tasks = options.fitted(work, Sandbox.new(settings.timeout))
     with claim(plan, settings) as journal:
         jobs = list[str]()
 
@@ -52,11 +53,12 @@ def submit(plan: Plan, settings: Settings) -> Submission:
             journal.add_job(jobs[-1])
 
         try:
-            journal.store("plan", Sealed.of(plan))
+            journal.store("plan", Sealed.of((plan, work)))
             journal.store("settings", replace(settings, cluster=cluster))
+            numbers = {block: number for number, block in enumerate(work.blocks)}
             for number, share in enumerate(balance(tasks, cluster.jobs or 1)):
                 places = [
-                    (piece._replace(block=None), plan.blocks.index(piece.block))  # type: ignore[arg-type]
+                    (piece._replace(block=None), numbers[piece.block])  # type: ignore[arg-type]
                     for piece in share
                 ]
                 journal.store(f"share-{number}", places)

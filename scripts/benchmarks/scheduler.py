@@ -15,10 +15,10 @@ from distributed import Client, LocalCluster
 
 from gridrun.cli.sweeper import Sweeper
 from gridrun.cluster.batching import make_pieces
-from gridrun.cluster.remote import compute_on
+from gridrun.cluster.remote import Session
 from gridrun.grid.plan import Plan
 from gridrun.grid.sandbox import Sandbox
-from gridrun.store.cache import Cache
+from gridrun.store.cache import Cache, save_part
 from scripts.benchmarks.process import describe_machine, header, row
 
 GRID = ["selector=anova,chi2,relieff", "preprocess=minmax", "cv.repeats=200"]
@@ -42,30 +42,32 @@ def schedule(job):
         Client(cluster) as client,
     ):
 
+        session = Session(client, lambda *_: None, 1, task.sandbox)
+
         def run(count):
-            compute_on(client, [job._replace(task=task)] * count, lambda *_: None, lambda *_: None)
+            session.compute([job._replace(task=task)] * count, lambda *_: None)
 
         run(10)  # the worker's imports
-        measure("Schedule a task and fetch its result, with TLS", N_TASKS, lambda: run(N_TASKS))
+        measure("Schedule a task and fetch its receipt, with TLS", N_TASKS, lambda: run(N_TASKS))
 
 
 def main():
     describe_machine()
     with tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else ".") as folder:
         plan = Plan(Sweeper(GRID).request().build(), Cache(Path(folder)))
-        job = make_pieces(plan, 1, Sandbox("benchmark", (), None))[0]
+        job = make_pieces(plan, 1, Sandbox.new())[0]
         cells = job.task(job.block.study.data).cells
         size = sum(array.nbytes for array in vars(cells).values())
         print(f"A part holds {cells.status.size:,} cells in {size / 1e3:,.0f} kB.\n")
 
         def save():
             for _ in range(N_PARTS):
-                plan.cache.save(job.block.key, cells)
+                save_part(job.box.folder, cells)
 
-        header("Step", "Times", "Wall ms each", "Driver CPU ms each")
+        header("Step", "Times", "Wall ms each", "CPU ms each")
         schedule(job)
         measure("Save a part", N_PARTS, save)
-        measure("Restore a part", N_PARTS, plan.restore)
+        measure("Find a part's cells", N_PARTS, plan.restore)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from math import ceil, inf
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from gridrun.cluster.base import Cluster, Workers
 from gridrun.cluster.batching import make_pieces
@@ -44,6 +44,8 @@ _ARRAY = re.compile(r"(?:0-(\d+))?(?:%([1-9]\d*))?")
 
 @dataclass(frozen=True, kw_only=True)
 class SlurmJobs(Cluster):
+    queued: ClassVar[bool] = True
+
     partition: Name | None = None
     account: Name | None = None
     jobs: Count | None = None  # this and the next two, if unset, come from a trial

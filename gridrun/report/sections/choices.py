@@ -15,6 +15,7 @@ from gridrun.report.words import count
 
 # How much a figure holds and stays readable. The tables have everything.
 _MOST_PANELS, _MOST_BARS, _MOST_ROWS, _MOST_OVERLAPS, _MOST_POINTS = 12, 24, 60, 20, 60
+_MOST_LISTED = 50_000  # configurations, in a table
 
 
 def section(subject: Subject) -> Section:
@@ -84,7 +85,7 @@ def _ties(subject: Subject) -> Exhibits:
     tied &= ~results.is_control[at]
     by_size = np.where(tied, results.n_genes[at], np.inf)
     order = np.lexsort((-results.merits[at], by_size, at != subject.number))
-    at, tied = at[order], tied[order]
+    at, tied = at[order[:_MOST_LISTED]], tied[order[:_MOST_LISTED]]
     arms, sizes, classifiers = np.unravel_index(at, results.shape)
     columns = [
         np.array(results.arms, object)[arms],
@@ -99,7 +100,9 @@ def _ties(subject: Subject) -> Exhibits:
         "configurations",
         "The recommendation and what ties with it",
         "The recommendation comes first, and then its ties, which are within one standard "
-        "error of the best. These scores are not corrected for choosing among them.",
+        "error of the best. These scores are not corrected for choosing among them."
+        + f" Listed: the first {len(at):,} of {len(order):,}."
+        * (len(at) < len(order)),
         headings | {"Score": results.metric.form, "Ties": ""},
         list(zip(*(column.tolist() for column in columns), strict=True)),
         max(8, min(len(subject.arms), 28)),
@@ -122,13 +125,14 @@ def _selectors(subject: Subject) -> Exhibits:
     if len(arms) * len(classifiers) > 1:
         yield Figure("bars", "Score by selector", f"{where}. Lines are one standard error.", draw)
     # A fold that lacks a class has no score to compare with the others'.
-    tested = np.nonzero(results.test_fold >= 0)
-    n_present = np.unique([results.test_fold[tested], results.y[tested[1]]], axis=1).shape[1]
-    comparable = results.n_folds > 1 and n_present == results.n_folds * (results.y.max() + 1)
+    tested, n_folds = np.nonzero(results.first_repeats >= 0), int(results.first_repeats.max()) + 1
+    n_classes = results.y.max() + 1
+    n_present = len(np.unique(results.test_fold[tested] * n_classes + results.y[tested[1]]))
+    comparable = n_folds > 1 and n_present == n_folds * n_classes
     if comparable and results.metric.name in results.outcome.measures:
-        by_fold = results.by_fold(results.metric.name)[shown.index]
+        by_fold = results.chunked(results.metric.name).read(shown.index.to_numpy(), n_folds)
         folds = dict(zip(shown["selector"], by_fold, strict=True))
-        held = f"Boxes hold the middle half of {count(results.n_folds, 'fold')}."
+        held = f"Boxes hold the middle half of {count(n_folds, 'fold')}."
         caption = f"At {subject.at_size}, with {own}. {held}"
         draw = partial(figures.boxes, folds, **subject.scale)
         yield Figure("folds", "Spread over the folds", caption, draw)

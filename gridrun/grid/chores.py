@@ -1,0 +1,43 @@
+"""Chores: work for the cluster other than cells, such as a tile of the cube or a chapter."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+MOST_BYTES_SENT = 50e6  # work on a larger table is better done where the table is
+_BATCHES_EACH = 4
+
+
+class Chore(NamedTuple):
+    """Doing it twice does no harm. It raises on a worker that cannot see its files."""
+
+    call: Callable[[], Any]
+    seconds: float  # a rough estimate
+    then: Callable[[Any], None] = lambda _: None  # takes the result, in the driver
+
+
+class Crew(Protocol):
+    n_workers: int
+
+    def do(self, chores: Sequence[Chore]) -> None:
+        """Do the chores. Those that a worker cannot do are done in this process."""
+
+
+def in_batches(
+    crew: Crew,
+    items: Sequence[Item],
+    work: Callable[[Sequence[Item]], Callable[[], Result]],
+    seconds: float,
+) -> list[Result]:
+    """The results of the `work` for each batch of items, in order. One item takes `seconds`."""
+    step, found = -(-len(items) // (_BATCHES_EACH * crew.n_workers)), dict[int, Result]()
+    batches = {start: items[start : start + step] for start in range(0, len(items), step)}
+    crew.do(
+        [
+            Chore(work(batch), seconds * len(batch), partial(found.__setitem__, start))
+            for start, batch in batches.items()
+        ]
+    )
+    return [found[start] for start in batches]
