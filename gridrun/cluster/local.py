@@ -84,7 +84,7 @@ class Threads:
             with lock:
                 chore.then(found)
 
-        self._get(chore_graph(chores, lambda chore: partial(run, chore)))
+        self._get(chore_graph(chores, lambda chore: partial(run, chore)), tidy=True)
 
     def _handing_over(self, seconds: float) -> Callable[[], bool]:
         """A test of whether the calling thread should give its work to a child."""
@@ -92,11 +92,15 @@ class Threads:
         own = threading.get_ident
         return lambda: long_run and first.setdefault(None, own()) != own()
 
-    def _get(self, graph: Graph) -> None:
+    def _get(self, graph: Graph, tidy: bool = False) -> None:
+        """If `tidy`, an error waits for the work under way, which may be writing to a draft."""
         pool = ThreadPoolExecutor(self.n_workers)
         try:
             with one_blas_thread:
                 dask.threaded.get(*graph, pool=pool)
+        except Exception:
+            pool.shutdown(wait=tidy, cancel_futures=True)
+            raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         self.sandbox.empty()

@@ -119,11 +119,11 @@ def test_ten_times_the_cells_take_little_more_memory(run, monkeypatch):
 
 
 def test_a_cache_that_is_deleted_during_the_run_is_filled_again(run, monkeypatch):
-    write = runner.write_cube
+    write, doomed = runner.write_cube, ["cache"]
 
     def too_late(*arguments):
-        monkeypatch.setattr(runner, "write_cube", write)
-        shutil.rmtree("cache")
+        while doomed:
+            shutil.rmtree(doomed.pop())
         write(*arguments)
 
     expected = run(k=3, classifier="gnb")
