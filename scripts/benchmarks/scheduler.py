@@ -41,7 +41,6 @@ def schedule(job):
         LocalCluster(n_workers=1, threads_per_worker=1, security=True, **loopback) as cluster,
         Client(cluster) as client,
     ):
-
         session = Session(client, lambda *_: None, 1, task.sandbox)
 
         def run(count):
