@@ -37,7 +37,7 @@ class Trials:
         )
         self.abridged = has_means and len(test_fold) > 1 and test_fold.size > _MOST_LISTED
         is_fold = np.zeros(test_fold.max() + 2, bool)
-        is_fold[test_fold] = True
+        is_fold[test_fold.clip(-1)] = True
         if self.abridged:
             test_fold = self._one_test_each()
         y, groups, tested = samples.outcome.strata, samples.groups, test_fold >= 0
