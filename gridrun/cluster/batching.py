@@ -19,7 +19,8 @@ from gridrun.grid.task import Task, rankings
 from gridrun.grid.tiles import TILE_BYTES
 from gridrun.store.cells import Status
 
-_SHORTEST, _LONGEST = 0.02, 0.5  # seconds
+_SHORTEST, _USUAL, _LONGEST = 0.02, 0.5, 2.5  # seconds
+_ENOUGH_TASKS = 100  # beyond which they grow, as each costs the driver some milliseconds
 _MOST_TASKS = 1000  # each leaves one file, so a long run takes longer tasks and not more
 PART_BYTES = TILE_BYTES // 2  # a tile reads whole parts, so they must not reach far beyond it
 _CALL_SECONDS = 1e-4
@@ -31,7 +32,8 @@ def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     left = {block: block.ledger.n_folds_left() for block in plan.blocks}
     costs = {block: fold_seconds(block, plan.grid) for block in left if left[block].any()}
     total = sum(left[block] @ cost for block, cost in costs.items())
-    target = min(max(total / (8 * workers), _SHORTEST), _LONGEST)
+    longest = np.clip(total / _ENOUGH_TASKS, _USUAL, _LONGEST)
+    target = np.clip(total / (8 * workers), _SHORTEST, longest)
     target = max(target, total / max(_MOST_TASKS, 4 * workers))
 
     pieces = []

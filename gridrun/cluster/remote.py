@@ -195,7 +195,7 @@ class Session:
         Threads(Local().n_workers, self.sandbox).do(lost + refused)
 
     def _remotely(self, call: Callable[..., Any]) -> Callable[..., Any]:
-        return partial(_run, cloudpickle.dumps(call), self.sandbox.path, _package_digest())
+        return _Sent(cloudpickle.dumps(call), self.sandbox.path, _package_digest())
 
     def _attempt(
         self, items: Sequence[Item], graph: Graph, settle: Callable[[Item, Any], None]
@@ -277,15 +277,27 @@ def _try(call: bytes) -> tuple[str, Any]:
         return reason(error), None
 
 
-def _run(call: bytes, path: Sequence[str], driver_digest: str, *arguments: Any) -> Any:
-    if _package_digest() != driver_digest:
-        raise InputError(
-            f"A worker has another version of gridrun or of one of {some(NUMERICAL)}: "
-            "install the same, and restart it."
-        )
-    sys.path += [entry for entry in path if entry not in sys.path]
-    with one_blas_thread:
-        return pickle.loads(call)(*arguments)
+@dataclass(frozen=True, eq=False)
+class _Sent:
+    """A call that a worker opens only once it has checked its code, and can find the plug-ins."""
+
+    pickled: bytes
+    path: Sequence[str]
+    driver_digest: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        if _package_digest() != self.driver_digest:
+            raise InputError(
+                f"A worker has another version of gridrun or of one of {some(NUMERICAL)}: "
+                "install the same, and restart it."
+            )
+        sys.path += [entry for entry in self.path if entry not in sys.path]
+        with one_blas_thread:
+            return pickle.loads(self.pickled)(*arguments)
+
+    def __dask_tokenize__(self) -> int:
+        """Or Dask would hash the bytes as text, which is slow, for a name that nothing uses."""
+        return id(self)
 
 
 @cache

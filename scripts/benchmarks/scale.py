@@ -8,13 +8,16 @@ written under TMPDIR. Memory is the highest sum of the resident sizes of all the
 processes, so the libraries that they share count once for each.
 """
 
+import io
 import os
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
+from subprocess import DEVNULL
 
+import numpy as np
 import pandas as pd
 import psutil
 from distributed import LocalCluster
@@ -114,26 +117,46 @@ def memory():
 
 
 def serial(repeats=3340):
-    """The CPU time of the driver, with the scheduler in its process, as under `cluster=slurm`."""
+    """The CPU time of a driver that is also the scheduler, as under `cluster=slurm`."""
     os.environ.setdefault("GRIDRUN_DATA", str(DATA))
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-        workers = [psutil.Process(nanny.pid) for nanny in cluster.workers.values()]
-        there = ["cluster=remote", f"cluster.address={cluster.scheduler_address}"]
+    with two_workers() as (address, workers):
+        there = ["cluster=remote", f"cluster.address={address}", "cluster.workers=2"]
 
         def clocks():
-            return time.process_time(), sum(sum(worker.cpu_times()[:2]) for worker in workers)
+            family = [member for one in workers for member in (one, *one.children(recursive=True))]
+            others = sum(sum(member.cpu_times()[:2]) for member in family)
+            return np.array([time.perf_counter(), time.process_time(), others])
 
         for count in (20, repeats):  # the first is start-up: imports, and loading the kernels
             with tempfile.TemporaryDirectory() as folder, once_read(clocks) as start:
-                places = [f"output={folder}/out", f"cache={folder}/cache", "cluster.workers=2"]
-                with redirect_stdout(None):
+                places = [f"output={folder}/out", f"cache={folder}/cache"]
+                with redirect_stdout(io.StringIO()):
                     command.main([*QUICK, f"cv.repeats={count}", *there, *places])
-                driver, others = (end - began for end, began in zip(clocks(), start, strict=True))
+                wall, driver, others = clocks() - start
+        start = clocks()
+        time.sleep(10)
+        rest, idle, _ = clocks() - start
+    # Dask's timers tick whether or not there is work, so more workers shorten that too.
+    ticking = wall * idle / rest
     return (
-        f"{300 * repeats:,} cells take {driver:.2f} CPU seconds of the driver and {others:.1f} of "
-        f"the workers: {driver / (driver + others):.2%} is serial."
+        f"{300 * repeats:,} cells take {others:.1f} CPU seconds of the workers and {driver:.2f} of "
+        f"the driver, which would spend {ticking:.2f} idle in those {wall:.0f} seconds. So "
+        f"{(driver - ticking) / (driver + others):.2%} is serial."
     )
+
+
+@contextmanager
+def two_workers():
+    """A scheduler in this process, and the workers that SLURM's jobs would run."""
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **loopback) as cluster, ExitStack() as stack:
+        line = [sys.executable, "-m", "gridrun.cluster.slurm.worker", "", cluster.scheduler_address]
+        line += ["--nthreads=1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+        workers = [stack.enter_context(psutil.Popen(line, stderr=DEVNULL)) for _ in range(2)]
+        for worker in workers:
+            stack.callback(worker.terminate)
+        cluster.wait_for_workers(2)
+        yield cluster.scheduler_address, workers
 
 
 @contextmanager

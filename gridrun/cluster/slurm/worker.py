@@ -24,6 +24,8 @@ def tls_settings(keys: Path) -> dict[str, Any]:
 def main(keys: Path, arguments: list[str]) -> None:
     # A worker holds nothing that it could spill, so one that paused for memory would never resume.
     dask.config.set({"distributed.worker.memory." + s: False for s in ("target", "spill", "pause")})
+    # Dask would hand freed memory back at once, and fetching it again doubles a quick fold's time.
+    dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
     if "--protocol=tls" in arguments:
         dask.config.set(tls_settings(keys))
     if not any(argument.startswith("--interface") for argument in arguments):

@@ -103,7 +103,7 @@ def _transfer(subject: Subject) -> Exhibits:
 
 def _genes(subject: Subject, pipeline: Pipeline) -> Exhibits:
     results = subject.results
-    selected = results.selected(subject.arm, subject.size)
+    selected = np.vstack(list(results.selected(subject.arm, subject.size)))
     if selected.max() < 0:
         panel = np.arange(results.data.sizes["gene"])[:_MOST_POINTS]
     else:  # by how often and how early the folds selected them
