@@ -127,6 +127,8 @@ def fit_panel(
         )
 
     doubts = cautions(results, number)
+    if joint and not joint.weight:
+        doubts.insert(0, "The genes add too little to get a weight: only the covariates count.")
     if not headline.beats(results.trials.chance, results.metric):
         doubts.insert(0, "This model is not shown to beat guessing.")
     prepared, train = X.take(panel, axis=1), train.genes(panel)

@@ -125,6 +125,10 @@ def test_the_model_carries_its_cut_off_and_calibration(run, folder, grid, positi
     oracle = LogisticRegression(C=np.inf).fit(logit(result.probability.values)[:, None], truth)
     assert 0.7 < oracle.coef_.item() < 1.4 and abs(result.probability.mean() - truth.mean()) < 0.04
 
+    if "classifier" not in grid:  # the scores of the recommended procedure have the same scale
+        difference = logit(result.score.values[:, 1]) - logit(result.probability.values)
+        assert np.ptp(difference) < 1e-3
+
     printed = pd.read_csv(path.with_suffix(".csv")).fillna({"gene": ""})
     c = {name: rows.set_index("gene").value for name, rows in printed.groupby("constant")}
     d = ((fresh[c["weight"].index] - c["origin"]) * c["factor"]) @ c["weight"] + c["intercept"][""]

@@ -83,6 +83,7 @@ def test_genes_that_mirror_a_covariate_add_nothing_and_cost_nothing(run_with):
     added = cube.gridrun.added_value()
     assert added.low < 0 < added.high
     assert cube.auc.mean("fold").min() > added.covariates.value - 0.02 > 0.6
+    assert "only the covariates count" in fit_panel(cube.encoding["output"]).about["cautions"][0]
 
 
 def test_a_test_row_teaches_its_fold_nothing(run_with):
