@@ -72,8 +72,8 @@ def test_the_panel_follows_the_last_report_and_the_controls_are_kept(run):
     second = found(output)
     assert second["estimate"] == analysis.estimate(cube, metric="mcc")._asdict()
     assert fit_panel(output).about["estimate"] == second["estimate"] != first["estimate"]
-    assert "all_genes" in first["controls"].keys() - second["controls"].keys()
-    assert "metric=mcc" in second["controls"]["problems"][0]
+    afresh = run(data.X, data.y, k=[1, 3, 10, 30], metric="mcc", report=True)
+    assert second["controls"] == found(afresh.encoding["output"])["controls"] != first["controls"]
     write_report(output)
     assert found(output) == first
 
