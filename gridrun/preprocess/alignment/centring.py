@@ -50,9 +50,9 @@ class Align(Alignment):
                 known.codes
             )
         else:
-            shares, pull, alone = estimate_mix(X, mean, deviation, reference)
+            shares, pull, alone = mix = estimate_mix(X, mean, deviation, reference)
             doubt = _too_few(X)
-            if not doubt and alone.sum() > 0.5 and alone.max() < _SURE * alone.sum():
+            if not doubt and mix.is_one_class and alone.max() < _SURE * alone.sum():
                 doubt = (
                     "The samples do not divide as the training classes do. Either they are all of "
                     "one class, and nothing shows which, or the genes do not work there. Add "
@@ -80,10 +80,7 @@ class MixBlind(Alignment):
         mix = estimate_mix(Z, *reference.standardise(Z, len(Z)), reference)
         if doubt := _too_few(X):
             raise InputError(doubt)
-        if (
-            mix.alone.sum() > 0.5
-            or abs(mix.shares - reference.mixes.mean(axis=0)).max() > _MOST_CHANGE
-        ):
+        if mix.is_one_class or abs(mix.shares - reference.mixes.mean(axis=0)).max() > _MOST_CHANGE:
             raise InputError(
                 "The samples seem to have another mix of classes than the training cohorts, which "
                 "this model's preprocessing would erase. One with preprocess=auto allows for that."

@@ -14,9 +14,10 @@ from gridrun.arrays import Matrix, Vector
 from gridrun.preprocess.alignment.reference import Reference
 
 _N_GUESSES = 3000
-_ONE_CLASS, _RARE_CLASS = 0.1, 0.15  # shares of the guesses; the rest have fairly even mixes
-_STRENGTH, _STRENGTH_ERROR, _NOISE_ERROR = 0.9, 0.3, 0.25  # the errors are on a log scale
-_NEARLY_ALL = 0.95
+_ONE_CLASS, _RARE_CLASS = 0.1, 0.15  # shares of the guesses; the rest are near the training mix
+_USUAL_MIX = 12  # samples' worth of belief in that mix
+_STRENGTH_ERROR, _NOISE_ERROR = 0.3, 0.25  # on a log scale
+_NEARLY_ALL, _LIKELY = 0.95, 0.9
 _MOST_ROWS = 100
 _MOST_EVIDENCE = 30  # samples' worth, since real classes are only roughly normal
 _TAILS = 8  # Student's degrees of freedom
@@ -29,6 +30,10 @@ class Mix(NamedTuple):
     shares: Vector  # by class
     pull: Vector  # times the reference's effects: how far the cohort's mean is from its middle
     alone: Vector  # for each class, the probability that the cohort holds next to no other
+
+    @property
+    def is_one_class(self) -> bool:
+        return bool(self.alone.sum() > _LIKELY)
 
 
 class _Guesses(NamedTuple):
@@ -43,8 +48,10 @@ def estimate_mix(Z: Matrix, mean: Vector, deviation: Vector, reference: Referenc
     measured = ~np.isnan(Z).all(axis=0) & (reference.spread > 0)
     if not (reference.markers & measured).any():
         return Mix(reference.mixes.mean(axis=0), *np.zeros((2, n_classes)))
-    guesses, reference = _guesses(n_classes), reference.genes(measured)
-    markers = np.nan_to_num(Z[:, np.flatnonzero(measured)[reference.markers]])
+    guesses, reference = _guesses(reference.mixes.mean(axis=0)), reference.genes(measured)
+    markers = Z[:, np.flatnonzero(measured)[reference.markers]]
+    # Gaps would shrink the spread, which would then look like that of a single class.
+    markers = np.nan_to_num(markers) / np.isfinite(markers).mean(axis=1, keepdims=True).clip(0.5)
     fit, called = _fit_of_spread(guesses, markers, reference)
     fit += _fit_of_levels(guesses, mean[measured], deviation[measured], len(Z), reference)
     belief = softmax(fit)
@@ -52,15 +59,15 @@ def estimate_mix(Z: Matrix, mean: Vector, deviation: Vector, reference: Referenc
     return Mix(belief @ called, pull, belief @ (guesses.shares > _NEARLY_ALL))
 
 
-def _guesses(n_classes: int) -> _Guesses:
-    random = np.random.default_rng(0)
+def _guesses(usual: Vector) -> _Guesses:
+    random, n_classes = np.random.default_rng(0), len(usual)
     n_alone, n_rare = int(_ONE_CLASS * _N_GUESSES), int(_RARE_CLASS * _N_GUESSES)
     shares = [
         np.eye(n_classes)[np.arange(n_alone) % n_classes],
         random.dirichlet(np.full(n_classes, 0.7), n_rare),
-        random.dirichlet(np.full(n_classes, 4), _N_GUESSES - n_alone - n_rare),
+        random.dirichlet(1 + _USUAL_MIX * usual, _N_GUESSES - n_alone - n_rare),
     ]
-    strength = _STRENGTH * random.lognormal(0, _STRENGTH_ERROR, _N_GUESSES)
+    strength = random.lognormal(0, _STRENGTH_ERROR, _N_GUESSES)
     return _Guesses(np.vstack(shares), strength, random.lognormal(0, _NOISE_ERROR, _N_GUESSES))
 
 
