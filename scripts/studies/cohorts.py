@@ -24,13 +24,14 @@ from gridrun.data.sources.cohorts import read_cohorts
 from gridrun.model import fit_panel, predict
 from scripts.studies import page
 from scripts.studies.contest import DATA, balanced_error, r_peer, save
+from tests.laboratories import laboratory, stacked
 
 HALVES = {
     "design": {"breast_er": "er", "bladder_stage": "invasion"},
     "judging": {"aml_subtype": "subtype", "melanoma_immunotherapy": "response"},
 }
 COUNTS = {"tcga", "riaz"}
-N_SHUFFLES = 10
+N_SHUFFLES, N_STUDIES = 10, 60
 VARIANTS = {
     "z-scores": {"preprocess": "log_by_cohort+zscore_by_cohort+minmax"},
     "ComBat": {"preprocess": "log_by_cohort+combat+minmax"},
@@ -73,9 +74,9 @@ def glmnet(collection, data, cache, rscript):
     return [balanced_error(data.y[test], scores[test]) for test in tests]
 
 
-def run(data, cache, **options):
+def run(dataset, cache, **options):
     grid = {"k": 200, "workers": 1, "report": False, "cache": cache / "cells"} | options
-    return gridrun.run(data, output=page.new_output(), **grid)
+    return gridrun.run(dataset, output=page.new_output(), **grid)
 
 
 def left_out(data, cache):
@@ -131,6 +132,47 @@ def measure(collection, label, cache, rscript):
     return json.loads(file.read_text())
 
 
+def coverage(cache):
+    """Of simulated studies: whether the interval holds the model's score in one more cohort."""
+    file, random, covered = cache / "coverage.json", np.random.default_rng(0), []
+    if not file.exists():
+        for study in range(N_STUDIES):
+            effects = random.uniform(0.15, 0.6, 4 + study % 3)
+            sizes = [*random.integers(15, 45, (len(effects) - 1, 2)), (500, 500)]
+            *tables, new = map(laboratory, 10 * study + np.arange(len(effects)), sizes, effects)
+            cube = run(cache=cache, **stacked(tables), k=50)
+            called = predict(fit_panel(cube.encoding["output"]), new)["predicted"].values
+            _, _, low, high = estimate(cube)
+            covered.append(bool(low <= np.mean(called == new["class"].to_numpy()) <= high))
+        file.write_text(json.dumps(covered))
+    return json.loads(file.read_text())
+
+
+def errors_of(found):
+    return 100 * pd.DataFrame(found["errors"], pd.Index(found["cohorts"], name="cohort"))
+
+
+def other_mixes(found):
+    rows = {}
+    for kind in ("whole", "9:1", "one class"):
+        errors = pd.Series([error for own, error in found["left_out"] if own == kind], dtype=float)
+        mean = "" if errors.isna().all() else f"{100 * errors.mean():.1f} in {errors.count()}"
+        refused = f"{errors.isna().sum()} refused" if errors.isna().any() else ""
+        rows[kind] = ", ".join(filter(None, [mean, refused]))
+    return rows
+
+
+def claim(found):
+    value, low, high = found["estimate"]
+    n_claims, shuffled = found["shuffled"]
+    return {
+        "headline": f"{value:.1%} ({low:.1%} to {high:.1%})",
+        "says “Use”": "yes" if low > found["chance"] else "no",
+        "shuffled: mean headline": f"{shuffled:.1%}",
+        "shuffled: says “Use”": f"{n_claims} of {N_SHUFFLES}",
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cache", type=Path, default=page.CACHE.with_name("cohorts"))
@@ -138,10 +180,64 @@ def main():
     options = vars(parser.parse_args())
     logging.getLogger("gridrun").setLevel(logging.ERROR)
     found = {
-        c: measure(c, label, **options) for half in HALVES.values() for c, label in half.items()
+        (half, collection): measure(collection, label, **options)
+        for half, collections in HALVES.items()
+        for collection, label in collections.items()
     }
-    for name, each in found.items():
-        print(name, each)
+
+    def table(row):
+        rows = {key: row(each) for key, each in found.items()}
+        return pd.DataFrame(rows).T.rename_axis(["half", "collection"])
+
+    means = table(lambda each: errors_of(each).mean())
+    ratios = means["gridrun"] / means["glmnet"]
+    means.insert(2, "gridrun ÷ glmnet", ratios.map("{:.2f}".format))
+    halves = means[["gridrun", "glmnet"]].groupby("half").mean()
+    design, judging = halves["gridrun"] / halves["glmnet"]
+    every = pd.concat(
+        {key[1]: errors_of(each) for key, each in found.items()}, names=["collection"]
+    )
+    covered = coverage(options["cache"])
+    page.write(
+        "cohorts",
+        f"""
+# A panel in another laboratory
+
+Each cohort of four public collections is predicted by a model of the others, on the genes that all
+of them have. gridrun gets the files and the label, and no option. `cv.glmnet` 5.0 is run
+[as an expert would](contest.md), on cohorts that were logged and standardised by hand. The
+[procedure](../cohorts.md) was designed on two collections, and run once on the other two.
+
+## Balanced error, in percent
+
+{page.table(means)}
+
+gridrun's mean error is {design:.2f} times glmnet's on the design half, {judging:.2f} times on the judging
+half, and {halves["gridrun"].sum() / halves["glmnet"].sum():.2f} times over all four. The mean of the four ratios is {ratios.mean():.2f}. About 100 variants were tried on the
+design half, which therefore flatters gridrun. The last four columns change one thing each: the
+alignment to `zscore_by_cohort`, to `combat` or to none but `rank`, or the classifier to `ktsp`.
+
+## What is claimed
+
+Labels were shuffled {N_SHUFFLES} times within the cohorts, which keeps their different mixes of classes.
+
+{page.table(table(claim))}
+
+In {N_STUDIES} simulated studies of three to five cohorts, whose class differences vary fourfold, the 95%
+interval held the model's score in one more cohort {sum(covered)} times.
+
+## Other mixes of classes
+
+`predict` was given the left-out cohort whole, as two of its classes at 9:1, and as each of its
+classes alone. A cell has the mean balanced error, in percent, and the number of such sets.
+
+{page.table(table(other_mixes))}
+
+## Every cohort
+
+{page.table(every, best=min)}
+""",
+    )
 
 
 if __name__ == "__main__":
