@@ -224,6 +224,9 @@ def _dataset(label: str | None, source: Any, y: Any, reading: dict[str, Any]) ->
     if isinstance(source, str) or _is_spec(source):
         if y is not None:
             raise InputError("y goes with an array or DataFrame. For a file, use label or samples.")
+        for role in ("time", "event", "target"):
+            if np.ndim(given := reading.get(role)) and np.asarray(given).dtype.kind != "U":
+                raise InputError(f"For a file, {role} names a column. Values go with an array.")
         spec = as_spec("dataset", source) | reading
         return Option(label or (None if "path" in spec else _name(source)), spec)
     if "samples" in reading:

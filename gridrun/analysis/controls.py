@@ -22,7 +22,7 @@ def by_each_metric(
     """A rival's first repeats beside the recommendation's, from what each metric needs of them."""
     number, by_metric = chosen_number(results, None), {}
     own = {
-        name: results.out_of_fold(name, number, n_repeats)[None] for name in ("predicted", "score")
+        name: results.out_of_fold(name, number, n_repeats)[None] for name in results.outcome.outputs
     }
     built_in = set(option_names("metric")).intersection(results.outcome.measures)
     for metric in map(as_metric, sorted(built_in | {results.metric.name})):

@@ -20,6 +20,7 @@ class Outcome:
     noun: ClassVar[str]  # and in messages
     metric: ClassVar[str]  # the default headline
     measures: ClassVar[tuple[str, ...]]  # the cube's variables for each fold
+    outputs: ClassVar[tuple[str, ...]] = ("score",)  # and for each tested sample
     coarsely: ClassVar[str]  # what `coarse` tells
     remedy: ClassVar[str] = "Use cv=stratified."  # for a fold that is `lacking`
 
@@ -103,6 +104,7 @@ class Classes(Outcome):
     kind = noun = "classes"
     metric = "balanced_accuracy"
     measures = ("accuracy", "balanced_accuracy", "error", "precision", "recall", "f1", "mcc", "auc")
+    outputs = ("predicted", "score")
     coarsely = "the label"
     remedy = "Use cv=stratified with more cv.folds, or leave the class out with dataset.classes."
 

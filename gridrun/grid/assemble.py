@@ -156,18 +156,19 @@ class _Layout:
         return Group(study.group, variables, attrs)
 
     def _predictions(self, study: Study) -> dict[str, Tiled]:
-        """`selected`, `predicted` and `score`, with a chunk for each selector in a tile."""
+        """`selected` and the outcome's `outputs`, with a chunk for each selector in a tile."""
         *outer, classifiers, folds = ((axis, len(labels)) for axis, labels in self.axes.items())
         ranks = dict([*outer, folds], rank=self._depth(study))
         tests = dict([*outer, classifiers], repeat=study.n_repeats, sample=len(study.data.samples))
         scores = tests | {"class_name": study.data.samples.outcome.n_scores}
         one = {"preprocess": 1, "selector": 1}
         steps = prediction_tiling(self.blocks[study][0]).steps | one
-        return {
-            "selected": self._tiled(ranks, self._gene_tiling(study).steps | one, np.int32(NONE)),
+        outputs = {
             "predicted": self._tiled(tests, steps, np.int16(NONE)),
             "score": self._tiled(scores, steps, np.float64(np.nan)),
         }
+        selected = self._tiled(ranks, self._gene_tiling(study).steps | one, np.int32(NONE))
+        return {"selected": selected} | {name: outputs[name] for name in study.dataset.kind.outputs}
 
     def root_chores(self, draft: Path) -> Iterator[Chore]:
         for region in self.tiling.regions():

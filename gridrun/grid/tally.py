@@ -93,7 +93,7 @@ def prediction_tiling(block: Block) -> Tiling:
 def _score(
     box: Box, splits: Splits, judge: _Judge, write: "partial[None] | None"
 ) -> tuple[np.ndarray, np.ndarray]:
-    names = ("predicted", "score") if write else (judge.metric.needs,)
+    names = judge.samples.outcome.outputs if write else (judge.metric.needs,)
     tile = out_of_fold(box, splits, judge.samples.outcome, *names)
     counts = tile.pop("n_selected").max(axis=1)
     if write:
