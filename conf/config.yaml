@@ -11,7 +11,7 @@ defaults:
 ratio: null
 k: null
 seed: 0
-metric: null  # balanced_accuracy
+metric: null  # by the outcome: balanced_accuracy, c_index or r2
 specificity: null
 sensitivity: null
 prevalence: null

@@ -53,7 +53,7 @@ def for_metric(controls: dict[str, Any], results: Results) -> dict[str, Any]:
         if is_rival and control["against"] == shown and name in control["by_metric"]:
             sizes = {size: control[size] for size in ("n_genes", "n_folds")}
             found[key] = control["by_metric"][name] | sizes
-        elif key == "problems" or (as_run and not is_rival):
+        elif key in ("problems", "log_ranks") or (as_run and not is_rival):
             found[key] = control
         else:
             lost.append(key.replace("_", " "))

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 from sklearn import metrics
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import f_regression, r_regression
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import ElasticNetCV, Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -134,6 +134,18 @@ def test_the_averaged_cox_is_the_mean_of_scikit_survivals_models():
     expected = (risks / risks.std(axis=1, keepdims=True)).mean(axis=0)
     ours = as_classifier("averaged_cox").classify(train, values).scores[:, 0]
     assert ours == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(("n_informative", "effect"), [(2, 2.0), (300, 0.2)])
+def test_the_blend_is_as_good_as_the_better_of_its_two_models(n_informative, effect):
+    values, outcome = planted_outcome("number", 700, 300, n_informative, effect)
+    y, new = outcome["target"], values[200:]
+    train = training(values[:200], target=y[:200])
+    peers = RidgeCV(np.geomspace(1, 1e5, 20)), ElasticNetCV(cv=3, alphas=20, eps=0.03)
+    best = max(peer.fit(train.X, train.y).score(new, y[200:]) for peer in peers)
+    genes = select(as_selector("blend"), train, 250)
+    predicted = as_classifier("blend").classify(train.genes(genes), new[:, genes]).scores[:, 0]
+    assert metrics.r2_score(y[200:], predicted) > best - 0.03
 
 
 def test_the_covariates_regressions_are_coxph_and_least_squares():

@@ -30,7 +30,7 @@ def without_impostors(dataset: Dataset, fields: list[str], keep: tuple[str, ...]
     reasons = {
         **{f"named after the label {name!r}": _named_after(genes, name) for name in fields},
         "named unlike the genes": named_unlike(genes),
-        "named like an outcome": _named_like_outcomes(genes),
+        "named like an outcome": [] if len(dataset.classes) else _named_like_outcomes(genes),
         "a copy of the label": [] if _is_discrete(X) else outcome_copies(dataset, 0.02),
         "whole numbers, unlike the genes": _whole_numbers(X),
     }
