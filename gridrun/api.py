@@ -148,10 +148,10 @@ def run(
             cube = _opened(folder)
         else:
             progress = sys.stderr.isatty()
-            with runner.execute(plan, settings, progress) as (folder, workers):
+            with runner.execute(plan, settings, progress) as (folder, crew):
                 cube = _opened(folder)
                 check_own(folder, cube.attrs, grid_id(plan))
-                runner.conclude(plan, settings, folder, workers, progress)
+                runner.conclude(plan, settings, folder, crew, progress)
     cube.attrs = encoded(cube.attrs)
     cube.encoding["output"] = folder.absolute()
     return cube

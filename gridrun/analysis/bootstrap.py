@@ -3,7 +3,7 @@
 Each draw chooses a configuration on resampled units, and scores it on the units left out.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, stdtrit
@@ -170,6 +170,6 @@ def _may_win(scores: Matrix, slack: float) -> Mask:
     """
     highest = np.maximum.accumulate(scores, axis=1)
     leads = np.diff(highest, axis=1, prepend=-np.inf) > 0
-    may_win = (leads & (scores >= highest[:, -1:] - slack - 2 * TIE)).any(axis=0)
+    may_win: Any = (leads & (scores >= highest[:, -1:] - slack - 2 * TIE)).any(axis=0)
     may_win[:1] = True  # a draw without scores picks the first
     return may_win

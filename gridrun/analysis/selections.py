@@ -45,7 +45,7 @@ def reliability(results: Results, Z: Matrix) -> pd.DataFrame:
 
 
 def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataFrame:
-    counts, ranks, _ = _picks(results, *results.position(number)[:2])
+    counts, ranks, _ = picks(results, *results.position(number)[:2])
     mean_rank, tests = ranks / np.where(counts, counts, np.nan), reliability(results, X)
     order = np.lexsort((np.where(counts, mean_rank, tests["q_value"]), -counts))
     columns = order[(tests["reliable"].to_numpy() | (counts > 0))[order]]
@@ -68,15 +68,15 @@ def gene_table(results: Results, number: int, X: Matrix, y: Indices) -> pd.DataF
     return pd.DataFrame(table, pd.Index(columns, name="column")).join(tests)
 
 
-def _picks(results: Results, arm: int, size: int) -> tuple[Indices, Vector, Indices]:
+def picks(results: Results, arm: int, size: int) -> tuple[Indices, Vector, Indices]:
     """For each gene, the folds that selected it and the sum of its ranks; and the first folds."""
     n_genes, first = results.data.sizes["gene"], list[Indices]()
     counts, ranks = np.zeros(n_genes, np.int64), np.zeros(n_genes)
     for selected in results.selected(arm, size):
         first.extend(selected[: _OVERLAP_FOLDS - len(first)].copy())
-        picks = selected[selected >= 0]
-        counts += np.bincount(picks, minlength=n_genes)
-        ranks += np.bincount(picks, np.nonzero(selected >= 0)[1] + 1.0, n_genes)
+        kept = selected[selected >= 0]
+        counts += np.bincount(kept, minlength=n_genes)
+        ranks += np.bincount(kept, np.nonzero(selected >= 0)[1] + 1.0, n_genes)
     return counts, ranks, np.array(first)
 
 
@@ -143,7 +143,7 @@ def agreement(
     for arm in np.flatnonzero(
         results.complete.reshape(results.shape)[:, size].any(axis=1)
     ).tolist():
-        counts, _, first = _picks(results, arm, size)
+        counts, _, first = picks(results, arm, size)
         if counts.any():
             indices[results.arms[arm]] = nogueira_of_counts(counts, results.n_folds)
             first_folds.append(first)

@@ -9,7 +9,7 @@ from gridrun.grid.block import SKIPPED, Block, Study
 from gridrun.grid.plan import Plan
 from gridrun.store.cells import Status
 from gridrun.store.cube import CUBE
-from gridrun.workflow.runner import Settings
+from gridrun.workflow.runner import Settings, peak_bytes
 
 _MOST_ROWS = 20  # in one data set's table, before it shows only each selector's best size
 
@@ -22,7 +22,7 @@ def describe_plan(plan: Plan, settings: Settings, in_full: bool) -> str:
     if not in_full:
         return line
     grid, workers = plan.grid, settings.cluster.n_workers
-    megabytes = plan.memory(workers, settings.report) / 1e6
+    megabytes = peak_bytes(plan, workers, settings.report) / 1e6
     rows = [["dataset", _describe_study(study)] for study in plan.studies]
     rows += [
         ["preprocess", ", ".join(grid.preprocess)],

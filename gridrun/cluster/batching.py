@@ -31,9 +31,9 @@ def make_pieces(plan: Plan, workers: int, sandbox: Sandbox) -> list[Piece]:
     """The pending cells as tasks, longest first."""
     left = {block: block.ledger.n_folds_left() for block in plan.blocks}
     costs = {block: fold_seconds(block, plan.grid) for block in left if left[block].any()}
-    total = sum(left[block] @ cost for block, cost in costs.items())
-    longest = np.clip(total / _ENOUGH_TASKS, _USUAL, _LONGEST)
-    target = np.clip(total / (8 * workers), _SHORTEST, longest)
+    total = sum(float(left[block] @ cost) for block, cost in costs.items())
+    longest = min(max(total / _ENOUGH_TASKS, _USUAL), _LONGEST)
+    target = min(max(total / (8 * workers), _SHORTEST), longest)
     target = max(target, total / max(_MOST_TASKS, 4 * workers))
 
     pieces = []

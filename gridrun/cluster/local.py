@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Any
 
 import dask.system
@@ -29,6 +30,7 @@ from gridrun.grid.task import Data, Task, run_with_kept_data
 
 LONG_RUN_SECONDS = 4.0  # for each worker
 _MOST_BYTES_COPIED = 100e6  # a larger matrix keeps a thread in the kernels anyway
+_CHILD_BYTES = 250e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +60,7 @@ class Threads:
 
         def run(piece: Piece, data: Data) -> None:
             work = partial(run_and_save, piece.task, piece.box)
-            apart = hands_over() and _gains_from_a_process(piece.task, data)
+            apart = hands_over(1) and _gains_from_a_process(piece.task, data)
             deliver(piece, (apart and self._in_child(work, piece, data)) or work(data))
 
         def use_another_core() -> None:
@@ -74,7 +76,7 @@ class Threads:
         lock = threading.Lock()
 
         def result(chore: Chore) -> Any:
-            if hands_over():
+            if hands_over(chore.threads):
                 with suppress(SandboxError):  # the thread then meets the error itself
                     return self.sandbox._replace(timeout=None).call(0, chore.call)
             return chore.call()
@@ -86,11 +88,16 @@ class Threads:
 
         self._get(chore_graph(chores, lambda chore: partial(run, chore)), tidy=True)
 
-    def _handing_over(self, seconds: float) -> Callable[[], bool]:
-        """A test of whether the calling thread should give its work to a child."""
-        long_run, first = seconds > LONG_RUN_SECONDS * self.n_workers, dict[None, int]()
-        own = threading.get_ident
-        return lambda: long_run and first.setdefault(None, own()) != own()
+    def _handing_over(self, seconds: float) -> Callable[[int], bool]:
+        """A test of whether the calling thread, not being among the first few, uses a child."""
+        long_run, numbers, counter = is_long(seconds, self.n_workers), threading.local(), count()
+
+        def hands_over(n_first: int) -> bool:
+            if not hasattr(numbers, "own"):
+                numbers.own = next(counter)
+            return long_run and numbers.own >= n_first
+
+        return hands_over
 
     def _get(self, graph: Graph, tidy: bool = False) -> None:
         """If `tidy`, an error waits for the work under way, which may be writing to a draft."""
@@ -116,8 +123,25 @@ class Threads:
         return None
 
 
+def is_long(seconds: float, n_workers: int) -> bool:
+    return seconds > LONG_RUN_SECONDS * n_workers
+
+
+def bytes_in_children(pieces: Sequence[Piece], n_workers: int) -> float:
+    """Roughly what the child processes add to the memory of `compute`."""
+    tables = max((piece.block.study.data.expression.nbytes for piece in pieces), default=0)
+    n_children = min(n_workers, len(pieces))
+    if not any(_has_plugins(piece.task) for piece in pieces):
+        is_worth = is_long(sum(piece.seconds for piece in pieces), n_workers)
+        n_children = (n_children - 1) * (is_worth and tables < _MOST_BYTES_COPIED)
+    return n_children * (_CHILD_BYTES + 2 * tables)
+
+
 def _gains_from_a_process(task: Task, data: Data) -> bool:
-    entries = [*task.classifiers, *(selection.selector for selection in task.selections)]
-    methods = [task.pipeline, *(entry.method for entry in entries)]
-    has_plugins = any(isinstance(method, Sealed) for method in methods)  # already apart
-    return not has_plugins and data.expression.nbytes < _MOST_BYTES_COPIED
+    return not _has_plugins(task) and data.expression.nbytes < _MOST_BYTES_COPIED
+
+
+def _has_plugins(task: Task) -> bool:
+    """Then its calls are made in a child anyway."""
+    entries = [*task.classifiers, *{selection.selector for selection in task.selections}]
+    return any(isinstance(m, Sealed) for m in [task.pipeline, *(entry.method for entry in entries)])

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -175,22 +174,19 @@ class _Layout:
             studies = self.plan.studies[region["dataset"]]
             blocks = (b for study in studies for b in self.blocks[study][region["preprocess"]])
             patches = [_patch(block, region) for block in blocks]
-            about = self.measures, self.simulated
-            write = partial(write_root, draft, region, patches, *about)
-            yield Chore(write, self.tiling.seconds)
+            write = partial(write_root, draft, region, patches, self.measures, self.simulated)
+            yield self.tiling.chore(write)
 
     def study_chores(self, draft: Path) -> Iterator[Chore]:
         for study, blocks in self.blocks.items():
             tiling, depth = self._gene_tiling(study), self._depth(study)
-            places = [{"preprocess": slice(at, at + 1)} for at in range(len(blocks))]
-            for block, place in zip(blocks, places, strict=True):
+            for number, block in enumerate(blocks):
+                place = {"preprocess": slice(number, number + 1)}
                 yield from self.plan.tallies[block].chores(draft, place)
-            for (block, place), region in product(
-                zip(blocks, places, strict=True), tiling.regions()
-            ):
-                box = block.box(study.folds.numbers[region["fold"]], region)
-                write = partial(write_selected, draft, study.group, region | place, box, depth)
-                yield Chore(write, tiling.seconds)
+                for region in tiling.regions():
+                    box = block.box(study.folds.numbers[region["fold"]], region)
+                    write = partial(write_selected, draft, study.group, region | place, box, depth)
+                    yield tiling.chore(write)
 
     def _depth(self, study: Study) -> int:
         return max(1, *(block.ledger.depth for block in self.blocks[study]))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MOST_BYTES_SENT = 50e6  # work on a larger table is better done where the table is
 _BATCHES_EACH = 4
@@ -16,6 +17,7 @@ class Chore(NamedTuple):
     call: Callable[[], Any]
     seconds: float  # a rough estimate
     then: Callable[[Any], None] = lambda _: None  # takes the result, in the driver
+    threads: int = 1  # of one process, that such chores can keep busy despite the GIL
 
 
 class Crew(Protocol):

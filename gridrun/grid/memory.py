@@ -1,17 +1,40 @@
-"""Roughly how many bytes a fold and a report take, beside the tables and the results."""
+"""Roughly how many bytes the parts of a run take. None of them holds all results."""
 
 from gridrun.classifiers.svm import LinearSvm
 from gridrun.classifiers.svm_rbf import RbfSvm
 from gridrun.grid.block import Block, Study
 from gridrun.grid.spec import Grid
+from gridrun.grid.tiles import TILE_BYTES
 from gridrun.kernels.gram import MAX_SAMPLES
 from gridrun.kernels.smo import most_rows
 from gridrun.preprocess.scaling import MinMax
 
 _QUICK = 5  # the `cost` up to which most selectors read the rows without copying them
 _COPIES_OF_PANEL = 4
-_DRAWING_BYTES = 150e6
+_COPIES_OF_TILE = 3.5
+_FOLD_BYTES, _SELECTION_BYTES, _CONFIGURATION_BYTES = 100, 200, 200
+_DRAWING_BYTES = 100e6
 _SHUFFLING_BYTES = 800  # for each class and gene, in the q-values
+
+
+def study_bytes(study: Study) -> float:
+    folds = study.folds
+    return study.data.expression.nbytes + folds.test_fold.nbytes + _FOLD_BYTES * len(folds)
+
+
+def block_bytes(block: Block) -> float:
+    """Its selections, and a few bits for each cell."""
+    per_selection = _SELECTION_BYTES + len(block.classifiers) * len(block.study.folds) / 2
+    return len(block.selections) * per_selection
+
+
+def tile_bytes(blocks: list[Block], workers: int) -> float:
+    """What the workers hold as they write the cube. The process keeps most of it afterwards."""
+    sizes = [
+        _n_configurations(b) * b.study.folds.test_fold.size * b.study.prediction_bytes
+        for b in blocks
+    ]
+    return _COPIES_OF_TILE * min(workers * min(TILE_BYTES, 2 * max(sizes)), 2 * sum(sizes))
 
 
 def fold_bytes(block: Block, grid: Grid) -> float:
@@ -34,7 +57,13 @@ def fold_bytes(block: Block, grid: Grid) -> float:
     return table.itemsize * values
 
 
-def report_bytes(study: Study) -> float:
+def report_bytes(block: Block) -> float:
     """A standardised copy of the table, and room to work on it."""
+    study = block.study
     table, n_classes = study.data.expression, study.data.samples.outcome.n_scores
-    return _DRAWING_BYTES + 1.2 * table.nbytes + _SHUFFLING_BYTES * n_classes * table.shape[1]
+    genes = 1.2 * table.nbytes + _SHUFFLING_BYTES * n_classes * table.shape[1]
+    return _DRAWING_BYTES + genes + _CONFIGURATION_BYTES * _n_configurations(block)
+
+
+def _n_configurations(block: Block) -> int:
+    return block.positions.size * len(block.classifiers)

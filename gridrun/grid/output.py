@@ -170,7 +170,7 @@ def _lost_cells(
                 *cell, fold = np.unravel_index(lost.argmax(), lost.shape)
                 names = [f"{axis} {labels[axis][i]}" for axis, i in zip(axes, cell, strict=True)]
                 first = f"{', '.join(names)}, fold {folds.start + fold}"
-            n_lost += np.count_nonzero(lost)
+            n_lost += int(lost.sum())
         if n_lost:
             return f"{n_lost:,} cells of {dataset}, as in {first}"
     return None

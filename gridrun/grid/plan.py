@@ -17,7 +17,7 @@ from gridrun.core.method import Method
 from gridrun.data.tables.limits import check_memory
 from gridrun.grid.block import Block, Study
 from gridrun.grid.fingerprint import fingerprint
-from gridrun.grid.memory import fold_bytes, report_bytes
+from gridrun.grid.memory import block_bytes, fold_bytes, report_bytes, study_bytes, tile_bytes
 from gridrun.grid.sandbox import reason
 from gridrun.grid.saving import Receipt
 from gridrun.grid.sealed import Sealed
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 MAX_CELLS = 100_000_000
 _RECORDING = threading.Lock()
-_INTERPRETER_BYTES = 250e6
+_INTERPRETER_BYTES = 340e6  # with the kernels loaded
 
 
 class Piece(NamedTuple):
@@ -92,8 +92,8 @@ class Plan:
         """A plan of only these blocks, which may come from other grids with the same methods."""
         studies = list(dict.fromkeys(block.study for block in blocks))
         grid = replace(self.grid, datasets={study.label: study.dataset for study in studies})
-        own = {"grid": grid, "request": None, "studies": studies, "blocks": blocks, "tallies": {}}
-        vars(plan := Plan.__new__(Plan)).update(vars(self) | own)
+        plan = Plan.__new__(Plan)  # a copy would lose the ledgers
+        vars(plan).update(vars(self), grid=grid, request=None, studies=studies, blocks=blocks)
         return plan
 
     def __getstate__(self) -> dict[str, Any]:
@@ -112,13 +112,15 @@ class Plan:
         return sum(int(block.counts(status).sum()) for block in self.blocks)
 
     def memory(self, workers: int, report: bool = True) -> float:
-        """Roughly the most bytes that a local run holds. With no workers, what it always holds."""
-        matrices = sum(study.data.expression.nbytes for study in self.studies)
-        results = sum(study.folds.test_fold.nbytes for study in self.studies)
+        """Roughly the most bytes in a local run's driver. With no workers, what it always holds."""
+        held = _INTERPRETER_BYTES + sum(map(study_bytes, self.studies))
+        held += sum(map(block_bytes, self.blocks))
+        if not workers:
+            return held
         scratch = workers * max(fold_bytes(block, self.grid) for block in self.blocks)
-        if workers and report:
-            scratch = max(scratch, *map(report_bytes, self.studies))
-        return _INTERPRETER_BYTES + matrices + results + scratch
+        if report:
+            scratch = max(scratch, *map(report_bytes, self.blocks))
+        return held + scratch + tile_bytes(self.blocks, workers)
 
     def record(self, piece: Piece, receipt: Receipt) -> int:
         """Enter a task's finished cells, log its failures, and return how many cells it settled."""

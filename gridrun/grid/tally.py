@@ -63,9 +63,10 @@ class Tally:
         for region in self.tiling.regions():
             splits = study.folds.of_repeats(region["repeat"])
             box = self.block.box(splits.numbers, region)
-            write = draft and partial(write_region, draft, study.group, {**region, **(place or {})})
+            at = {**region, **(place or {})}
+            write = partial(write_region, draft, study.group, at) if draft else None
             call = partial(_score, box, splits, self._judge, write)
-            yield Chore(call, self.tiling.seconds, partial(self._add, region))
+            yield self.tiling.chore(call)._replace(then=partial(self._add, region))
 
     def _add(self, region: Region, found: tuple[np.ndarray, np.ndarray]) -> None:
         study, at, (values, genes) = self.block.study, (region["selector"], region["size"]), found

@@ -4,17 +4,18 @@ A tile is made of whole chunks, so no chunk has two writers.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridrun.arrays import Bytes, Indices, Mask
 from gridrun.core.folds import Splits
 from gridrun.core.outcome import Outcome
+from gridrun.grid.chores import Chore
 from gridrun.store.box import Box
 from gridrun.store.cells import UNLISTED, Status
 from gridrun.store.cube import Region, write_region
@@ -22,6 +23,7 @@ from gridrun.store.cube import Region, write_region
 TILE_BYTES = 2**24
 NONE = -1  # in an array of positions
 _SECONDS_A_TILE, _SECONDS_A_BYTE = 0.01, 4e-9
+_THREADS = 3  # copying and compressing free the GIL
 
 
 class Tiling(NamedTuple):
@@ -39,9 +41,8 @@ class Tiling(NamedTuple):
             steps[axis] = math.ceil(length / n_tiles)  # even, as the last chunk is padded
         return cls(lengths, steps, n_bytes * math.prod(steps.values()))
 
-    @property
-    def seconds(self) -> float:
-        return _SECONDS_A_TILE + _SECONDS_A_BYTE * self.n_bytes
+    def chore(self, call: Callable[[], Any]) -> Chore:
+        return Chore(call, _SECONDS_A_TILE + _SECONDS_A_BYTE * self.n_bytes, threads=_THREADS)
 
     def regions(self) -> Iterator[dict[str, slice]]:
         """The first axis changes fastest."""

@@ -1,6 +1,5 @@
 """A configuration run again on the genes that another platform has too."""
 
-import uuid
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,8 +37,8 @@ class OnSharedGenes(Results):
         vars(self).update(vars(results), data=results.data.isel(gene=np.flatnonzero(kept)))
         vars(self).pop("gene_names", None)
 
-    def out_of_fold(self, variable: str, number: int) -> np.ndarray:
-        return self._predictions[variable]
+    def out_of_fold(self, variable: str, number: int, n_repeats: int | None = None) -> np.ndarray:
+        return self._predictions[variable][:n_repeats]
 
     def rerun(
         self, pipeline: Pipeline, selector: Selector, size: int, classifier: Classifier
@@ -54,7 +53,7 @@ class OnSharedGenes(Results):
         selecting, classifying = (Entry("to refit", 0, method, False) for method in sent[1:])
         selection = Selection(selecting, None if isinstance(selector, AllGenes) else size, 0)
         data = Data(np.ascontiguousarray(expression, float), self.samples, None, self.names)
-        with closing(Sandbox(uuid.uuid4().hex, (), None)) as sandbox:
+        with closing(Sandbox.new()) as sandbox:
             todo = np.ones((len(folds), 1, 1), bool)
             task = Task(sent[0], folds, [selection], [classifying], todo, {}, sandbox)  # type: ignore[arg-type]
             cells, failures = task(data)

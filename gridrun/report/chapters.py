@@ -18,7 +18,8 @@ from gridrun.report.exhibits import Listing, Section
 from gridrun.report.sections import sections
 
 AXES: tuple[Axis, ...] = ("selector", "classifier")
-_SECONDS, _SECONDS_TO_DRAW = 0.2, 1.0
+MOST_DRAWN = 20  # data sets, unless some are named
+_SECONDS, _SECONDS_TO_DRAW = 0.35, 1.0
 
 
 class Wanted(NamedTuple):
@@ -42,9 +43,15 @@ def write_chapters(
     todo = [(number, name, controls.get(name, {})) for number, name in enumerate(cube.names, 1)]
     if crew is None or len(todo) == 1:
         return [_chapter(cube, wanted, *each) for each in todo]
-    seconds = _SECONDS + _SECONDS_TO_DRAW * len(wanted.drawn) / len(todo)
-    batches = in_batches(crew, todo, partial(partial, _chapters, cube.address, wanted), seconds)
+    seconds = seconds_for(len(todo), len(wanted.drawn)) / len(todo)
+    batches = in_batches(
+        crew, todo, lambda some: partial(_chapters, cube.address, wanted, some), seconds
+    )
     return [chapter for batch in batches for chapter in batch]
+
+
+def seconds_for(n_chapters: int, n_drawn: int) -> float:
+    return _SECONDS * n_chapters + _SECONDS_TO_DRAW * n_drawn
 
 
 def _chapters(address: Address, wanted: Wanted, todo: Sequence[Any]) -> list[Chapter]:

@@ -17,7 +17,7 @@ from gridrun.grid.chores import Crew
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import N_DRAWS
 from gridrun.report import words
-from gridrun.report.chapters import AXES, Chapter, Wanted, files_of, write_chapters
+from gridrun.report.chapters import AXES, MOST_DRAWN, Chapter, Wanted, files_of, write_chapters
 from gridrun.report.checklist import checklist
 from gridrun.report.exhibits import Listing, Section
 from gridrun.report.files import replace_files
@@ -25,7 +25,6 @@ from gridrun.report.study_sections import comparison, overview
 
 REPORT = "report.html"
 _FORMATS = ["svg", "pdf", "png"]
-_MOST_DRAWN = 20  # data sets, whose figures take about a second each
 
 
 def write_report(
@@ -50,7 +49,7 @@ def write_report(
     cube = Cube(output, metric)
     formats = list(dict.fromkeys(["svg", *_chosen("figure format", figures, _FORMATS)]))
     drawn = _chosen("data set", dataset, cube.names)
-    if not drawn and len(cube.names) <= _MOST_DRAWN:
+    if not drawn and len(cube.names) <= MOST_DRAWN:
         drawn = cube.names
     output, attrs = cube.output, cube.root.attrs
     aim = aim_of(attrs, asked)
@@ -113,7 +112,7 @@ def _page_files(
         described=_described(attrs["config"], chapters),
         further_methods=list(dict.fromkeys(part.methods for part in every if part.methods)),
         formats=formats,
-        most_drawn=_MOST_DRAWN,
+        most_drawn=MOST_DRAWN,
         words=words,
         n_draws=N_DRAWS,
         config=json.dumps(attrs["config"], indent=2, ensure_ascii=False),

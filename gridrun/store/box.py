@@ -37,7 +37,7 @@ class Lookup:
         """The keys that we share: their positions here, and in the part."""
         ours, theirs = [], []
         for axis, order, keys in zip(AXES, self.orders, self.sorted, strict=True):
-            first, end = (keys.searchsorted(part[axis], side) for side in ("left", "right"))  # type: ignore[call-overload]
+            first, end = (keys.searchsorted(part[axis], side) for side in ("left", "right"))
             theirs.append(np.repeat(np.arange(len(first)), end - first))
             shift = (end - (end - first).cumsum())[theirs[-1]]
             ours.append(order[np.arange(len(shift)) + shift])

@@ -66,9 +66,10 @@ class Ledger:
 
     def fail(self, fold: int, selections: Sequence[int], classifiers: Sequence[int]) -> int:
         """Mark the pending ones as failed, and return how many cells of the grid that is."""
-        at, bit = (*np.ix_(selections, classifiers), fold // 8), np.uint8(1 << fold % 8)
-        newly = ~(self._done[at] | self._failed[at]) & bit * self.usable[at[1]]
-        self._failed[at] |= newly
+        at, bit = np.ix_(selections, classifiers), np.uint8(1 << fold % 8)
+        done, failed = self._done[..., fold // 8], self._failed[..., fold // 8]
+        newly = ~(done[at] | failed[at]) & (bit * self.usable[at[1]])
+        failed[at] |= newly
         self.has_failures = True
         return int(np.count_nonzero(newly, axis=1) @ self.weights[at[0][:, 0]])
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gridrun.analysis.results import Address, Cube
 from gridrun.cluster.base import Workers
-from gridrun.cluster.local import Threads
+from gridrun.cluster.local import Threads, is_long
 from gridrun.core.errors import InputError, command_on
 from gridrun.core.outcome import Survival
 from gridrun.grid.block import Study
@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 
 Found = dict[str, Any]
 _MANY = 6  # data sets, from which a worker takes a data set's controls and not a control's folds
-_CONTROLS_SECONDS = 0.3
+_CONTROLS_SECONDS = 0.35
+_REPORTER_BYTES = 400e6  # of a child that writes chapters
 
 
 class Asked(NamedTuple):
@@ -51,7 +52,7 @@ def write(plan: Plan, output: Path, workers: Workers, asked: Asked, progress: bo
     try:
         cube, own, grid = Cube(output), grid_id(plan), plan.grid
         check_own(output, cube.root.attrs, own)
-        small = all(study.data.expression.nbytes < MOST_BYTES_SENT for study in plan.studies)
+        small = _has_small_tables(plan)
         methods = *grid.preprocess.values(), *grid.selectors.values(), *grid.classifiers.values()
         slow = any(asked) or any(method.has_plugin for method in methods)
         if len(plan.studies) >= _MANY and small and not slow:
@@ -66,6 +67,21 @@ def write(plan: Plan, output: Path, workers: Workers, asked: Asked, progress: bo
         advice = f"The cube is safe: try `{command_on('report', output)}`."
         log.error("The report failed (%s). %s", reason(error), advice)
         return ""
+
+
+def bytes_in_reporters(plan: Plan, n_workers: int) -> float:
+    """Roughly what child processes add to the memory of a local run's report."""
+    if (n := len(plan.studies)) == 1 or not _has_small_tables(plan):
+        return 0
+    from gridrun.report import chapters  # loads matplotlib
+
+    seconds = chapters.seconds_for(n, n * (n <= chapters.MOST_DRAWN))
+    each = _REPORTER_BYTES + max(study.data.expression.nbytes for study in plan.studies)
+    return is_long(seconds, n_workers) * (min(n_workers, n) - 1) * each
+
+
+def _has_small_tables(plan: Plan) -> bool:
+    return all(study.data.expression.nbytes < MOST_BYTES_SENT for study in plan.studies)
 
 
 def _all_controls(plan: Plan, address: Address) -> dict[str, Found]:

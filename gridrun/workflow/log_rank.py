@@ -51,7 +51,9 @@ def shuffled_log_ranks(
     ]
     risks_of = partial(_risks, tasks, study.data)
     if len(shuffles) * seconds > 2 * _SECONDS and study.data.expression.nbytes < MOST_BYTES_SENT:
-        risks = np.vstack(in_batches(workers, shuffles, partial(partial, risks_of), seconds))
+        risks = np.vstack(
+            in_batches(workers, shuffles, lambda some: partial(risks_of, some), seconds)
+        )
     else:
         risks = risks_of(shuffles)
     highest = [

@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from gridrun.cluster.base import Cluster, ClusterError, Workers
+from gridrun.cluster.batching import make_pieces
 from gridrun.cluster.compiling import when_compiling
 from gridrun.cluster.journal import Journal
+from gridrun.cluster.local import bytes_in_children
 from gridrun.cluster.slurm import sbatch
 from gridrun.core.errors import InputError, command_on
 from gridrun.core.method import Checked, Positive, Whole
@@ -61,6 +63,14 @@ def make_plan(request: Request, settings: Settings) -> Plan:
     for why in plan.skips:
         log.warning("Skipping cells: %s", why)
     return plan
+
+
+def peak_bytes(plan: Plan, workers: int, report: bool) -> float:
+    """Roughly the most memory that a local run takes, over all its processes."""
+    children = bytes_in_children(make_pieces(plan, workers, Sandbox.new()), workers)
+    computing = plan.memory(workers, report=False) + children
+    reporting = report and plan.memory(workers) + answer.bytes_in_reporters(plan, workers)
+    return max(computing, reporting)
 
 
 def needs_submitting(plan: Plan, settings: Settings) -> bool:

@@ -47,7 +47,7 @@ def hide(folder):
 def test_workers_do_the_saving_assembly_and_analysis_if_they_see_the_disk(run, folder, monkeypatch):
     datasets = {str(seed): (planted(seed=seed).X, planted(seed=seed).y) for seed in range(2)}
     grid = {"k": [3, 5], "report": True, "permutations": 2}
-    monkeypatch.setattr("gridrun.report.writing._MOST_DRAWN", 0)
+    monkeypatch.setattr("gridrun.report.writing.MOST_DRAWN", 0)
     local = run(datasets, **grid, classifier=["gnb", "knn"], cache="local")
     in_driver, save, do = [], remote.save, Threads.do
     monkeypatch.setattr(remote, "save", lambda *a: in_driver.append("part") or save(*a))

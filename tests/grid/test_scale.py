@@ -133,7 +133,7 @@ def test_a_cache_that_is_deleted_during_the_run_is_filled_again(run, monkeypatch
 
 
 def test_data_sets_get_the_same_answers_from_workers(run, monkeypatch):
-    monkeypatch.setattr("gridrun.report.writing._MOST_DRAWN", 0)
+    monkeypatch.setattr("gridrun.report.writing.MOST_DRAWN", 0)
     datasets = {str(n): (planted(20, 30, n_classes=3, seed=n).X, DATA.y[:20]) for n in range(2)}
 
     def report():
@@ -164,7 +164,7 @@ def test_a_queue_is_told_of_all_the_cells_of_permutations_and_nested(run, monkey
         return work
 
     monkeypatch.setattr("gridrun.cluster.local.Local.queued", True)
-    monkeypatch.setattr("gridrun.report.writing._MOST_DRAWN", 0)
+    monkeypatch.setattr("gridrun.report.writing.MOST_DRAWN", 0)
     monkeypatch.setattr(runner, "all_work", ahead)
     cube = run(k=[2, 5], classifier="gnb", permutations=3, nested=True, report=True)
     found = json.loads((cube.encoding["output"] / "summary.json").read_text())["datasets"]["data"]

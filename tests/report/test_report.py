@@ -279,7 +279,7 @@ def test_the_command_saves_figures_as_pdf_and_png(run, command):
 
 
 def test_one_of_many_data_sets_is_drawn_on_request(run, monkeypatch):
-    monkeypatch.setattr(writing, "_MOST_DRAWN", 1)
+    monkeypatch.setattr(writing, "MOST_DRAWN", 1)
     data = planted(30, 20)
     cube = run(dict.fromkeys(["a", "b,c"], (data.X, data.y)), k=3, classifier="gnb", report=True)
     output, page = cube.encoding["output"], read(cube)[1]

@@ -9,6 +9,7 @@ import numpy as np
 from gridrun.analysis.cohorts import directions
 from gridrun.analysis.expression import own_pipeline
 from gridrun.analysis.findings import Findings
+from gridrun.analysis.selections import picks
 from gridrun.arrays import Indices, Matrix
 from gridrun.metrics.base import Metric
 from gridrun.preprocess.alignment.logarithms import LogByCohort
@@ -103,19 +104,14 @@ def _transfer(subject: Subject) -> Exhibits:
 
 def _genes(subject: Subject, pipeline: Pipeline) -> Exhibits:
     results = subject.results
-    selected = np.vstack(list(results.selected(subject.arm, subject.size)))
-    if selected.max() < 0:
-        panel = np.arange(results.data.sizes["gene"])[:_MOST_POINTS]
-    else:  # by how often and how early the folds selected them
-        earliness = np.broadcast_to(
-            1 - np.arange(selected.shape[1]) / selected.size, selected.shape
-        )
-        merits = np.bincount(selected[selected >= 0], earliness[selected >= 0])
-        panel = np.argsort(-merits, kind="stable")[: max(1, round(results.n_genes[subject.number]))]
+    counts, ranks, _ = picks(results, subject.arm, subject.size)
+    panel = np.arange(len(counts))[:_MOST_POINTS]
+    if counts.any():  # by how often and how early the folds selected them
+        panel = np.lexsort((ranks, -counts))[: max(1, round(results.n_genes[subject.number]))]
     logged = Pipeline(steps=(LogByCohort(),)).filling_gaps()
     before, after = (_prepared(subject, steps, panel) for steps in (logged, pipeline))
     yield from _picture(subject, before, after, pipeline.goes_by_cohort)
-    if selected.max() >= 0:
+    if counts.any():
         yield from _directions(subject, after, panel)
 
 
