@@ -18,7 +18,8 @@ from gridrun.data.sources import catalogue
 from gridrun.data.sources.file import read_file, read_table
 from gridrun.data.tables.labels import NoLabel, labelled, unlabelled
 from gridrun.data.tables.roles import Roles
-from gridrun.preprocess.auto import apparent_scale, as_typed, steps_for
+from gridrun.grid.auto import auto_steps
+from gridrun.preprocess.auto import as_typed
 
 _OPTIONS = list(inspect.signature(read_file).parameters)
 _ITEM = re.compile(r"""\s*(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")\s*(?=,|$)|[^,]+""")
@@ -86,6 +87,8 @@ def _show(dataset: Dataset, orientation: str = "", question: str = "") -> None:
     classes = some((f"{name} {n}" for name, n in sorted(Counter(dataset.labels).items())), 30)
     repeats = len(dataset.genes) - len(set(dataset.genes))
     extremes = f"from {np.fmin.reduce(X, None):g} to {np.fmax.reduce(X, None):g}"
+    cohorts = [] if dataset.cohorts is None else dataset.cohorts.tolist()
+    steps, scale = auto_steps(dataset)
     facts = {
         "shape": f"{len(X)} samples × {X.shape[1]} genes",
         "orientation": orientation.replace("_", " "),
@@ -95,10 +98,11 @@ def _show(dataset: Dataset, orientation: str = "", question: str = "") -> None:
         "classes": question or (classes if len(dataset.classes) else ""),
         "outcome": "" if len(dataset.classes) else dataset.outcome.describe(),
         "groups": "" if dataset.groups is None else str(len(set(dataset.groups))),
+        "cohorts": some(f"{name} {n}" for name, n in Counter(cohorts).items()),
         "other fields": some(dataset.sheet, 20),
         "missing": f"{missing.sum()} values ({missing.mean():.2%})" if missing.any() else "none",
-        "scale": f"apparently {apparent_scale(X)}, {extremes}",
-        "auto": as_typed(steps_for(X)),
+        "scale": f"apparently {scale}, {extremes}",
+        "auto": as_typed(steps),
     }
     print(dataset.name)
     for name, value in facts.items():

@@ -21,6 +21,7 @@ _FOLDER_KEYS = {"output", "cache", "hydra.run.dir", "hydra.sweep.dir"}
 _DATA_KEY = re.compile(  # in these, ${...} is text too
     r"(dataset|cv)\.(path|samples|annotation|label|group|positive|time|event|target|cohort)"
 )
+_SIMULATED_COHORT = re.compile(r"\+*dataset\.cohort=(0|[1-9]\d*|\d+,[\d,]+|range\(.*)")  # a number
 _TEXT_KEYS = {"path", "samples", "label", "group", "annotation", "output", "cache", "address"}
 _TEXT_KEYS |= {"genes", "gene_set"}
 # Other names are put in quotes, or the grammar would read 007 as 7 and 2019_123 as 2019123.
@@ -45,7 +46,7 @@ def parse(texts: Iterable[str]) -> dict[str, list[Any]]:
             values[key] = [[item.strip() for item in listed[1].split(",")]]
             continue
         is_text = key in _FOLDER_KEYS or key.rpartition(".")[2] in _TEXT_KEYS
-        is_text |= bool(_DATA_KEY.fullmatch(key))
+        is_text |= bool(_DATA_KEY.fullmatch(key)) and not _SIMULATED_COHORT.fullmatch(text)
         if is_text and value != "null" and value[:1] not in "'\"[":
             values[key] = [value] if key in _FOLDER_KEYS else value.split(",")
             continue

@@ -17,7 +17,7 @@ from gridrun.cli.arguments import Parser
 from gridrun.cli.exits import EXIT_FAILED
 from gridrun.cli.overrides import escaped
 from gridrun.cli.summary import describe_plan, describe_results
-from gridrun.cli.sweeper import AXES, Sweeper
+from gridrun.cli.sweeper import AXES, METHODS, Sweeper
 from gridrun.cluster.slurm.job_array import SlurmArray
 from gridrun.core.errors import command_on, unknown
 from gridrun.core.method import check
@@ -129,7 +129,8 @@ def _record(plan: Plan, how: dict[str, Any], sweeper: Sweeper, output: Path) -> 
         return
     config, request = {**plan.grid.config, **how}, vars(plan.request)
     for axis in AXES:  # as they were given: the cube's config only describes what JSON cannot hold
-        config[axis] = dict(zip(config[axis], (o.value for o in request[axis]), strict=True))
+        if not (request["recommended"] and axis in METHODS):  # the data chose those
+            config[axis] = dict(zip(config[axis], (o.value for o in request[axis]), strict=True))
     node["runtime"]["output_dir"] = escaped(str(output.absolute()))
     files = {
         "config": OmegaConf.to_yaml(escaped(config)),

@@ -201,6 +201,12 @@ def lone_classes(dataset: Dataset) -> dict[str, list[str]]:
     return found
 
 
+def strangers(dataset: Dataset) -> list[str]:
+    """The cohorts that share no class with any other, so that nothing tells class from cohort."""
+    lone = lone_classes(dataset)
+    return [name for name in lone if set(dataset.labels[dataset.cohorts == name]) <= {*lone[name]}]
+
+
 def check_classes_recur(dataset: Dataset, tested: Sequence[str]) -> None:
     """Refuse a class that no model could know when one of the `tested` cohorts is left out."""
     lone = lone_classes(dataset)
@@ -208,6 +214,6 @@ def check_classes_recur(dataset: Dataset, tested: Sequence[str]) -> None:
         rest = [c for c in dataset.classes if not any(c in lone.get(name, ()) for name in tested)]
         option = pasteable("classes", rest) if len(rest) > 1 else "dataset.classes"
         raise InputError(
-            f"{some(own)} that no other cohort has, so a model of the others cannot know them. "
+            f"{some(own)} that no other cohort has, so they cannot be told from the cohort. "
             f"Spell the classes alike in every cohort, or keep the shared ones with {option}"
         )

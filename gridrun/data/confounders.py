@@ -69,9 +69,14 @@ def _codings(dataset: Dataset) -> Iterator[tuple[str, Indices]]:
         totals = np.concatenate([np.nansum(rows, axis=1) for rows in blocks])
         zeros = np.concatenate([(rows == 0).mean(axis=1) for rows in blocks])
         if totals.std() > 0.005 * abs(totals.mean()):  # or they differ only by rounding, as in TPM
-            yield "sample total", _ranges(totals, dataset.y)
+            yield "sample total", _ranges(_within(totals, dataset.cohort), dataset.y)
         if zeros.mean() > 0.01:
-            yield "share of zeros", _ranges(zeros, dataset.y)
+            yield "share of zeros", _ranges(_within(zeros, dataset.cohort), dataset.y)
+
+
+def _within(values: Vector, cohort: Indices | None) -> Vector:
+    """As ranks within each cohort, whose own level no score depends on."""
+    return values if cohort is None else pd.Series(values).groupby(cohort).rank(pct=True).to_numpy()
 
 
 def _is_id(name: str, values: Strings, dataset: Dataset) -> bool:

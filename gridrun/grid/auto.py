@@ -3,26 +3,24 @@
 from gridrun.core.errors import InputError, some
 from gridrun.core.samples import Samples
 from gridrun.data.dataset import Dataset
-from gridrun.grid.splits import External, Scheme
 from gridrun.preprocess.alignment.choice import ALIGNING, differ
-from gridrun.preprocess.auto import Steps, apparent_scale, as_typed, steps_for
+from gridrun.preprocess.auto import Steps, apparent_scale, steps_for
 from gridrun.preprocess.pipeline import Pipeline
 
 
-def auto_steps(dataset: Dataset, cv: Scheme) -> tuple[Steps, str]:
-    """The steps, and a note on them. Cohorts are aligned, but for an external one that is level."""
+def auto_steps(dataset: Dataset, is_external: bool = False) -> tuple[Steps, str]:
+    """The steps, and the scale in words. Cohorts are aligned, unless an external one is level."""
     X, cohort, names = dataset.expression, dataset.cohort, dataset.cohort_names
     if cohort is None:
         scale = apparent_scale(X)
     else:
         scales = [apparent_scale(X[cohort == number]) for number in range(len(names))]
-        one_to_learn = isinstance(cv, External) and len(names) == 2
+        one_to_learn = is_external and len(names) == 2
         if not one_to_learn or scales[0] != scales[1] or differ(X[cohort == 0], X[cohort == 1]):
-            listed = some(f"{name} {own}" for name, own in zip(names, scales, strict=True))
-            return ALIGNING, f"Scales: {listed}. Steps: {as_typed(ALIGNING)}"
+            listed = some(f"{own} in {name}" for name, own in zip(names, scales, strict=True))
+            return ALIGNING, listed
         X, scale = X[cohort == 0], scales[0]
-    steps = steps_for(X, scale)
-    return steps, f"Scale: {scale}. Steps: {as_typed(steps)}"
+    return steps_for(X, scale), scale
 
 
 def why_not_aligned(pipeline: Pipeline, dataset: Dataset, samples: Samples) -> str:

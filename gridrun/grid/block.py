@@ -27,7 +27,7 @@ from gridrun.grid.task import Data, Entry, Selection, Task, blank_cells
 from gridrun.grid.tiles import out_of_fold
 from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
-from gridrun.preprocess.auto import Steps
+from gridrun.preprocess.auto import Steps, as_typed
 from gridrun.preprocess.pipeline import Pipeline
 from gridrun.selectors.base import AllGenes
 from gridrun.selectors.signature import Signature
@@ -68,8 +68,8 @@ class Study:
         digest = fingerprint(dataset.expression, *samples.identity(), dataset.redraw is not None)
         auto, notes = Steps(), list(dataset.notes)
         if any(pipeline.is_auto for pipeline in grid.preprocess.values()):
-            auto, note = auto_steps(dataset, grid.cv)
-            notes.append(note)
+            auto, scale = auto_steps(dataset, isinstance(grid.cv, External))
+            notes.append(f"Scale: {scale}. Steps: {as_typed(auto)}")
         if small_class := small_class_note(grid.cv, samples, grouped):
             notes.append(small_class)
         if isinstance(grid.cv, LeavePairOut):

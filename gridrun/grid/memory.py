@@ -41,7 +41,8 @@ def fold_bytes(block: Block, grid: Grid) -> float:
     """One worker's: the fold's rows, the panel, and what the methods make of them."""
     table = block.study.data.expression
     n_test = int(block.study.folds.n_tested.min())
-    if any(part.cost > _QUICK for one in grid.selectors.values() for part in one.components()):
+    selectors = (part for one in grid.selectors.values() for part in one.components())
+    if block.pipeline.goes_by_cohort or any(part.cost > _QUICK for part in selectors):
         rows = 2.5 * len(table)
     else:  # under `minmax` alone, only the test rows are written out
         rows = n_test if list(map(type, block.pipeline.steps)) == [MinMax] else len(table)

@@ -12,7 +12,7 @@ from gridrun.core.errors import InputError, some
 from gridrun.core.folds import Splits, deal_groups, stratified_repeats
 from gridrun.core.method import Checked, Folds, Rule, Share
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
-from gridrun.data.cohorts import apart, check_classes_recur, joined
+from gridrun.data.cohorts import apart, check_classes_recur, joined, strangers
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.cohorts import by_file
 from gridrun.data.sources.file import read_part
@@ -33,6 +33,7 @@ class Scheme(Checked):
 
     def extend(self, dataset: Dataset, reading: dict[str, Any]) -> Dataset:
         """The data set with any samples that the scheme brings; `reading` is how it was read."""
+        check_classes_recur(dataset, strangers(dataset))
         return dataset
 
 

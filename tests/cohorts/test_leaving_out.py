@@ -12,7 +12,7 @@ from gridrun.analysis import by_cohort, estimate, genes
 from gridrun.core.errors import InputError
 from gridrun.data import dataset as dataset_module
 from gridrun.model import fit_panel, predict
-from tests.cubes import opened
+from tests.cubes import assert_same_results, opened
 from tests.laboratories import as_counts, laboratory, stacked, write
 
 MIXES = [(36, 9), (12, 30), (20, 20)]
@@ -108,6 +108,7 @@ def test_cohorts_of_one_class_and_of_three_samples_are_explained(study):
     [
         ([(9, 9), (9, 9), (9, 9, 9)], None, r"lab2 has classes \(c2\).*classes=\[c0,c1\]"),
         ([(9, 0), (0, 9), (9, 0), (0, 9)], None, "cannot be told from the cohort"),
+        ([(9, 9, 0), (0, 0, 9)], None, "cannot be told from the cohort"),
         ([(9, 9)], "cohort", "needs two cohorts or more"),
         ([(3, 3), (3, 3)], "cohort", "no cohort of 8 samples"),
     ],
@@ -122,6 +123,17 @@ def test_a_patient_in_two_cohorts_is_never_on_both_sides(study):
     part = opened(study([*TABLES[:2], copied]), "data")
     assert not any(name.startswith("again") for name in part["sample"].values)
     assert "Left out 2 sample(s) of lab2 that are in lab0 too" in part.attrs["notes"]
+
+
+def test_covariates_and_every_control_take_cohorts(study):
+    age = np.random.default_rng(0).normal(60, 9, 127)
+    asked = {"report": True, "permutations": 2, "nested": True}
+    cube = study(TABLES, covariates=pd.DataFrame({"age": age}), **asked)
+    found = json.loads((cube.encoding["output"] / "summary.json").read_text())["datasets"]["data"]
+    assert found["added_value"]["low"] > 0.1
+    assert "problems" not in found["controls"]
+    assert max(found["controls"]["permutation"]["best_scores"]) < 0.65
+    assert found["controls"]["nested"]["value"] == pytest.approx(found["estimate"]["value"])
 
 
 def external(run, new):
@@ -158,6 +170,9 @@ def test_the_command_goes_from_files_to_a_locked_validation(command):
     keeps = directions["Keeps its direction"] == "yes"
     is_marker = directions.index.str[1:].astype(int) < 40
     assert keeps[is_marker].mean() > 0.85 > 0.6 > keeps[~is_marker].mean()
+
+    command("--config-path", "out/.hydra", "output=again", "report=false")
+    assert_same_results("out", "again")
 
     write({"new": laboratory(7, effect=0.7).drop(columns=["g0", "g1", "g2"])})
     assert "297 shared genes" in command("panel", "out", "genes=new.csv").stdout

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import gridrun
+from gridrun.cli.sweeper import Sweeper
 from gridrun.core.errors import InputError
 from gridrun.data.audit import audit
 from gridrun.data.cohorts import apart, check_classes_recur, joined
@@ -115,6 +116,21 @@ def test_a_few_named_patients_in_two_cohorts_are_kept_to_the_first():
 def test_bad_lists(folder, change, message):
     with pytest.raises(InputError, match=message):
         read_cohorts(**write({"a": laboratory(0), "b": laboratory(1)}) | change)
+
+
+def test_a_class_that_is_spelt_differently_in_two_cohorts_is_asked_about(folder):
+    shouting = laboratory(1).replace({"c0": "C0"})
+    with pytest.raises(InputError, match="Are 'C0' and 'c0' one class"):
+        read_cohorts(**write({"a": laboratory(0), "b": shouting}))
+
+
+def test_the_cohort_of_simulated_data_stays_a_number():
+    given = {"2": 2, "study": "study", "007": "007"}
+    for text, expected in given.items():
+        assert (
+            Sweeper([f"dataset.cohort={text}", "dataset=simulated"]).only("dataset")["cohort"]
+            == expected
+        )
 
 
 def test_every_sample_needs_a_cohort():

@@ -10,6 +10,7 @@ from gridrun.core.errors import InputError
 from gridrun.data.cohorts import joined
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.file import read_file, read_part
+from gridrun.data.tables.labels import check_spelling
 
 # The options that may be a list, with an entry for each file.
 _BY_FILE = ("path", "samples", "annotation", "collapse", "matrix", "group")
@@ -35,11 +36,16 @@ def read_cohorts(**options: Any) -> Dataset:
                 "each file, in the same order, or one for all without brackets."
             )
     parts = [
-        read_part(options | {name: values[number] for name, values in lists.items()})
-        for number in range(len(paths))
+        read_part(
+            options | {k: None if v == "null" else v for k, v in zip(lists, own, strict=True)}
+        )
+        for own in zip(*lists.values(), strict=True)
     ]
     names = _told_apart([part.name for part in parts], paths)
-    return joined([replace(p, name=n) for p, n in zip(parts, names, strict=True)], "cohorts")
+    whole = joined([replace(p, name=n) for p, n in zip(parts, names, strict=True)], "cohorts")
+    if not options.get("classes"):
+        check_spelling(whole.classes)
+    return whole
 
 
 def by_file(options: dict[str, Any]) -> dict[str, Sequence[Any]]:

@@ -164,7 +164,7 @@ def _with_classes(
     keep, notes = _samples_to_keep(whole, table.sheet[label], held or roles.classes)
     _check_classes(whole.labels[keep], label)
     if not roles.classes:
-        _check_spelling(whole.labels[keep])
+        check_spelling(whole.labels[keep])
     return replace(whole.take(keep), notes=(*whole.notes, *notes)), keep, [label]
 
 
@@ -252,7 +252,7 @@ def _samples_to_keep(
     return keep, notes
 
 
-def _check_spelling(labels: Strings) -> None:
+def check_spelling(labels: Strings) -> None:
     first_seen: dict[str, str] = {}
     for name in dict.fromkeys(labels):
         plain = " ".join(normalize("NFKC", name).casefold().rstrip(".").split())

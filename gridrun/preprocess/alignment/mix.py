@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from gridrun.arrays import Matrix, Vector
 from gridrun.preprocess.alignment.reference import Reference
 
-_N_GUESSES = 3000
+_N_GUESSES, _MOST_SHARES = 3000, 24_000  # many classes get fewer guesses, to bound the memory
 _ONE_CLASS, _RARE_CLASS = 0.1, 0.15  # shares of the guesses; the rest are near the training mix
 _USUAL_MIX = 12  # samples' worth of belief in that mix
 _STRENGTH_ERROR, _NOISE_ERROR = 0.3, 0.25  # on a log scale
@@ -61,14 +61,15 @@ def estimate_mix(Z: Matrix, mean: Vector, deviation: Vector, reference: Referenc
 
 def _guesses(usual: Vector) -> _Guesses:
     random, n_classes = np.random.default_rng(0), len(usual)
-    n_alone, n_rare = int(_ONE_CLASS * _N_GUESSES), int(_RARE_CLASS * _N_GUESSES)
+    n = min(_N_GUESSES, _MOST_SHARES // n_classes)
+    n_alone, n_rare = int(_ONE_CLASS * n), int(_RARE_CLASS * n)
     shares = [
         np.eye(n_classes)[np.arange(n_alone) % n_classes],
         random.dirichlet(np.full(n_classes, 0.7), n_rare),
-        random.dirichlet(1 + _USUAL_MIX * usual, _N_GUESSES - n_alone - n_rare),
+        random.dirichlet(1 + _USUAL_MIX * usual, n - n_alone - n_rare),
     ]
-    strength = random.lognormal(0, _STRENGTH_ERROR, _N_GUESSES)
-    return _Guesses(np.vstack(shares), strength, random.lognormal(0, _NOISE_ERROR, _N_GUESSES))
+    strength = random.lognormal(0, _STRENGTH_ERROR, n)
+    return _Guesses(np.vstack(shares), strength, random.lognormal(0, _NOISE_ERROR, n))
 
 
 def _fit_of_spread(guesses: _Guesses, Z: Matrix, reference: Reference) -> tuple[Vector, Matrix]:
