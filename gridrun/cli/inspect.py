@@ -16,7 +16,8 @@ from gridrun.data.formats.streams import blaming, stem
 from gridrun.data.groups import inseparable
 from gridrun.data.sources import catalogue
 from gridrun.data.sources.file import read_file, read_table
-from gridrun.data.tables.labels import NoLabel, labelled, unlabelled
+from gridrun.data.tables.classes import NoLabel
+from gridrun.data.tables.labels import labelled, unlabelled
 from gridrun.data.tables.roles import Roles
 from gridrun.grid.auto import auto_steps
 from gridrun.preprocess.auto import as_typed

@@ -10,7 +10,7 @@ from gridrun.core.errors import InputError
 from gridrun.data.formats import streams
 from gridrun.data.formats.rows import Dialect, read_cells
 from gridrun.data.formats.streams import Text
-from gridrun.data.tables import layout
+from gridrun.data.tables import raw
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 finite = st.floats(allow_nan=False, allow_infinity=False)
@@ -151,9 +151,9 @@ def test_extraction_in_place_equals_indexing(n_rows, n_columns, transpose, share
     rows, columns = (np.flatnonzero(random.random(n) < share) for n in numbers.shape)
     expected = numbers[np.ix_(rows, columns)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layout, "_BANDS", 3)
-        patch.setattr(layout, "_TILE", 30)
-        result = layout.extract(numbers, rows, columns, transpose)
+        patch.setattr(raw, "_BANDS", 3)
+        patch.setattr(raw, "_TILE", 30)
+        result = raw.extract(numbers, rows, columns, transpose)
     np.testing.assert_array_equal(result, expected.T if transpose else expected)
     assert result.flags.c_contiguous
 

@@ -94,7 +94,10 @@ def test_rows_that_a_long_table_lacks_are_missing(write):
     [
         (long(value="raw").assign(scaled=X.T.ravel()), "one of raw, scaled.*dataset.matrix=raw"),
         (pd.concat([long(), long()[:1].assign(NPX=1)]), "Lines 2, 66 give 'IL6' different values"),
-        (long("a", "b").drop(columns="Treatment"), "which are the samples"),
+        (
+            long("a", "b").assign(a=np.repeat(list("klmnopqr"), 8)).iloc[:, :3],
+            "which are the samples",
+        ),
         (long("Run", "Test", "Result").assign(Limit=X.T.ravel()), "one of Result, Limit"),
         (long().drop(columns="Assay"), "Each SampleID has many values of NPX"),
         (long().assign(NPX=[*X.ravel()[1:], "low"]), "'low' in row 65"),
@@ -138,9 +141,8 @@ def test_genes_are_named_by_the_heading_row_that_names_them(write, sheet):
     assert [list(alone.samples), list(alone.genes)] == [SAMPLES, GENES]
 
 
-@pytest.mark.parametrize("beside_the_heading", [[""] * 8, X.sum(axis=1)])
-def test_rows_above_the_genes_heading_describe_the_samples(write, sheet, beside_the_heading):
-    rows = [
+def collector(beside_the_heading):
+    return [
         ["File Attributes", *[""] * 10],
         ["File name", "", "", *(f"run_{n}.RCC" for n in range(8))],
         ["Sample ID", "", "", *SAMPLES],
@@ -149,6 +151,11 @@ def test_rows_above_the_genes_heading_describe_the_samples(write, sheet, beside_
         ["Code Class", "Name", "Accession", *beside_the_heading],
         *(["Endogenous", gene, f"NM_{n}", *X[:, n]] for n, gene in enumerate(GENES)),
     ]
+
+
+@pytest.mark.parametrize("beside_the_heading", [[""] * 8, X.sum(axis=1)])
+def test_rows_above_the_genes_heading_describe_the_samples(write, sheet, beside_the_heading):
+    rows = collector(beside_the_heading)
     assert_is_the_table(dataset := read_file(path := write(text(rows)), samples=sheet))
     assert dataset.sheet["FOV Counted"][0] == "598"
     with pytest.raises(InputError, match="No labels"):
@@ -261,3 +268,88 @@ def test_genes_that_became_dates_get_a_note(write, name):
     dataset = read_file(write(frame.rename(columns={"TNF": name}).to_csv()))
     assert dataset.genes[1] == name
     assert any("Excel" in note and name in note for note in dataset.notes)
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        ("{}.mean", "{}.sd"),
+        ("mean_{}", "sem_{}"),
+        ("{}", "{}.sd"),
+        ("{} Ratio", "{} Variability"),
+        ("{}_beta", "{}_conf_lo", "{}_conf_hi"),
+    ],
+)
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_a_statistic_beside_each_value_is_no_sample(write, sheet, patterns, interleaved):
+    path = write(with_measures(*patterns, interleaved=interleaved).rename_axis("gene").to_csv())
+    assert_is_the_table(read_file(path, samples=sheet))
+    assert list(read_table(path).samples) == SAMPLES
+
+
+def test_unfamiliar_columns_of_unlike_sizes_get_a_question(write, sheet):
+    frame = with_measures("Ratio H/L {}", "Ratio H/L tally {}").rename_axis("gene")
+    frame.iloc[:, :8] /= 1000
+    path = write(frame.to_csv())
+    with pytest.raises(InputError, match="one of Ratio H/L, Ratio H/L tally"):
+        read_file(path, samples=sheet)
+    assert_is_the_table(read_file(path, samples=sheet, matrix="Ratio H/L"))
+    assert len(read_table(path, orientation="genes_in_rows").samples) == 16
+
+
+def test_a_count_beside_a_mean_gets_a_question(write, sheet):
+    with pytest.raises(InputError, match="one of count, mean"):
+        read_file(write(with_measures("{}.mean", "{}.count").to_csv()), samples=sheet)
+
+
+@pytest.mark.parametrize("names", [("{}_pre", "{}_post"), ("{}_SD", "{}_PR"), ("T.{}", "N.{}")])
+def test_two_samples_of_each_patient_are_no_measures(write, names):
+    path = write(with_measures(*names).rename_axis("gene").to_csv())
+    assert len(read_table(path).samples) == 16
+
+
+@pytest.mark.parametrize("names", [np.repeat(SAMPLES, 2), np.c_[SAMPLES, [""] * 8].ravel()])
+def test_a_mean_and_its_error_under_each_samples_name(write, sheet, names):
+    values = ([gene, *np.c_[X[:, n], X[n]].ravel()] for n, gene in enumerate(GENES))
+    rows = [["", *names], ["gene", *["Mean", "SD"] * 8], *values]
+    assert_is_the_table(read_file(write(text(rows)), samples=sheet))
+
+
+KINDS = ["lipid", "amine"] * 4
+
+
+@pytest.mark.parametrize("kind", ["Class", "Type", "Pathway"])
+@pytest.mark.parametrize(("name", "samples"), [("Name", SAMPLES), ("Metabolite", list("abcdefgh"))])
+def test_a_first_column_of_the_genes_kinds_does_not_turn_the_table(write, kind, name, samples):
+    index = pd.MultiIndex.from_arrays([KINDS, GENES], names=[kind, name])
+    table = read_table(write(pd.DataFrame(X.T, index, samples).to_csv()))
+    assert [list(table.samples), list(table.genes)] == [samples, GENES]
+
+
+def test_abundances_tell_whether_a_class_beside_the_names_is_the_genes(write):
+    values, samples = X * 4.0 ** np.arange(8), list("abcdefgh")
+    tall = pd.DataFrame(values.T, GENES, samples).assign(Class=KINDS)
+    wide = pd.DataFrame(values, samples, GENES).assign(Class=LABELS)
+    for frame in (tall, wide):
+        assert list(read_table(write(frame.rename_axis("Gene").to_csv())).genes) == GENES
+
+
+@pytest.mark.parametrize("kind", ["Pathway", "Class", ""])
+@pytest.mark.parametrize("corner", ["Sample", ""])
+def test_a_row_of_the_genes_kinds_does_not_turn_the_table(write, kind, corner):
+    rows = [[kind, "", *KINDS], [corner, "Group", *GENES], *zip(SAMPLES, LABELS, *X.T, strict=True)]
+    assert_is_the_table(read_file(write(text(rows))))
+
+
+@pytest.mark.parametrize("shift", [1, 2, -1])
+def test_the_names_of_the_heading_rows_may_be_in_any_column(write, sheet, shift):
+    rows = np.roll(np.array(OLINK[1:], object), shift, axis=1)
+    assert_is_the_table(read_file(write(text(rows)), samples=sheet))
+
+
+@pytest.mark.parametrize("order", [(0, 2, 1), (1, 0, 2), (2, 1, 0)])
+@pytest.mark.parametrize("last", [False, True])
+def test_the_columns_about_probes_may_be_in_any_order(write, sheet, order, last):
+    columns = [*range(3, 11), *order] if last else [*order, *range(3, 11)]
+    rows = np.array(collector([""] * 8), object)[:, columns]
+    assert_is_the_table(read_file(write(text(rows)), samples=sheet))

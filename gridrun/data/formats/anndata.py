@@ -11,9 +11,9 @@ from gridrun.arrays import Strings
 from gridrun.core.errors import unknown
 from gridrun.data.formats.streams import open_binary
 from gridrun.data.tables import vocabulary
-from gridrun.data.tables.cells import held
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import as_text, strings
+from gridrun.data.tables.single_cells import dense_unless_summed
 from gridrun.data.tables.table import Fields, Reading, Table, leave_out
 
 
@@ -28,7 +28,7 @@ def read(path: Path, reading: Reading) -> Table:
         if (name := reading.matrix or usual) not in places:
             raise unknown("matrix", name, places)
         values, about_genes = places[name]
-        expression = held(_matrix(file[values]), reading)
+        expression = dense_unless_summed(_matrix(file[values]), reading)
         samples, sheet = _frame(file["obs"])
         genes, facts = _frame(file[about_genes])
     named = [name for name in facts if vocabulary.is_symbol(name) or name == "feature_name"]

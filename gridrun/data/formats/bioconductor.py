@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gridrun.core.errors import unknown
 from gridrun.data.formats.robjects import RObject
 from gridrun.data.tables import vocabulary
-from gridrun.data.tables.cells import held
 from gridrun.data.tables.measures import choice_note
+from gridrun.data.tables.single_cells import dense_unless_summed
 from gridrun.data.tables.table import Reading, Table, is_counter, leave_out
 
 
@@ -43,7 +43,7 @@ def table_of(container: Container, reading: Reading) -> Table:
     if (name := reading.matrix or usual) not in container.assays:
         raise unknown("assay", name, container.assays)
     assay = container.assays[name]
-    expression = held(assay.matrix().T, reading)
+    expression = dense_unless_summed(assay.matrix().T, reading)
     n_samples, n_genes = expression.shape
     sheet, facts = container.samples.fields(n_samples), container.genes.fields(n_genes)
     if set(sheet.get("group", ())) == {"1"}:  # what a DGEList has when it is given no groups

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 
 from gridrun.core.errors import InputError
@@ -31,6 +31,12 @@ _GLIMPSE = 200  # cells of a row that tell what sort of row it is
 class Row(NamedTuple):
     cells: list[str]
     end: int  # how many lines have been read, with this row
+
+
+def rows_of(columns: Iterable[tuple[str, Iterable[str]]]) -> list[Row]:
+    """Named columns as the rows of a sheet, with their names first."""
+    rows = zip(*([name, *values] for name, values in columns), strict=False)
+    return [Row(list(cells), number) for number, cells in enumerate(rows, 1)]
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
@@ -110,6 +116,8 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
         used = max((len(row) - row.count("") for row in below[-8:]), default=0)
         named = len(cells) - cells.count("")
         unnamed_ids = not cells[0] and named == width - 1
+        if below and len(cells) == width and _spans(cells, below[0]):
+            return index, list(accumulate(cells, lambda left, cell: cell or left))
         if not unnamed_ids and (named < 2 or 2 * named <= used):
             continue
         if len(cells) != width and cells[0].startswith("#"):
@@ -125,6 +133,13 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
         elif below and all(map(_numeric, below[:2])) and not _numeric(cells):
             return index, cells  # too short, which the first row will report
     raise InputError("There is no table in it: a header with rows of values below.")
+
+
+def _spans(cells: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether each name is a merged cell above the same headings, such as `Mean` and `SD`."""
+    firsts = [word for name, word in zip(cells[1:], below[1:], strict=False) if name]
+    is_spaced = len(firsts) > 2 and len(set(firsts)) == 1 and below.count(firsts[0]) == len(firsts)
+    return is_spaced and 2 * len(firsts) < len(cells) and firsts[0][:1].isalpha()
 
 
 def _numeric(cells: Sequence[str]) -> bool:

@@ -16,7 +16,6 @@ from gridrun.data.formats.streams import blaming, extension, stem
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import strings
 from gridrun.data.tables.table import Reading, Table, leave_out
-from gridrun.data.tables.vocabulary import loose_id
 
 _TABLES = re.compile(r"\.(sf|results|tsv|txt|csv|tab|counts?|htseq|mtx|fpkm_tracking)")
 # What tools and portals leave beside the values.
@@ -119,7 +118,7 @@ def _names(files: list[Path], reading: Reading) -> Strings:
     distinct = [names for names in options if len(set(names) - {""}) == len(files)]
     if not distinct:
         raise InputError(f"The files' names do not tell their samples apart: {some(files, 4)}.")
-    return max(distinct, key=lambda names: len(reading.sheet_ids & set(map(loose_id, names))))
+    return max(distinct, key=reading.count_listed)
 
 
 def _like(first: Table, part: Table, first_name: str) -> np.ndarray:

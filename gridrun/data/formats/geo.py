@@ -9,7 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some
-from gridrun.data.formats.delimited import Row, split_rows
+from gridrun.data.formats.delimited import Row, rows_of, split_rows
 from gridrun.data.formats.rows import Dialect, read_cells
 from gridrun.data.formats.streams import Text
 from gridrun.data.tables.layout import arrange
@@ -59,9 +59,7 @@ def read(text: Text, reading: Reading) -> Table:
 
 def read_rows(text: Text) -> list[Row]:
     """The samples' descriptions, as the rows of a sample sheet."""
-    sheet = _preamble(text)[0]
-    rows = [list(sheet), *map(list, zip(*sheet.values(), strict=False))]
-    return [Row(cells, number) for number, cells in enumerate(rows, 1)]
+    return rows_of(_preamble(text)[0].items())
 
 
 def _preamble(text: Text) -> tuple[Fields, list[str], list[str]]:

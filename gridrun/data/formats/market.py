@@ -11,9 +11,9 @@ from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.formats.delimited import split_rows
 from gridrun.data.formats.streams import open_text, parsing, stem
-from gridrun.data.tables.cells import held
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.raw import strings
+from gridrun.data.tables.single_cells import dense_unless_summed
 from gridrun.data.tables.table import Reading, Table, keep_genes, leave_out
 
 _GENES = "Gene Expression"
@@ -53,12 +53,10 @@ def read(path: Path, reading: Reading) -> Table:
         table.notes.append(f"Left out the features of {some(sorted(set(kinds[~kept])))}.")
     table = leave_out(table, reading.ignore)
     if reading.pooled:
-        table.expression, table.samples = (
-            table.expression.sum(axis=0)[None],
-            strings([reading.sample]),
-        )
+        table.expression = table.expression.sum(axis=0)[None]
+        table.samples = strings([reading.sample])
         table.notes.append("Each sample is the sum of the cells in its matrix.")
-    table.expression = held(table.expression, reading)
+    table.expression = dense_unless_summed(table.expression, reading)
     return table
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 from pyarrow.parquet import ParquetFile
 
-from gridrun.data.formats.delimited import Row
+from gridrun.data.formats.delimited import Row, rows_of
 from gridrun.data.formats.streams import open_binary
 from gridrun.data.tables.frames import frame_table, texts_of
 from gridrun.data.tables.limits import check_size
@@ -26,5 +26,6 @@ def read(path: Path, reading: Reading) -> Table:
 def read_rows(path: Path) -> list[Row]:
     frame = _read_frame(path)
     frame = frame if frame.index.dtype.kind == "i" and not frame.index.name else frame.reset_index()
-    rows = [texts_of(frame.columns), *(texts_of(values) for values in frame.to_numpy(object))]
-    return [Row(list(cells), number) for number, cells in enumerate(rows, 1)]
+    return rows_of(
+        zip(texts_of(frame.columns), map(texts_of, frame.to_numpy(object).T), strict=True)
+    )

@@ -13,7 +13,7 @@ import pandas as pd
 from gridrun.arrays import Strings
 from gridrun.core.errors import InputError, one_of, some, unknown
 from gridrun.data.formats.bioconductor import Container, as_container, table_of
-from gridrun.data.formats.delimited import Row
+from gridrun.data.formats.delimited import Row, rows_of
 from gridrun.data.formats.robjects import RObject, load
 from gridrun.data.formats.streams import blaming, parsing
 from gridrun.data.tables import measures, vocabulary
@@ -41,9 +41,7 @@ def read_pages(path: Path) -> list[list[Row]]:
     for _, item in _unlisted(load(path)):
         frame = container.samples if (container := as_container(item)) else item
         if frame.is_frame:
-            fields = _sheet(frame)
-            rows = [list(fields), *map(list, zip(*fields.values(), strict=True))]
-            pages.append([Row(cells, number) for number, cells in enumerate(rows, 1)])
+            pages.append(rows_of(_sheet(frame).items()))
     return pages
 
 
@@ -114,10 +112,10 @@ def _bare(item: RObject, objects: dict[str, RObject], reading: Reading) -> Table
     table = frame_table(_frame(item, reading), reading)
     for name, vector in vectors.items():
         if len(values := vector.texts()) == len(table.expression):
-            rows = _rows_of(table.samples, vector.slot("names").texts())
+            rows = _places(table.samples, vector.slot("names").texts())
             add_field(table.sheet, name, values[rows] if rows else values)
     for frame in frames:
-        matches = (_rows_of(table.samples, ids) for ids in frame.values())
+        matches = (_places(table.samples, ids) for ids in frame.values())
         if rows := max(matches, key=len):
             for name in filter(None, frame):
                 add_field(table.sheet, name, frame[name][rows])
@@ -155,7 +153,7 @@ def _orientation(
     return "samples_in_rows" if shape[0] in lengths else "genes_in_rows"
 
 
-def _rows_of(samples: Strings | None, ids: Strings) -> list[int]:
+def _places(samples: Strings | None, ids: Strings) -> list[int]:
     """Where each sample is among the ids, if each is there once."""
     row_of = {name: row for row, name in enumerate(ids)}
     if samples is None or len(row_of) < len(ids) or not set(samples) <= set(row_of):

@@ -15,7 +15,8 @@ from gridrun.data.formats.rdata import read_study
 from gridrun.data.formats.streams import blaming
 from gridrun.data.sources.downloads import Download, cache_folder, fetch, verify
 from gridrun.data.sources.file import read_table
-from gridrun.data.tables.labels import choose_label, labelled
+from gridrun.data.tables.classes import choose_label
+from gridrun.data.tables.labels import labelled
 from gridrun.data.tables.roles import Roles, optional_text, text_list
 from gridrun.data.tables.table import Table
 

@@ -19,11 +19,12 @@ from gridrun.data.formats.streams import blaming, existing, extension, stem
 from gridrun.data.genes import plainest
 from gridrun.data.sources.memory import add_covariates, names_and_frame
 from gridrun.data.tables.annotation import annotate, collapse_genes
-from gridrun.data.tables.cells import by_donor
-from gridrun.data.tables.labels import NoLabel, choose_label, labelled, unlabelled
+from gridrun.data.tables.classes import NoLabel, choose_label
+from gridrun.data.tables.labels import labelled, unlabelled
 from gridrun.data.tables.links import sheet_ids
 from gridrun.data.tables.roles import Roles, optional_text, text_list
 from gridrun.data.tables.sheets import NORMAL_TISSUE, join_sheets
+from gridrun.data.tables.single_cells import by_donor
 from gridrun.data.tables.table import Reading, Table
 
 Location = str | Path | None

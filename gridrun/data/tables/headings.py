@@ -1,5 +1,6 @@
 """Headers of several rows: which row names the genes or samples, and which rows are above them."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,25 @@ from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Reading
 
 _DEEPEST = 100  # rows of a header
+
+
+def naming_column(cells: RawTable, text_columns: Mask) -> int:
+    """The column that says what each row of a header is, as in `Panel`, `Assay`. Usually 0."""
+    top = (cells.word_rows < 20) & text_columns[cells.word_columns]
+    found = defaultdict(list)
+    for column, word in zip(cells.word_columns[top].tolist(), cells.words[top], strict=True):
+        if _names_a_row(word):
+            found[column].append(word)
+    for column, words in sorted(found.items()):
+        words += filter(_names_a_row, cells.header[column : column + 1])
+        if len(set(words)) == len(words) > 1:
+            return column
+    return 0
+
+
+def _names_a_row(word: str) -> bool:
+    tests = (vocabulary.describes_assays, vocabulary.is_sample_id, vocabulary.is_probe_class)
+    return any(test(word) for test in tests) or word.lower() in ("name", "file name")
 
 
 def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
@@ -23,9 +43,10 @@ def heading_rows(cells: RawTable, text_rows: Mask) -> list[Strings]:
 
 def name_genes(rows: list[Strings]) -> bool:
     """Whether the heading rows are about genes, as `Panel` above `Assay` is."""
-    below = (
-        vocabulary.names_assays(row[0]) and len(set(row)) > len(row) / 2 + 1 for row in rows[1:]
-    )
+    named = [row[0] for row in rows if len(set(row)) > len(row) / 2 + 1]
+    if named and any(vocabulary.is_gene_set(row[0]) and row[0] not in named for row in rows):
+        return True
+    below = (name != rows[0][0] and vocabulary.names_assays(name) for name in named)
     return vocabulary.describes_assays(rows[0][0]) and any(below)
 
 
@@ -44,7 +65,9 @@ def with_gene_names(
 
     header = max(rows, key=merit).copy()
     for row in rows:
-        header = np.where(header == "", row, header)
+        blank = header == ""
+        blank[0] &= not any(row[~text_columns])  # or else the cell is the name of that row
+        header[blank] = row[blank]
     if vocabulary.describes_assays(header[0]):  # it is the row's name, and not the column's
         header[0] = "sample"
     ids = [row for row in rows if vocabulary.is_assay_id(row[0])]
@@ -54,7 +77,7 @@ def with_gene_names(
 
 def inner_heading(cells: RawTable, text_columns: Mask) -> int | None:
     """With genes in rows: the row that heads their ids, below rows about the samples."""
-    outer = np.flatnonzero(text_columns[:12])
+    outer = np.flatnonzero(text_columns)[:12]
     for column in outer[(outer == 0) | (cells.header[outer] == "")]:
         texts = cells.column(column)[:_DEEPEST]
         for row, text in enumerate(texts):

@@ -78,6 +78,7 @@ def _named_like_outcomes(genes: Strings) -> list[int]:
 
 
 def named_unlike(genes: Strings) -> Iterator[int]:
+    """The few names that are words among symbols, or anything else among accessions."""
     if len(genes) < 15:
         return
     spread = genes[:: len(genes) // 200 + 1]

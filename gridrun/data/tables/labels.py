@@ -1,6 +1,5 @@
-"""From a table to a data set: choosing the label, and checking the result."""
+"""From a table to a data set: its outcome, groups, cohorts and covariates."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
@@ -9,63 +8,23 @@ from unicodedata import normalize
 import numpy as np
 
 from gridrun.arrays import Mask, Matrix, Strings
-from gridrun.core.errors import InputError, pasteable, readable, some, unknown
+from gridrun.core.errors import InputError, readable, some
 from gridrun.core.outcome import Classes
 from gridrun.data.covariates import check_covariates
 from gridrun.data.dataset import Dataset
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered, stems
 from gridrun.data.tables import vocabulary
+from gridrun.data.tables.classes import check_classes, check_spelling, choose_label, samples_to_keep
 from gridrun.data.tables.dates import date_notes
 from gridrun.data.tables.impostors import without_impostors
 from gridrun.data.tables.limits import MAX_MAGNITUDE
 from gridrun.data.tables.quantities import read_quantity
 from gridrun.data.tables.raw import as_text
 from gridrun.data.tables.roles import Roles
-from gridrun.data.tables.table import Table, field_name, is_categorical
+from gridrun.data.tables.table import Table, field_name
 
 _Read = tuple[Dataset, Mask, list[str]]  # with its rows of the table, and the outcome's fields
-
-
-class NoLabel(InputError):
-    """No field is plainly the label, and none was named."""
-
-
-def _candidates(table: Table) -> list[str]:
-    """The fields that could be the label. Where there is just one, it is the label."""
-    if table.label:
-        return [table.label]
-    names = list(table.sheet) if table.candidates is None else table.candidates
-    plain = [name for name in names if vocabulary.is_label(name)]
-    likely = [n for n in names if is_categorical(table.sheet[n]) or vocabulary.is_phenotype(n)]
-    return plain or [name for name in likely if not vocabulary.is_patient(name)] or likely
-
-
-def _described(table: Table, name: str) -> str:
-    return f"{name!r} ({some(dict.fromkeys(filter(None, table.sheet[name])), 3)})"
-
-
-def choose_label(table: Table, label: str | None, *taken: str | None) -> str:
-    if label is not None:
-        return field_name(table, "label", label)
-    candidates = [name for name in _candidates(table) if name not in taken]
-    if not candidates:
-        known = f" It has {some(table.sheet)}." if table.sheet else ""
-        known += f" The label could be {some(table.coded)}." if table.coded else ""
-        raise NoLabel(
-            "No labels were found. Name their row or column with dataset.label, or give a sample "
-            f"sheet with dataset.samples.{known}"
-        )
-    name = candidates[0]
-    if len(candidates) > 1 or (vocabulary.is_incidental(name) and name != table.label):
-        choices = some((_described(table, name) for name in candidates), 12)
-        raise NoLabel(
-            f"Which is the label? Set dataset.label to one of {choices}, as in "
-            f"{pasteable('label', name)}"
-        )
-    if not vocabulary.is_label(name) and name != table.label:
-        table.notes.append(f"The label is taken to be {_described(table, name)}.")
-    return field_name(table, "label", name)
 
 
 def _blank_absent(values: Strings, classes: tuple[str, ...] = ()) -> Strings:
@@ -134,21 +93,33 @@ def labelled(table: Table, name: str, roles: Roles, is_part: bool = False) -> Da
         dataset = _with_cohorts(dataset, cohort)
     if group in fields:
         raise InputError(f"{group!r} cannot be both the label and the group.")
-    dataset = replace(dataset, grouping="none" if independent else "named" if group else "found")
-    dataset = _with_clinical_roles(dataset, covariates, table.categorical, roles.positive)
+    for covariate in set(covariates).difference(dataset.sheet):
+        raise InputError(f"{covariate!r} cannot be both the outcome and a covariate.")
+    dataset = replace(
+        dataset,
+        grouping="none" if independent else "named" if group else "found",
+        covariates=covariates,
+        categorical=table.categorical,
+        positive=roles.positive,
+    )
     if not is_part:
         dataset = replace(dataset, notes=(*dataset.notes, *check_covariates(dataset)))
     if table.keep is not None:
         dataset = without_impostors(dataset, fields, table.keep)
     if group and values is not None:
         return _grouped(dataset, group, values[keep])
-    for patients in filter(vocabulary.is_patient, () if independent else table.disputed):
+    return dataset if independent else _with_found_patients(dataset, table)
+
+
+def _with_found_patients(dataset: Dataset, table: Table) -> Dataset:
+    for patients in filter(vocabulary.is_patient, table.disputed):
         raise InputError(f"{table.disputed[patients]} Or name another field as dataset.group.")
-    if independent or not (found := find_patients(dataset)):
+    if not (found := find_patients(dataset)):
         return dataset
     source = found.option if found.option in dataset.sheet else "the names"
+    n_patients = numbered(found.values).max() + 1
     note = (
-        f"Grouped {keep.sum()} samples into {numbered(found.values).max() + 1} patients by "
+        f"Grouped {len(dataset.samples)} samples into {n_patients} patients by "
         f"{source} ({some(dict.fromkeys(filter(None, found.values)), 3)}), so that each patient "
         "stays in one fold. Set dataset.group=none if the samples are independent."
     )
@@ -161,8 +132,8 @@ def _with_classes(
     label = choose_label(table, roles.label, *taken)
     whole = unlabelled(table, name, label, roles.classes)
     held = tuple(name for name in roles.classes if name in whole.labels) if is_part else ()
-    keep, notes = _samples_to_keep(whole, table.sheet[label], held or roles.classes)
-    _check_classes(whole.labels[keep], label)
+    keep, notes = samples_to_keep(whole, table.sheet[label], held or roles.classes)
+    check_classes(whole.labels[keep], label)
     if not roles.classes:
         check_spelling(whole.labels[keep])
     return replace(whole.take(keep), notes=(*whole.notes, *notes)), keep, [label]
@@ -176,17 +147,6 @@ def _with_quantity(table: Table, name: str, roles: Roles, *taken: str | None) ->
     sheet = {field: values for field, values in whole.sheet.items() if field not in fields}
     whole = replace(whole, labels=labels, kind=roles.kind, sheet=sheet)
     return replace(whole.take(keep), notes=(*whole.notes, *notes)), keep, fields
-
-
-def _with_clinical_roles(
-    dataset: Dataset,
-    covariates: tuple[str, ...],
-    categorical: tuple[str, ...],
-    positive: str | None,
-) -> Dataset:
-    for name in set(covariates).difference(dataset.sheet):
-        raise InputError(f"{name!r} cannot be both the outcome and a covariate.")
-    return replace(dataset, covariates=covariates, categorical=categorical, positive=positive)
 
 
 def _with_cohorts(dataset: Dataset, field: str) -> Dataset:
@@ -230,51 +190,6 @@ def _grouped(dataset: Dataset, group: str, values: Strings) -> Dataset:
         spellings[alone] = [f"(no {group} {index + 1})" for index in range(len(alone))]
         notes += (f"{len(alone)} sample(s) have no {group}, and each stands alone.",)
     return replace(dataset, groups=spellings, notes=notes)
-
-
-def _samples_to_keep(
-    whole: Dataset, written: Strings, classes: tuple[str, ...]
-) -> tuple[Mask, list[str]]:
-    keep, notes = whole.labels != "", []
-    if len(lacking := whole.samples[~keep]):
-        notes.append(f"Left out {len(lacking)} unlabelled sample(s): {some(lacking)}.")
-    if counts := Counter(filter(None, written[~keep])):
-        spellings = some(f"{text} ({count})" for text, count in counts.items())
-        notes.append(f"These labels mean unknown, unless dataset.classes names them: {spellings}.")
-    if classes:
-        present = sorted(set(whole.labels[keep]))
-        for name in sorted(set(classes).difference(present)):
-            raise unknown("class", name, present)
-        chosen = np.isin(whole.labels, classes)
-        if others := (keep & ~chosen).sum():
-            notes.append(f"Left out {others} sample(s) of other classes.")
-        keep = chosen
-    return keep, notes
-
-
-def check_spelling(labels: Strings) -> None:
-    first_seen: dict[str, str] = {}
-    for name in dict.fromkeys(labels):
-        plain = " ".join(normalize("NFKC", name).casefold().rstrip(".").split())
-        if first_seen.setdefault(plain, name) != name:
-            raise InputError(
-                f"Are {first_seen[plain]!r} and {name!r} one class? If so, spell them alike. "
-                f"If not, set {pasteable('classes', sorted(set(labels)))} to keep both."
-            )
-
-
-def _check_classes(labels: Strings, label: str) -> None:
-    counts = Counter(labels)
-    if not counts:
-        raise InputError(f"The label {label!r} has no values.")
-    if len(counts) == len(labels) > 3 or len(counts) > max(20, len(labels) / 2):
-        advice = "Set dataset.label to a column of classes."
-        if all(map(vocabulary.is_number, counts)):
-            advice += f" To predict the number, set {pasteable('target', label)} in its place."
-        raise InputError(
-            f"The label {label!r} has {len(counts)} different values in {len(labels)} samples, "
-            f"so it is an id or a measurement. {advice}"
-        )
 
 
 def _check_magnitudes(expression: Matrix, samples: Strings, genes: Strings) -> None:

@@ -5,18 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridrun.arrays import Indices, Mask, Matrix, Strings
+from gridrun.arrays import Mask, Strings
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.data.tables import margins, vocabulary
-from gridrun.data.tables.headings import heading_rows, inner_heading, with_gene_names
+from gridrun.data.tables.families import unfamiliar_measure
+from gridrun.data.tables.headings import heading_rows, inner_heading, naming_column, with_gene_names
 from gridrun.data.tables.long import pivoted
 from gridrun.data.tables.measures import Measured, find_measure
 from gridrun.data.tables.orientation import find_orientation
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Fields, Reading, Table, add_field, is_categorical
-
-_BANDS = 8  # of rows, of which `extract` copies only one at a time
-_TILE = 100_000  # values, which stay in the processor's cache while they are turned
 
 
 def arrange(
@@ -33,9 +31,13 @@ def arrange(
         cells = cells if also_text else cells.without_indent()
         text_rows, text_columns = margins.find_text(cells)
         text_columns[list(also_text)] = True
+        if not also_text and (column := naming_column(cells, text_columns)):
+            cells = cells.with_first(column)
+            text_rows, text_columns = margins.find_text(cells)
         if table := pivoted(cells, text_columns, reading):
             return table
-        if found := find_measure(cells, text_rows, text_columns, reading):
+        found = reading.matrix and unfamiliar_measure(cells, text_rows, text_columns, reading)
+        if found := found or find_measure(cells, text_rows, text_columns, reading):
             return _one_measure(cells, text_rows, found, reading)
     else:
         text_rows, text_columns = np.zeros(len(cells.numbers), bool), declared
@@ -47,8 +49,11 @@ def arrange(
     if text_columns.all():
         raise InputError("The table has no columns of numbers.")
     orientation = find_orientation(cells, text_rows, text_columns, reading)
-    split = _samples_in_rows if orientation == "samples_in_rows" else _genes_in_rows
-    return split(cells, text_rows, text_columns, reading)
+    if orientation == "samples_in_rows":
+        return _samples_in_rows(cells, text_rows, text_columns, reading)
+    if declared is None and (found := unfamiliar_measure(cells, text_rows, text_columns, reading)):
+        return _one_measure(cells, text_rows, found, reading)
+    return _genes_in_rows(cells, text_rows, text_columns, reading)
 
 
 def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Reading) -> Table:
@@ -56,7 +61,7 @@ def _one_measure(cells: RawTable, text_rows: Mask, found: Measured, reading: Rea
     listed = reading.sheet_ids.union(map(vocabulary.loose_id, found.header[found.columns]))
     reading = replace(reading, sheet_ids=listed)  # so that they are samples, whatever their names
     table = _genes_in_rows(cells, text_rows, ~found.columns, reading, found.unused)
-    table.measure, table.keep = found.measure, None
+    table.measure, table.keep = found.measure or None, None
     table.notes.insert(0, found.note)
     return table
 
@@ -88,7 +93,7 @@ def _samples_in_rows(
     ends = np.union1d(genes[:1], genes[-1:])
     coded = [cells.header[end] for end in ends if margins.are_codes(cells.numbers[:, end])]
     return Table(
-        expression=_values(cells, rows, ~about, transpose=False),
+        expression=cells.extract(rows, ~about, transpose=False),
         samples=margins.sample_ids(sheet, reading),
         genes=cells.header[genes],
         sheet=sheet,
@@ -105,7 +110,7 @@ def _genes_in_rows(
     reading: Reading,
     unused: Mask | np.bool_ = np.False_,
 ) -> Table:
-    """`unused` marks columns that are neither expression nor worth a mention."""
+    """The table, with genes in rows. `unused` marks columns to leave out without a note."""
     about = text_columns | margins.about_genes(cells, reading)
     columns, corner = ~about, cells.header[0]
     above = np.zeros(len(text_rows), bool)
@@ -146,7 +151,7 @@ def _genes_in_rows(
     # An instrument's settings above its counts are the label only on request.
     has_settings = heading is not None and about.sum() > 1
     return Table(
-        expression=_values(cells, rows, columns, transpose=True),
+        expression=cells.extract(rows, columns, transpose=True),
         samples=ids,
         genes=names[rows],
         symbols=next((facts[name][rows] for name in facts if vocabulary.is_symbol(name)), None),
@@ -189,31 +194,3 @@ def _set_aside(kind: str, names: Strings, reading: Reading) -> list[str]:
     ]
     note = f"These {kind} are not read as expression: {some(worth_saying, 30)}."
     return [note] if worth_saying else []
-
-
-def _values(cells: RawTable, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
-    """The chosen cells, all of which must be numbers or missing. This overwrites `cells`."""
-    cells.check_numbers(rows, columns)
-    return extract(cells.numbers, np.flatnonzero(rows), np.flatnonzero(columns), transpose)
-
-
-def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -> Matrix:
-    """`numbers[rows][:, columns]` for ascending indices, or its transpose. Destroys `numbers`."""
-    memory, width, step = numbers.reshape(-1), len(columns), 1 + _TILE // numbers.shape[1]
-    if not transpose:
-        result = memory[: len(rows) * width].reshape(len(rows), width)
-        for at in range(0, len(rows), step):
-            result[at : at + step] = numbers[rows[at : at + step]].take(columns, axis=1)
-        return result
-    bands = np.array_split(rows, _BANDS)
-    result, spare = np.empty((width, 0)), np.empty((width, len(bands[0])))
-    for band in bands:
-        values, done = spare[:, : len(band)], result.shape[1]
-        for at in range(0, len(band), step):
-            values[:, at : at + step] = numbers[band[at : at + step]].T[columns]
-        end = done + len(band)
-        narrower, result = result, memory[: width * end].reshape(width, end)
-        for row in reversed(range(width)):  # from the back, so that nothing is overwritten
-            result[row, :done] = narrower[row]
-        result[:, done:] = values
-    return result

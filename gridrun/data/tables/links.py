@@ -36,7 +36,7 @@ def _beginnings(name: str) -> list[str]:
 
 
 def _cut(length: int) -> Spelling:
-    """So many characters of a barcode that has them. A list of barcodes names no one sample."""
+    """A TCGA barcode cut to `length`, or empty if it is shorter or is a list of barcodes."""
     return lambda name: "" if len(code := barcode(name)) < length or "," in name else code[:length]
 
 
@@ -154,7 +154,7 @@ def _links(way: Way, sources: dict[str | None, Strings], options: list[Fields]) 
 
 
 def _is_plausible(link: Link) -> bool:
-    """Numbers, and the first parts of names, often match by chance."""
+    """Whether a link is more than chance, by which numbers and first parts of names can match."""
     key, values, is_start = link.key, link.fields[link.key], link.way.of_table is None
     names_rows = is_id(key) or len(set(values)) == len(values)
     if is_start and not (names_rows and 2 * link.n_samples > len(link.matches)):
@@ -167,7 +167,7 @@ def _is_plausible(link: Link) -> bool:
 
 
 def _strongest(links: list[Link]) -> Iterator[Link]:
-    """The links that no surer one overrules."""
+    """The links, less those by row numbers or by sample names that look like patients' ids."""
     by_name = max((link.n_samples for link in links if is_id(link.key)), default=0)
     bridges = [link for link in links if is_patient(link.key) and is_patient(link.source or "")]
     for link in links:

@@ -183,7 +183,7 @@ def _signs_of_samples(
 ) -> tuple[int, ...]:
     """How a column looks like the samples' ids, surest sign first."""
     name, values = columns.names[key], columns.distinct(key)
-    listed = reading.sheet_ids.intersection(map(vocabulary.loose_id, values))
+    n_listed = reading.count_listed(values)
     labels = [
         other
         for other in keys
@@ -194,7 +194,7 @@ def _signs_of_samples(
         return 0, 0, 0, 0
     return (
         vocabulary.is_sample_id(name),
-        len(listed) * (2 * len(listed) > len(values)),
+        n_listed * (2 * n_listed > len(values)),
         vocabulary.is_patient(name) or name.lower() == "id" or vocabulary.gene_likeness(values) < 0,
         any(columns.count(c) > 1 and columns.follows(c, columns.codes(key)) for c in labels),
     )

@@ -86,6 +86,7 @@ def about_genes(cells: RawTable, reading: Reading) -> Mask:
     # The first column holds ids, such as Entrez's, unless it is plainly a sample.
     corner = cells.header[0]
     is_sample = listed(corner) or (np.modf(cells.numbers[:, 0])[0] > 0).any()
+    is_sample |= vocabulary.gene_likeness([corner]) < 0
     is_heading = vocabulary.describes_genes(corner) or vocabulary.is_sample_id(corner)
     about[0] |= is_heading or not is_sample
     return about
@@ -171,8 +172,7 @@ def sample_ids(sheet: Fields, reading: Reading) -> Strings | None:
         return unique and (vocabulary.is_patient(name) or not vocabulary.is_incidental(name))
 
     def merit(name: str) -> tuple[int, bool, bool]:
-        ids = reading.sheet_ids
-        listed = len(ids.intersection(map(loose_id, sheet[name]))) if ids else 0
+        listed = reading.count_listed(sheet[name])
         return listed, vocabulary.is_sample_id(name), not is_counter(sheet[name])
 
     best = max(filter(could_be, sheet), key=merit, default=None)
@@ -183,7 +183,7 @@ def listed_ids(header: Strings, sheet: Fields, reading: Reading) -> Strings:
     """The header, unless a row of ids below it has more of the sample sheet's."""
     options = [header, *(sheet[name] for name in sheet if vocabulary.is_id(name))]
     distinct = [ids for ids in options if ids is header or len(set(ids)) == len(ids)]
-    return max(distinct, key=lambda ids: len(reading.sheet_ids.intersection(map(loose_id, ids))))
+    return max(distinct, key=reading.count_listed)
 
 
 def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
@@ -201,13 +201,17 @@ def with_second_id(names: Strings, facts: Fields) -> tuple[str, ...]:
 def gene_ids(facts: Fields, reading: Reading) -> Strings:
     """The column that best names the genes: the first, unless it describes or counts them."""
 
-    def merit(name: str) -> tuple[int, bool, bool]:
-        known = reading.count_known(facts[name])
+    has_probe_classes = any(map(vocabulary.is_probe_class, facts))
+
+    def merit(name: str) -> tuple[int, bool, bool, bool]:
+        known, is_name = reading.count_known(facts[name]), name.lower() == "name"
         first = name == next(iter(facts))
         first &= vocabulary.is_index(name) or not vocabulary.describes_genes(name)
-        named = vocabulary.is_gene_id(name) or vocabulary.is_symbol(name) or name.lower() == "name"
+        named = vocabulary.names_assays(name) or is_name
         counts_rows = vocabulary.is_index(name) and is_counter(facts[name])
-        is_kind = vocabulary.is_phenotype(name) and 2 * len(set(facts[name])) < len(facts[name])
-        return known, any(facts[name]) and not counts_rows and not is_kind, first or named
+        is_kind = not named and 2 * len(set(facts[name])) < len(facts[name])
+        is_usable = any(facts[name]) and not counts_rows and not is_kind
+        # Among classes of probes, the controls have names but no accessions of their own.
+        return known, is_usable, is_name and has_probe_classes, first or named
 
     return facts[max(facts, key=merit)]

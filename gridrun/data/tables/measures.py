@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from gridrun.core.errors import InputError, pasteable, some
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.raw import RawTable
 from gridrun.data.tables.table import Reading
-from gridrun.data.tables.vocabulary import loose_id
 
 _SEPARATOR = re.compile(r"[-_.: ]+")
 
@@ -26,6 +25,16 @@ class Measured(NamedTuple):
     columns: Mask
     unused: Mask  # the other measures, and what goes with them
     note: str
+
+    @classmethod
+    def of(
+        cls, header: Strings, measure: str, samples: dict[int, str], others: list[int], note: str
+    ) -> Self:
+        """From the sample in each of the measure's columns, and the other measures' columns."""
+        header, places = header.copy(), np.arange(len(header))
+        header[list(samples)] = list(samples.values())
+        chosen = np.isin(places, list(samples))
+        return cls(measure, header, chosen, np.isin(places, others) & ~chosen, note)
 
 
 def same_word(one: str, other: str | None) -> bool:
@@ -66,10 +75,8 @@ def find_measure(
     if reading.orientation == "samples_in_rows":
         return None
     names = _with_second_row(cells) if text_rows[0] else cells.header
-    glimpse, wanted = (
-        [*names[:200], *names[200 :: len(names) // 100 + 1]],
-        reading.matrix or reading.known_matrix,
-    )
+    glimpse = [*names[:200], *names[200 :: len(names) // 100 + 1]]
+    wanted = reading.matrix or reading.known_matrix
     words = {_split(name, wanted)[0] for name in glimpse}
     if not best_measure(words, reading) or _has_fields(names, reading):
         return None
@@ -83,12 +90,9 @@ def find_measure(
         return None
     if not (samples := _samples(families, measure, plain, names, reading)):
         return None
-    header, places = cells.header.copy(), np.arange(len(names))
-    header[list(samples)] = list(samples.values())
-    chosen = np.isin(places, list(samples))
-    known = np.isin(places, [column for family in families.values() for _, column in family])
+    known = [column for family in families.values() for _, column in family]
     alike = (w for w, own in families.items() if len(own) >= len(samples) and rank(w) is not None)
-    return Measured(measure, header, chosen, known & ~chosen, choice_note(measure, alike))
+    return Measured.of(cells.header, measure, samples, known, choice_note(measure, alike))
 
 
 def _samples(
@@ -104,10 +108,15 @@ def _samples(
     several, n_known = 2 * len(own & others) > len(own), sum(map(len, families.values()))
     if short:
         full = {column: names[column] for column in short}
-        in_full, in_short, in_plain = (
-            _listed(ids, reading) for ids in (full.values(), short.values(), plain)
+        in_full, in_short, in_plain = map(
+            reading.count_listed, (full.values(), short.values(), plain)
         )
         only_these = max(in_full, in_short) > 1 and not in_plain
+        only_these &= not any(  # for `S1.count` may only be the n of `S1.mean`
+            sample in own and vocabulary.may_be_measure(word)
+            for name in plain
+            for word, sample in halves(name)
+        )
         mostly = len(plain) <= 4 * n_known and in_plain <= max(in_full, in_short)
         if not (reading.matrix or only_these or (several and mostly)):
             return {}
@@ -140,12 +149,16 @@ def is_known(word: str) -> bool:
     return rank(word) is not None or vocabulary.goes_with_measure(word)
 
 
-def _split(name: str, asked: str | None) -> tuple[str, str]:
-    """The longest known word at either end of a name, or none, and the rest: the sample."""
-    ways = [(name, "")]
+def halves(name: str) -> Iterator[tuple[str, str]]:
+    """The two parts of a name on either side of each separator, in both orders."""
     for gap in _SEPARATOR.finditer(name):
         head, tail = name[: gap.start()], name[gap.end() :]
-        ways += [(head, tail), (tail, head)]
+        yield from ((head, tail), (tail, head))
+
+
+def _split(name: str, asked: str | None) -> tuple[str, str]:
+    """The longest known word at either end of a name, or none, and the rest: the sample."""
+    ways = [(name, ""), *halves(name)]
     known = (way for way in ways if is_known(way[0]) or same_word(way[0], asked))
     return max(known, key=lambda way: len(way[0]), default=("", name))
 
@@ -159,11 +172,7 @@ def _preferred(families: dict[str, _Family], names: Strings, reading: Reading) -
     spelt_out = [
         word
         for word in words
-        if _listed((names[column] for sample, column in families[word] if sample), reading)
-        > _listed((sample for sample, _ in families[word]), reading)
+        if reading.count_listed(names[column] for sample, column in families[word] if sample)
+        > reading.count_listed(sample for sample, _ in families[word])
     ]
     return best_measure(spelt_out or words, reading)
-
-
-def _listed(names: Iterable[str], reading: Reading) -> int:
-    return len(reading.sheet_ids.intersection(map(loose_id, names)))

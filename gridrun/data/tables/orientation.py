@@ -1,8 +1,10 @@
 """Telling whether a table's rows are samples or genes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from gridrun.arrays import Mask, Strings
+import numpy as np
+
+from gridrun.arrays import Mask, Matrix, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.headings import heading_rows, inner_heading, name_genes
@@ -49,16 +51,24 @@ def _evidence(
         yield in_rows, max(_overlap(row[~text_columns], ids) for row in headings)
     yield name_genes(headings), False
     yield False, inner_heading(cells, text_columns) is not None
+    ids_of_rows = {index: names for index, names in texts.items() if not is_categorical(names)}
+    of_columns = _likeness(row[~text_columns] for row in headings)
+    # The names come before any `Class`, which genes can have too, unless that is the named label.
+    if ids_of_rows and reading.roles.label not in (*header, *first):
+        yield of_columns, _likeness(ids_of_rows.values())
     yield False, text_rows[0] and vocabulary.is_phenotype(header[0]) and is_categorical(header[1:])
     if reading.roles.label:
         yield reading.roles.label in header, reading.roles.label in first
 
     yield False, _has_label(first)
+    # A table that was transposed may still have `Gene` in its corner, but nowhere else.
+    of_genes = [index for index in ids_of_rows if vocabulary.names_assays(header[index])]
+    if of_genes and not any(map(vocabulary.is_id, header[columns])):
+        yield False, of_genes != [0] or _rows_differ_most(cells.numbers[:200, ~text_columns])
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
     tall = len(first) > max(_MANY_ROWS, len(header))
     yield _has_label(header) and not tall, names_genes and not is_categorical(first)
-    of_rows = max(map(vocabulary.gene_likeness, margins), key=abs)
-    yield vocabulary.gene_likeness(header[~text_columns]), of_rows
+    yield of_columns, _likeness(margins)
     yield _has_label(header), False
     label_column = any(map(is_categorical, texts.values()))
     has_ids = not (cells.numbers[:, 0] % 1 > 0).any()
@@ -68,6 +78,18 @@ def _evidence(
     yield any(map(vocabulary.is_phenotype, header)), any(map(vocabulary.is_phenotype, first))
     yield vocabulary.is_sample_id(header[0]), is_categorical(header[1:])
     yield not text_columns[0] and are_codes(cells.numbers[:, -1]), False
+
+
+def _likeness(lists: Iterable[Strings]) -> int:
+    return max(map(vocabulary.gene_likeness, lists), key=abs)
+
+
+def _rows_differ_most(numbers: Matrix) -> bool:
+    """Whether rows differ in abundance far more than columns do, as genes do and samples do not."""
+    if min(numbers.shape) < 6 or (numbers < 0).any():
+        return False
+    logs = np.log1p(np.nan_to_num(numbers))
+    return bool(logs.mean(axis=1).std() > 4 * logs.mean(axis=0).std())
 
 
 def _has_label(names: Strings) -> bool:

@@ -17,6 +17,8 @@ MISSING_SPELLINGS = (
     *("na", "NAN", "Null", "None", "<NA>", ".", "No Data"),
 )
 _SPELLINGS = np.array([""] * MISSING + list(MISSING_SPELLINGS), dtype=object)
+_BANDS = 8  # of rows, of which `extract` copies only one at a time
+_TILE = 100_000  # values, which stay in the processor's cache while they are turned
 
 
 def as_text(value: Any) -> str:
@@ -71,6 +73,13 @@ class RawTable:
             self.lines,
         )
 
+    def with_first(self, column: int) -> "RawTable":
+        """With this column moved to the front."""
+        order = np.r_[column, :column, column + 1 : len(self.header)]
+        values = self.numbers.take(order, axis=1), self.kinds.take(order, axis=1)
+        words = self.words, self.word_rows, order.argsort()[self.word_columns]
+        return RawTable(self.header[order], *values, *words, self.lines)
+
     def only(self, rows: Mask) -> "RawTable":
         here = rows[self.word_rows]
         word_rows = (rows.cumsum() - 1)[self.word_rows[here]]
@@ -91,6 +100,11 @@ class RawTable:
                 "column that is not expression in dataset.ignore."
             )
 
+    def extract(self, rows: Mask, columns: Mask, transpose: bool) -> Matrix:
+        """The chosen cells, which must be numbers or missing. This overwrites `numbers`."""
+        self.check_numbers(rows, columns)
+        return extract(self.numbers, np.flatnonzero(rows), np.flatnonzero(columns), transpose)
+
     def _texts(self, line: Any, places: Indices, words: Strings) -> Strings:
         texts = _SPELLINGS[self.kinds[line]]
         unspelt = self.kinds[line] == NUMBER
@@ -98,3 +112,25 @@ class RawTable:
         texts[unspelt] = strings(self.numbers[line][unspelt].tolist())
         texts[places] = words
         return texts
+
+
+def extract(numbers: Matrix, rows: Indices, columns: Indices, transpose: bool) -> Matrix:
+    """`numbers[rows][:, columns]` for ascending indices, or its transpose. Destroys `numbers`."""
+    memory, width, step = numbers.reshape(-1), len(columns), 1 + _TILE // numbers.shape[1]
+    if not transpose:
+        result = memory[: len(rows) * width].reshape(len(rows), width)
+        for at in range(0, len(rows), step):
+            result[at : at + step] = numbers[rows[at : at + step]].take(columns, axis=1)
+        return result
+    bands = np.array_split(rows, _BANDS)
+    result, spare = np.empty((width, 0)), np.empty((width, len(bands[0])))
+    for band in bands:
+        values, done = spare[:, : len(band)], result.shape[1]
+        for at in range(0, len(band), step):
+            values[:, at : at + step] = numbers[band[at : at + step]].T[columns]
+        end = done + len(band)
+        narrower, result = result, memory[: width * end].reshape(width, end)
+        for row in reversed(range(width)):  # from the back, so that nothing is overwritten
+            result[row, :done] = narrower[row]
+        result[:, done:] = values
+    return result

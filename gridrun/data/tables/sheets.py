@@ -70,7 +70,7 @@ def _checked(table: Table, link: Link | None, fields: Fields) -> Link:
 
 
 def _join(table: Table, link: Link, added: dict[str, bool], sheet: str) -> None:
-    """`added` gains the sheet's fields, each with whether it was joined on."""
+    """Add a sheet's fields to the table, and to `added` with whether each is the key."""
     rows = link.rows()
     firsts = np.array([own[0] if own else -1 for own in rows])
     ids = np.append(link.fields[link.key], "")[firsts]
@@ -135,7 +135,7 @@ def _notes(link: Link, rows: list[list[int]], names: Strings, sheet: str) -> lis
 
 
 def _attend_to_normals(table: Table, keep: bool) -> None:
-    """What is known of a cancer patient is mostly about the tumour, not the normal tissue."""
+    """Leave out TCGA's normal tissue, or warn that it gets the labels of its patient's tumour."""
     fields = (values for name, values in table.sheet.items() if vocabulary.is_sample_id(name))
     names = strings([] if table.samples is None else table.samples)
     ids = zip(names, *fields, strict=False)

@@ -15,6 +15,7 @@ from gridrun.data.collapse import Collapse
 from gridrun.data.genes import plainest
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.roles import Roles
+from gridrun.data.tables.vocabulary import loose_id
 
 Orientation = Literal["samples_in_rows", "genes_in_rows"]
 Fields = dict[str, Strings]  # facts by name, with one value for each sample or each gene
@@ -42,6 +43,10 @@ class Reading:
     def __post_init__(self) -> None:
         check("dataset.orientation", self.orientation, Orientation | None)
         check("dataset.decimal", self.decimal, Literal["point", "comma"] | None)
+
+    def count_listed(self, names: Iterable[str]) -> int:
+        """How many of the names the sample sheet has."""
+        return len(self.sheet_ids.intersection(map(loose_id, names))) if self.sheet_ids else 0
 
     def count_known(self, names: Strings) -> int:
         """About how many of the names are those of known genes, in any spelling."""

@@ -20,7 +20,7 @@ _PHENOTYPE = (
 _ANIMAL = "animal|mouse|rat"
 _PATIENT = (
     rf"(patient|subj(ect)?|donor|indiv(idual)?|participant|person|volunteer|case|{_ANIMAL})"
-    rf"({_ID}|_(code|barcode|identifier|submitter_id))|pid|(pt|pat|usubj)_id|cases_submitter_id"
+    rf"({_ID}|_(code|barcode|identifier|uuid|submitter_id))|pid|(pt|pat|usubj)_id|cases_submitter_id"
 )
 _BATCH = rf"(batch|plate|lane|run|site|cent(er|re)|chip|slide|flow_cell|cohort|study){_ID}"
 _SAMPLE = rf"(sample|specimen|array)s?{_ID}|barcode|geo_accession"
@@ -59,6 +59,8 @@ is_incidental = _named(_PATIENT, _BATCH, _COVARIATE)  # the label only on reques
 is_index = _named(_INDEX)
 is_sample_id = _named(_SAMPLE)
 is_id = _named(_SAMPLE, _PATIENT, "id|names?")
+describes_cells = _named(r"orig_ident|n(count|feature)_rna|leiden|louvain|seurat_clusters")
+is_cell_source = _named(_SAMPLE, rf"biosample{_ID}|orig_ident|ind(_cov)?")
 is_summary = _named(_SUMMARY)
 # Rows above or below the samples that say something of each gene.
 is_footer = _named(
@@ -137,7 +139,11 @@ _ASSAY = (
 )
 is_assay_id = _named("(assay|olink|seq)_id")
 names_assays = _named(_GENE_ID, _SYMBOL, _ASSAY)
-describes_assays = _named(_GENE_ID, _SYMBOL, _ASSAY, r"panel(_version)?|block")
+_GENE_SET = r"((sub|super)_)?pathways?|(gene|protein|compound|metabolite|lipid)_(class|family|set)"
+_PROBE_CLASS = r"(code|probe)_class"
+is_gene_set = _named(_GENE_SET)
+is_probe_class = _named(_PROBE_CLASS)
+describes_assays = _named(_GENE_ID, _SYMBOL, _ASSAY, _GENE_SET, r"panel(_version)?|block")
 is_decoy_flag = _named(r"reverse|decoy|(potential_)?contaminant")
 describes_genes = _named(
     _GENE_ID,
@@ -146,8 +152,10 @@ describes_genes = _named(
     r"chr|chrom(osome)?(_name)?|seq_names?|strand|(gene_|tx_)?(start|end|stop)(_position)?|width",
     r"(gene_|transcript_|exon(ic)?_|eff(ective)?_)?length|gc(_content)?|(gene_)?description",
     r"(gene_)?bio_type|gene_type|(abs_)?call(_\d+)?|.*detection(_p_val(ue)?)?(_\d+)?|gweight",
-    r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr",
-    r"total|sum|mean|average|(code|probe)_class|(avg|min|max)_counts?|%_.*",
+    r"base_mean|log2?_(fc|fold_change)|lfc_se|p_val(ue)?|p_adj|adj_p_val|fdr|ave_expr|stat|log_cpm",
+    r"(row_)?(m/z|retention_time)|n_(proteotypic_)?sequences|genomic_coordinate",
+    _PROBE_CLASS,
+    r"total|sum|mean|average|(avg|min|max)_counts?|%_.*",
     r".*(std?_(err|dev)|p_val(ue)?|avg_nbeads)|annotation|score|q_value|mol\W+weight.*",
 )
 # What a value can be a measure of, in order of preference.
@@ -158,6 +166,7 @@ MEASURES = [
         "num_reads|(expected|est|raw(_read)?|read)_counts?|unstranded",
         *("counts?", "norm(ali[sz]ed)?(_read)?_counts?", "tpm(_unstranded)?"),
         *("[fr]pkm(_uq)?(_unstranded)?|cpm|scaled_estimate", "stranded_(first|second)"),
+        r"abundances?_\(?normali[sz]ed\)?",
         *("(reporter_)?intensity", "ibaq", "signal|abundances?|(pg_)?quantity"),
         "expr(s|ession)?|(quantified_)?values?|conc(entration)?|c[tq]",
     )
@@ -169,6 +178,21 @@ goes_with_measure = _named(
     r"(unique|total)_intensity|((unique|total)_)?spectral_count",
     r"pme_(tpm|fpkm)|(tpm|fpkm)_(ci|conf|coefficient)\w*|posterior\w*",
 )
+
+# Words that also end the names of samples and of genes, and so count only in a family of columns.
+_IS_ERROR = _named(r"sd|sem?|std|cv|var(iance|iability)?|err(or)?|flags?|det_p|conf_(lo|hi)|cov")
+_IS_VALUE = _named(r"mean|median|avg|average|ratio|area|height|beta(_value)?|log\d*|raw|norm\w*ed")
+
+
+def is_statistic(word: str) -> bool:
+    """Whether a word says something about a value, such as its error, and is not one itself."""
+    is_fact = goes_with_measure(word) or describes_genes(word)
+    return _IS_ERROR(word) or (is_fact and not may_be_measure(word))
+
+
+def may_be_measure(word: str) -> bool:
+    return _IS_VALUE(word) or any(test(word) for test in MEASURES)
+
 
 is_number = _named(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 # Meant as a number, though it cannot be read as one.
@@ -190,7 +214,9 @@ is_odd_gene = _named(
     r".*-(alpha|beta|gamma)|clostridiales-1|e?[gyrc]fp|td_tomato|mcherry|luciferase|lacz|cre",
 )
 _GENE_NAME = re.compile(rf"{_ACCESSION}|(?i:gene|probe)[-_ ]?\d+")
-_SAMPLE_NAME = re.compile(r"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|.+\.(bam|CEL)|(?i:sample)[-_ ]?\d+")
+_SAMPLE_NAME = re.compile(
+    rf"GSM\d+.*|[SED]RR\d+.*|TCGA[-.].+|.+\.(bam|CEL|RCC)|(S|(?i:sample|{PATIENT_WORD}))[-_ ]?\d+"
+)
 _COMMON_GENES = {"ACTB", "GAPDH", "TP53", "B2M", "MYC", "EGFR", "BRCA1", "A1BG", "Actb", "Gapdh"}
 
 

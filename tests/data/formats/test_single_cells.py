@@ -95,6 +95,16 @@ def test_even_two_donors_are_not_parted(tmp_path):
     assert list(dataset.groups) == list(sheet["donor"])
 
 
+@pytest.mark.parametrize("field", ["donor_uuid", "sample", "orig.ident", "ind_cov", "biosample_id"])
+@pytest.mark.parametrize("names", [CELLS.index, [f"cell_{n}" for n in range(48)]])
+def test_donors_are_found_under_the_names_that_atlases_use(tmp_path, field, names):
+    cells = pd.DataFrame(X, names, GENES).rename_axis("barcode")
+    cells.to_csv(tmp_path / "cells.csv")
+    CELLS.rename(columns={"donor": field}).set_axis(cells.index).to_csv(tmp_path / "sheet.csv")
+    dataset = read_file(tmp_path / "cells.csv", "disease", tmp_path / "sheet.csv")
+    assert list(dataset.groups) == list(CELLS["donor"])
+
+
 def test_logarithms_are_not_summed(tmp_path):
     logs = sparse.csr_array(np.log1p(X))
     dataset = read_file(save_anndata(tmp_path / "a.h5ad", logs), pseudobulk="donor")

@@ -9,17 +9,17 @@ import pandas as pd
 from scipy.sparse import csr_array, issparse
 
 from gridrun.core.errors import InputError, pasteable, some, unknown
-from gridrun.data.partitions import FEW
 from gridrun.data.tables import vocabulary
 from gridrun.data.tables.limits import check_size
 from gridrun.data.tables.measures import same_word
 from gridrun.data.tables.table import Reading, Table, as_matrix
 
-_BARCODE = re.compile("[ACGT]{12}")
+_CELL = re.compile(r"[ACGT]{12}|^[Cc]ell[-_ ]?\d")
+_FEWEST_SOURCES = 4  # fewer values of a field such as `orig.ident` are more often conditions
 
 
-def held(values: Any, reading: Reading) -> Any:
-    """A matrix of cells × genes, which stays sparse if it is to be summed."""
+def dense_unless_summed(values: Any, reading: Reading) -> Any:
+    """A matrix of cells × genes as floats. A sparse one stays so if `pseudobulk` will sum it."""
     if not issparse(values):
         return as_matrix(values)
     if reading.pseudobulk:
@@ -36,10 +36,11 @@ def by_donor(table: Table, reading: Reading) -> Table:
     if reading.pseudobulk:
         table, field = _summed(table, reading)
         table.group = _donor(table, [field], reading)
-    elif table.samples is not None and all(map(_BARCODE.search, table.samples[:20])):
-        # A few of these are more often conditions than donors.
+    elif _are_cells(table):
         sources = [
-            name for name in filter(_is_source, table.sheet) if len(set(table.sheet[name])) >= FEW
+            name
+            for name, values in table.sheet.items()
+            if vocabulary.is_cell_source(name) and len(set(values)) >= _FEWEST_SOURCES
         ]
         if donor := _donor(table, sources, reading):
             table.group = donor
@@ -50,15 +51,20 @@ def by_donor(table: Table, reading: Reading) -> Table:
     return table
 
 
-def _is_source(name: str) -> bool:
-    return vocabulary.is_sample_id(name) or name in ("orig.ident", "ind")
+def _are_cells(table: Table) -> bool:
+    by_name = table.samples is not None and all(map(_CELL.search, table.samples[:20]))
+    return by_name or any(map(vocabulary.describes_cells, table.sheet))
 
 
 def _donor(table: Table, otherwise: list[str], reading: Reading) -> str | None:
-    """The first field of patients, or else of `otherwise`, that sorts the samples into sets."""
-    for name in [*filter(vocabulary.is_patient, table.sheet), *otherwise]:
-        if name != reading.roles.label and 1 < len(set(table.sheet[name])) < len(table.sheet[name]):
-            return name
+    """The field of patients, or else of `otherwise`, that sorts the samples into fewest sets.
+
+    One with two values comes last, as it may only say whether each is a `case`.
+    """
+    for names in (filter(vocabulary.is_patient, table.sheet), otherwise):
+        sizes = {name: len(set(table.sheet[name])) for name in names if name != reading.roles.label}
+        if found := [name for name in sizes if 1 < sizes[name] < len(table.sheet[name])]:
+            return min(found, key=lambda name: (sizes[name] == 2, sizes[name]))
     return None
 
 
