@@ -32,8 +32,7 @@ def unfamiliar_measure(
         return None
     wanted = reading.matrix or reading.known_matrix
     chosen = [word for word in families if word and measures.same_word(word, wanted)]
-    own = [names[column] for family in families.values() for column in family.values()]
-    if not chosen and (reading.matrix or reading.count_listed(own)):
+    if not chosen and (reading.matrix or _are_listed(names, families, reading)):
         return None
     if not (chosen := chosen or _choices(cells, families, reading)):
         return None
@@ -91,6 +90,17 @@ def _families(names: Strings, columns: Mask) -> _Families:
         word: {name: c for name, c in by_word[word].items() if name in best or c not in taken}
         for word in words
     }
+
+
+def _are_listed(names: Strings, families: _Families, reading: Reading) -> bool:
+    """Whether the sheet has any column's whole name. A loose id lacks endings such as `.count`."""
+    whole = (
+        names[column]
+        for word, family in families.items()
+        for sample, column in family.items()
+        if not word or vocabulary.loose_id(names[column]) != vocabulary.loose_id(sample)
+    )
+    return reading.count_listed(whole) > 0
 
 
 def _choices(cells: RawTable, families: _Families, reading: Reading) -> list[str]:
