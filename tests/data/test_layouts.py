@@ -330,8 +330,9 @@ def test_abundances_tell_whether_a_class_beside_the_names_is_the_genes(write):
     values, samples = X * 4.0 ** np.arange(8), list("abcdefgh")
     tall = pd.DataFrame(values.T, GENES, samples).assign(Class=KINDS)
     wide = pd.DataFrame(values, samples, GENES).assign(Class=LABELS)
-    for frame in (tall, wide):
-        assert list(read_table(write(frame.rename_axis("Gene").to_csv())).genes) == GENES
+    for frame in (tall.rename_axis("Gene"), wide.rename_axis("Gene")):
+        for saved in (frame, frame.reset_index()):
+            assert list(read_table(write(saved.to_csv())).genes) == GENES
 
 
 @pytest.mark.parametrize("kind", ["Pathway", "Class", ""])

@@ -10,7 +10,7 @@ from gridrun.core.errors import InputError
 from gridrun.data.cohorts import joined
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.file import read_file, read_part
-from gridrun.data.tables.labels import check_spelling
+from gridrun.data.tables.classes import check_spelling
 
 # The options that may be a list, with an entry for each file.
 _BY_FILE = ("path", "samples", "annotation", "collapse", "matrix", "group")

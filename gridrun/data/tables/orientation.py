@@ -61,10 +61,11 @@ def _evidence(
         yield reading.roles.label in header, reading.roles.label in first
 
     yield False, _has_label(first)
-    # A table that was transposed may still have `Gene` in its corner, but nowhere else.
+    # A table that was transposed may still have `Gene` above its ids, if they come first.
     of_genes = [index for index in ids_of_rows if vocabulary.names_assays(header[index])]
     if of_genes and not any(map(vocabulary.is_id, header[columns])):
-        yield False, of_genes != [0] or _rows_differ_most(cells.numbers[:200, ~text_columns])
+        follow_kinds = any(index < of_genes[0] for index in texts.keys() - ids_of_rows.keys())
+        yield False, follow_kinds or _rows_differ_most(cells.numbers[:200, ~text_columns])
     names_genes = vocabulary.is_gene_id(header[0]) or vocabulary.is_symbol(header[0])
     tall = len(first) > max(_MANY_ROWS, len(header))
     yield _has_label(header) and not tall, names_genes and not is_categorical(first)
