@@ -6,7 +6,7 @@ Each draw chooses a configuration on resampled units, and scores it on the units
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from gridrun.analysis.chunks import Summaries
 from gridrun.arrays import Indices, Mask, Matrix, Vector
@@ -95,7 +95,8 @@ def cohort_margin(trials: Trials, summary: np.ndarray) -> float:
     """How much further the score in a new cohort may lie, because cohorts differ.
 
     Their variance is that of their scores, less what sampling explains. It counts once for the new
-    cohort and once more, in part, for the mean (Higgins, Thompson and Spiegelhalter 2009).
+    cohort and once more, in part, for the mean (Higgins, Thompson and Spiegelhalter 2009). Sampling
+    can also hide a difference, so half of its variance is added.
     """
     if not trials.cohorts_are_new:
         return 0.0
@@ -103,8 +104,10 @@ def cohort_margin(trials: Trials, summary: np.ndarray) -> float:
     if (n := np.count_nonzero(known := ~np.isnan(scores))) < 2:
         return 0.0
     redrawn = trials.by_cohort(summary, trials.weights(trials.resamples[:_COHORT_DRAWS]))[known]
-    between = max(scores[known].var(ddof=1) - np.nanvar(redrawn, axis=1).mean(), 0)
-    return float(stdtrit(n - 1, 1 - _TAIL) * np.sqrt(between * (1 + 1 / n)))
+    sampling = np.nanvar(redrawn, axis=1).mean()
+    between = max(scores[known].var(ddof=1) - sampling, 0)
+    seen = stdtrit(n - 1, 1 - _TAIL) * np.sqrt(between * (1 + 1 / n))
+    return float(np.hypot(seen, ndtri(1 - _TAIL) * np.sqrt(sampling / 2)))
 
 
 def shared_luck(trials: Trials) -> float:

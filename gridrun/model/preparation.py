@@ -19,7 +19,7 @@ from gridrun.preprocess.alignment.logarithms import LogByCohort
 
 _VALUES_AT_ONCE = 2**23
 _MOST_ABSENT = 0.05  # of the other genes, where preprocessing uses them
-_MOST_LACKING = 0.5  # of the panel, where the model aligns cohorts
+_MOST_LACKING = 0.5  # of the panel, where the samples are aligned
 _FEWEST_TO_NORMALISE = 500  # genes outside the panel, for a sample's depth
 _SCALE_MARGIN = 2  # the factor by which a typical sample may lie outside the training samples
 _MOST_DEVIATIONS = 4  # of a typical preprocessed value from the training mean
@@ -46,16 +46,42 @@ def needed_genes(model: Model) -> Mask:
 def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Prepared:
     """`whole` gives `dataset` with all the genes that it has, should it need aligning."""
     places, notes = _match(model, dataset)
-    raw = _columns(dataset.expression, places[model.panel])
-    _check_gaps(model, dataset, raw, notes)
+    raw, absent = _columns(dataset.expression, places[model.panel]), places < 0
+    lacking = absent[model.panel]
+    lacking |= (
+        np.isnan(raw).all(axis=0)
+        & ~np.isnan(model.profile.class_means).all(axis=0)
+        & (len(raw) > 1)
+    )
+    alignable = model.reference is not None and len(raw) >= FEWEST_IN_COHORT
+    if lacking.mean() > _MOST_LACKING * (alignable or _aligns(model)):
+        raise _refusal(model, dataset, lacking, absent, notes)
+    _check_gaps(model, dataset, raw[:, ~lacking], notes)
+
     if model.pairs:
         return Prepared(raw, raw, notes)
     if model.pipeline.goes_by_cohort:
         values = _preprocessed(model, dataset.expression, places, len(raw))
-        return Prepared(raw, values, [*notes, "The samples were taken as one new cohort."])
+        notes.append("The samples were taken as one new cohort.")
+    else:
+        values, why = _row_by_row(model, dataset, places, raw, alignable, notes)
+        if why:
+            values = _aligned(model, _logged(model, whole()) if values is None else values, why)
+            notes.append(f"{why}. So its samples were aligned to the training data, as one cohort.")
+        elif lacking.any():
+            raise _refusal(model, dataset, lacking, absent, notes)
+    if lacking.any():
+        lost = _lacks(model, dataset, lacking, absent)
+        notes.insert(0, f"{lost} They have no say, so the estimate may be too high. {_REFIT}")
+    assert values is not None
+    return Prepared(raw, values, notes)
 
-    absent, alignable = places < 0, model.reference is not None and len(raw) >= FEWEST_IN_COHORT
-    if absent.any() and any(step.across_genes for step in model.pipeline.steps):
+
+def _row_by_row(
+    model: Model, dataset: Dataset, places: Indices, raw: Matrix, alignable: bool, notes: list[str]
+) -> tuple[Matrix | None, str]:
+    """The panel after the model's own steps, if they can serve, and any reason to align it."""
+    if (absent := places < 0).any() and any(step.across_genes for step in model.pipeline.steps):
         if absent.mean() > _MOST_ABSENT:
             why = (
                 f"The model's preprocessing uses all {len(absent):,} genes of a sample, and "
@@ -63,13 +89,13 @@ def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Pre
             )
             if not alignable or (~absent).sum() - len(model.panel) < _FEWEST_TO_NORMALISE:
                 raise InputError(f"{why}: {some(np.array(model.genes)[absent], 4)}. {_REFIT}")
-            return Prepared(raw, _aligned(model, _logged(model, whole()), why, notes), notes)
+            return None, why
         notes.append(f"{absent.sum()} gene(s) outside the panel are absent, and were filled in.")
 
     values = _preprocessed(model, dataset.expression, places, _VALUES_AT_ONCE // len(model.inputs))
     other_scale = _other_scale(model, raw, values)
     if not (other_scale or _is_shifted(model.profile, values, alignable)):
-        return Prepared(raw, values, notes)
+        return values, ""
     how = other_scale or "most of its genes are shifted against the training samples'"
     why = f"{dataset.name} is on another scale: {how}"
     if not alignable:
@@ -78,26 +104,31 @@ def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Pre
             "more from one laboratory to a model of this release, which aligns them."
         )
     origin, factor = model.rescaling
-    logged = _logged(model, whole()) if other_scale else values / factor + origin
-    return Prepared(raw, _aligned(model, logged, why, notes), notes)
+    return None if other_scale else values / factor + origin, why
 
 
 def _match(model: Model, dataset: Dataset) -> tuple[Indices, list[str]]:
     """Each training gene's column in the new data, or −1 where it is absent or not needed."""
     genes, needed = pd.Index(model.genes, dtype=object), needed_genes(model)
     places, notes = match_genes(model.genes, dataset.genes, needed)
-    if len(lacking := genes[model.panel][places[model.panel] < 0]):
-        notes += ["A collapsed gene needs all its probes."] * bool(model.collapse)
-        problem = (
-            f"{dataset.name} lacks {len(lacking)} of the panel's {len(model.panel)} genes: "
-            f"{some(lacking)}."
-        )
-        if not _aligns(model) or len(lacking) > _MOST_LACKING * len(model.panel):
-            raise InputError(" ".join([problem, "Genes are matched by name.", *notes, _REFIT]))
-        notes.append(f"{problem} They have no say, so the estimate may be too high. {_REFIT}")
     if repeated := sorted(set(genes[model.panel]) & set(genes[needed][genes[needed].duplicated()])):
         notes.append(f"Genes that share a name are matched in the file's order: {some(repeated)}.")
     return places, notes
+
+
+def _lacks(model: Model, dataset: Dataset, lacking: Mask, absent: Mask) -> str:
+    names = some(model.genes[gene] for gene in model.panel[lacking])
+    if absent[model.panel].any():
+        return f"{dataset.name} lacks {lacking.sum()} of the panel's {len(lacking)} genes: {names}."
+    return f"{dataset.name} has no values for the panel's genes {names}."
+
+
+def _refusal(
+    model: Model, dataset: Dataset, lacking: Mask, absent: Mask, notes: list[str]
+) -> InputError:
+    hints = ["Genes are matched by name.", *notes]
+    hints += ["A collapsed gene needs all its probes."] * bool(model.collapse)
+    return InputError(" ".join([_lacks(model, dataset, lacking, absent), *hints, _REFIT]))
 
 
 def _aligns(model: Model) -> bool:
@@ -122,20 +153,13 @@ def _preprocessed(model: Model, expression: Matrix, places: Indices, n_rows: int
 def _check_gaps(model: Model, dataset: Dataset, raw: Matrix, notes: list[str]) -> None:
     if not (gaps := np.isnan(raw)).any():
         return
-    empty = gaps.all(axis=0) & ~np.isnan(model.profile.class_means).all(axis=0)
-    if _aligns(model) and empty.mean() <= _MOST_LACKING:
-        gaps = gaps[:, ~empty]
-    elif len(gaps) > 1 and empty.any():
-        names = [model.genes[gene] for gene in model.panel[empty]]
-        raise InputError(f"{dataset.name} has no values for the panel's genes {some(names)}.")
     if (blank := gaps.mean(axis=1) > max(0.5, model.profile.most_gaps)).any():
         raise InputError(
             f"Most of the panel's values are missing in {some(dataset.samples[blank])}."
         )
-    if gaps.any():
-        has_say = not (model.pairs or _aligns(model))
-        what = "were filled in from the training data" if has_say else "have no say"
-        notes.append(f"{gaps.sum()} missing value(s) in the panel {what}.")
+    has_say = not (model.pairs or _aligns(model))
+    what = "were filled in from the training data" if has_say else "have no say"
+    notes.append(f"{gaps.sum()} missing value(s) in the panel {what}.")
 
 
 def _other_scale(model: Model, raw: Matrix, prepared: Matrix) -> str:
@@ -173,14 +197,13 @@ def _logged(model: Model, dataset: Dataset) -> Matrix:
     places, _ = match_genes(model.genes, dataset.genes)
     X = dataset.expression.take(places[places >= 0], axis=1)
     LogByCohort().apply(X, ())
-    return X.take((np.cumsum(places >= 0) - 1)[model.panel], axis=1)
+    return _columns(X, np.where(places < 0, -1, np.cumsum(places >= 0) - 1)[model.panel])
 
 
-def _aligned(model: Model, logged: Matrix, why: str, notes: list[str]) -> Matrix:
+def _aligned(model: Model, logged: Matrix, why: str) -> Matrix:
     """What `align` makes of the panel, in the units of the model's own preprocessing."""
     assert model.reference
     if doubt := Align().adjust(logged, None, model.reference):
         raise InputError(f"{why}. {doubt}")
-    notes.append(f"{why}. So its samples were aligned to the training data, as one cohort.")
     origin, factor = model.rescaling
     return (model.reference.levels[0] + model.reference.spread * logged - origin) * factor

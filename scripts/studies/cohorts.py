@@ -134,12 +134,14 @@ def measure(collection, label, cache, rscript):
 
 def coverage(cache):
     """Of simulated studies: whether the interval holds the model's score in one more cohort."""
-    file, random, covered = cache / "coverage.json", np.random.default_rng(0), []
+    file, random, covered = cache / "coverage.json", np.random.default_rng(1), []
     if not file.exists():
         for study in range(N_STUDIES):
             effects = random.uniform(0.15, 0.6, 4 + study % 3)
             sizes = [*random.integers(15, 45, (len(effects) - 1, 2)), (500, 500)]
-            *tables, new = map(laboratory, 10 * study + np.arange(len(effects)), sizes, effects)
+            *tables, new = map(
+                laboratory, 1000 + 10 * study + np.arange(len(effects)), sizes, effects
+            )
             cube = run(cache=cache, **stacked(tables), k=50)
             called = predict(fit_panel(cube.encoding["output"]), new)["predicted"].values
             _, _, low, high = estimate(cube)
@@ -204,8 +206,8 @@ def main():
 # A panel in another laboratory
 
 Each cohort of four public collections is predicted by a model of the others, on the genes that all
-of them have. gridrun gets the files and the label, and no option. `cv.glmnet` 5.0 is run
-[as an expert would](contest.md), on cohorts that were logged and standardised by hand. The
+of them have. gridrun gets the files and the label, and no option. `cv.glmnet` 5.0 is run as
+in the [contest](contest.md), on cohorts that were logged and standardised by hand. The
 [procedure](../cohorts.md) was designed on two collections, and run once on the other two.
 
 ## Balanced error, in percent
@@ -214,7 +216,9 @@ of them have. gridrun gets the files and the label, and no option. `cv.glmnet` 5
 
 gridrun's mean error is {design:.2f} times glmnet's on the design half, {judging:.2f} times on the judging
 half, and {halves["gridrun"].sum() / halves["glmnet"].sum():.2f} times over all four. The mean of the four ratios is {ratios.mean():.2f}. About 100 variants were tried on the
-design half, which therefore flatters gridrun. The last four columns change one thing each: the
+design half, which therefore flatters gridrun. Nothing transfers in melanoma, whose errors are near 50% for every
+method and dominate those means. Standardising does as well as `align` on these whole cohorts, whose
+mixes are alike within a collection. The last four columns change one thing each: the
 alignment to `zscore_by_cohort`, to `combat` or to none but `rank`, or the classifier to `ktsp`.
 
 ## What is claimed

@@ -66,11 +66,16 @@ def test_a_model_of_several_cohorts_takes_one_class_or_a_rare_one_but_not_three_
 
 def test_genes_that_a_platform_lacks_bring_the_offer_of_a_refit(output):
     new = laboratory(9).drop(columns=["g0", "g1", "g2"])
-    result = predict(fit_panel(output(*map(laboratory, range(3)))), new)
-    assert "genes=FILE" in result.attrs["notes"][0]
-    assert accuracy(result, new) == 1
+    several, one = output(*map(laboratory, range(3))), output(HOME[:80], repeats=1)
+    for model in map(fit_panel, (several, one)):
+        for table in (new, as_counts(new)):
+            result = predict(model, table)
+            assert "genes=FILE" in result.attrs["notes"][0]
+            assert accuracy(result, new) == 1
+        with pytest.raises(InputError, match="of the panel's 50 genes"):
+            predict(model, new.iloc[:, 30:])
     with pytest.raises(InputError, match=r"lacks 3 of the panel's 50 genes.*genes=FILE"):
-        predict(fit_panel(output(HOME, repeats=1)), new)
+        predict(model, HOME[80:][new.columns])
 
 
 @pytest.mark.parametrize("n_cohorts", [1, 3])
