@@ -117,7 +117,7 @@ def find_header(rows: Sequence[Row]) -> tuple[int, list[str]]:
         named = len(cells) - cells.count("")
         unnamed_ids = not cells[0] and named == width - 1
         if below and len(cells) == width and _spans(cells, below[0]):
-            return index, list(accumulate(cells, lambda left, cell: cell or left))
+            return index, list(accumulate(cells, _or_earlier))
         if not unnamed_ids and (named < 2 or 2 * named <= used):
             continue
         if len(cells) != width and cells[0].startswith("#"):
@@ -140,6 +140,10 @@ def _spans(cells: Sequence[str], below: Sequence[str]) -> bool:
     firsts = [word for name, word in zip(cells[1:], below[1:], strict=False) if name]
     is_spaced = len(firsts) > 2 and len(set(firsts)) == 1 and below.count(firsts[0]) == len(firsts)
     return is_spaced and 2 * len(firsts) < len(cells) and firsts[0][:1].isalpha()
+
+
+def _or_earlier(earlier: str, cell: str) -> str:
+    return cell or earlier
 
 
 def _numeric(cells: Sequence[str]) -> bool:

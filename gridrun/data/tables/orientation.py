@@ -89,7 +89,7 @@ def _rows_differ_most(numbers: Matrix) -> bool:
     """Whether rows differ in abundance far more than columns do, as genes do and samples do not."""
     if min(numbers.shape) < 6 or (numbers < 0).any():
         return False
-    logs = np.log1p(np.nan_to_num(numbers))
+    logs = np.log1p(np.nan_to_num(numbers[:, 1:]))  # the first column may number the rows
     return bool(logs.mean(axis=1).std() > 4 * logs.mean(axis=0).std())
 
 
