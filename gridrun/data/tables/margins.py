@@ -85,7 +85,7 @@ def about_genes(cells: RawTable, reading: Reading) -> Mask:
     about |= [n != "" and vocabulary.describes_genes(n) and not listed(n) for n in cells.header]
     # The first column holds ids, such as Entrez's, unless it is plainly a sample.
     corner = cells.header[0]
-    is_sample = listed(corner) or (np.modf(cells.numbers[:, 0])[0] > 0).any()
+    is_sample = listed(corner) or bool((np.modf(cells.numbers[:, 0])[0] > 0).any())
     is_sample |= vocabulary.gene_likeness([corner]) < 0
     is_heading = vocabulary.describes_genes(corner) or vocabulary.is_sample_id(corner)
     about[0] |= is_heading or not is_sample

@@ -76,9 +76,9 @@ class RawTable:
     def with_first(self, column: int) -> "RawTable":
         """With this column moved to the front."""
         order = np.r_[column, :column, column + 1 : len(self.header)]
-        values = self.numbers.take(order, axis=1), self.kinds.take(order, axis=1)
+        numbers, kinds = np.ascontiguousarray(self.numbers[:, order]), self.kinds[:, order]
         words = self.words, self.word_rows, order.argsort()[self.word_columns]
-        return RawTable(self.header[order], *values, *words, self.lines)
+        return RawTable(self.header[order], numbers, kinds, *words, self.lines)
 
     def only(self, rows: Mask) -> "RawTable":
         here = rows[self.word_rows]
