@@ -113,6 +113,8 @@ def outcome_copies(dataset: Dataset, tolerance: float) -> list[int]:
 def in_same_order(X: Matrix, values: Vector, least: float) -> list[int]:
     """The genes with this rank correlation or more, as the values have in any unit or scale."""
     order = np.unique(values, return_index=True)[1]
+    if len(order) < _FEWEST_RANKS:
+        return []
     spread = X[order[:: -(-len(order) // 24)]]  # a few rows rule out nearly every gene
     steps = np.sign(spread[2:] - spread[:-2])
     suspects = np.flatnonzero(abs(np.nansum(steps, axis=0)) >= 0.8 * (abs(steps) > 0).sum(axis=0))
