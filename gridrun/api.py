@@ -225,7 +225,7 @@ def _dataset(label: str | None, source: Any, y: Any, reading: dict[str, Any]) ->
         if y is not None:
             raise InputError("y goes with an array or DataFrame. For a file, use label or samples.")
         for role in ("time", "event", "target"):
-            if np.ndim(given := reading.get(role)) and np.asarray(given).dtype.kind != "U":
+            if np.ndim(given := reading.get(role, "")) and np.asarray(given).dtype.kind != "U":
                 raise InputError(f"For a file, {role} names a column. Values go with an array.")
         spec = as_spec("dataset", source) | reading
         return Option(label or (None if "path" in spec else _name(source)), spec)

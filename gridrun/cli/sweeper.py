@@ -35,6 +35,10 @@ _FOR_HYDRA = re.compile(r"\+*hydra[./](?!(run|sweep)\.dir=)")
 class Sweeper:
     """Values come from gridrun's defaults, the named config, an experiment, then the arguments."""
 
+    config: dict[str, Any]
+    overrides: dict[str, list[Any]]
+    usual_cv: bool
+
     def __init__(
         self, arguments: Sequence[str], config_name: str | None = None, multirun: bool = False
     ) -> None:
