@@ -22,7 +22,7 @@ import pandas as pd
 import gridrun
 from gridrun.analysis import best_cell, estimate, recommend
 from gridrun.analysis.results import Cube
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.folds import deal_groups
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
@@ -32,7 +32,7 @@ from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 GRID = {"selector": ["anova", "chi2", "relieff"], "k": [5, 10, 20, 50, 100]}  # × 4 classifiers
 N_SAMPLES, N_FRESH = 60, 2000

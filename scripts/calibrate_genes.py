@@ -23,7 +23,7 @@ from gridrun.core.training import Training
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.studies.contest import read
 
 N_GENES, N_PLANTED = 1000, 30

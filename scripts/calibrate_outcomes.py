@@ -15,14 +15,14 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gridrun.analysis.bootstrap import bias_corrected, choose
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import KINDS
 from gridrun.grid.defaults import CLASSIC, PANEL_SIZES, RECOMMENDED, repeats
 from gridrun.grid.splits import Stratified
 from gridrun.metrics.base import as_metric
 from gridrun.metrics.trials import Trials
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import training
 
 N_GENES, N_FRESH = 300, 2000

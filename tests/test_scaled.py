@@ -9,7 +9,7 @@ from gridrun.core.training import Training, moments
 from gridrun.kernels.scaled import Scaled
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import scores
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 
 N_TRAIN = 31

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import options_for, planted
 
 N_TRAIN, N_GENES = 20, 6

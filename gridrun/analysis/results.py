@@ -13,7 +13,7 @@ import xarray as xr
 
 from gridrun.analysis.chunks import BATCH_BYTES, Chunked, Summaries, in_order
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.classifiers.registry import prefers_largest
+from gridrun.classifiers.plugin import prefers_largest
 from gridrun.core import options
 from gridrun.core.errors import InputError, some, unknown
 from gridrun.core.outcome import KINDS

@@ -9,8 +9,7 @@ import numpy as np
 
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.base import Classifier, Prediction
-from gridrun.classifiers.plugin import Estimator
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import Estimator, as_classifier
 from gridrun.classifiers.weights import ClassWeight
 from gridrun.core.errors import unknown
 from gridrun.core.folds import stratified_folds

@@ -3,13 +3,13 @@
 import textwrap
 from typing import Any
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.cli.arguments import Parser
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.options import description, option_names, parameters_of, read_option
 from gridrun.core.outcome import KINDS
 from gridrun.metrics.base import as_metric
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 GROUPS = ("dataset", "preprocess", "selector", "classifier", "cv", "metric", "cluster")
 KEYS = (*GROUPS, "experiment")

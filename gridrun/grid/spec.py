@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from gridrun.classifiers.base import Classifier
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError, readable
 from gridrun.core.method import Count, Ratio, Rule, check
@@ -25,7 +25,7 @@ from gridrun.metrics.auc import Auc
 from gridrun.metrics.base import Metric, as_metric
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import Selector
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.signature import Signature
 
 Seed = Annotated[int, Rule("a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)]

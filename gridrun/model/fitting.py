@@ -21,7 +21,7 @@ from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.averaged_lda import AveragedLda
 from gridrun.classifiers.ktsp import Pairs, TopScoringPairs
 from gridrun.classifiers.linear import Hyperplanes, Linear
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Survival
@@ -44,7 +44,7 @@ from gridrun.preprocess.alignment.reference import Reference
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.signature import Signature
 
 _LEAST_SLOPE = 1e-3  # with none, every class would tie

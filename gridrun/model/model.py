@@ -13,7 +13,7 @@ from gridrun.arrays import Indices, Matrix, Vector, fits
 from gridrun.classifiers.base import Classifier, Prediction
 from gridrun.classifiers.ktsp import Pairs
 from gridrun.classifiers.linear import Hyperplanes, Linear
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError, some
 from gridrun.core.estimators import by_position
 from gridrun.core.outcome import KINDS, Classes, Outcome

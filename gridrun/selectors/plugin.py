@@ -1,7 +1,9 @@
-"""Score functions and scikit-learn selectors, behind gridrun's contract."""
+"""Turning a name, a spec, a score function or a scikit-learn selector into a selector."""
 
-from dataclasses import dataclass
-from typing import Any
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from gridrun.core.estimators import (
     takes_names,
     target,
 )
+from gridrun.core.options import as_spec, instantiate, target_of
 from gridrun.core.outcome import Classes, Number, Outcome, Survival
 from gridrun.core.training import Training, moments
 from gridrun.selectors.base import Filter, Selector, SubsetSelector, scores
@@ -23,6 +26,30 @@ from gridrun.selectors.filters.correlation import Correlation
 from gridrun.selectors.filters.survival import CoxScore
 
 _SIZE_PARAMETERS = ("k", "n_features_to_select")
+
+
+def as_selector(option: Any, **parameters: Any) -> Selector:
+    """A parameter that is itself a selector, or a tuple of them, may be given by name too."""
+    if not isinstance(option, str | Mapping):
+        return option if isinstance(option, Selector) else adapt(option)
+    spec = as_spec("selector", option) | parameters
+    target = target_of(spec)
+    if _is_selector(target):
+        for field in fields(target):  # type: ignore[arg-type]
+            if field.name in spec:
+                spec[field.name] = _convert(spec[field.name], field.type)
+    return as_selector(instantiate(spec))
+
+
+def _convert(value: Any, annotation: Any) -> Any:
+    if get_origin(annotation) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(_convert(item, get_args(annotation)[0]) for item in items)
+    return as_selector(value) if _is_selector(annotation) else value
+
+
+def _is_selector(kind: Any) -> bool:
+    return inspect.isclass(kind) and issubclass(kind, Selector)
 
 
 def adapt(plugin: Any) -> Selector:

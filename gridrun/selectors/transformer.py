@@ -20,7 +20,7 @@ from gridrun.core.outcome import Classes, Number, Outcome, Survival
 from gridrun.core.samples import Samples
 from gridrun.core.training import GeneNames, Training
 from gridrun.selectors.base import Filter, Selector, scores, select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 _AS_FLOATS = {"dtype": float, "order": "C", "force_writeable": True}
 

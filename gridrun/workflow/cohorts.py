@@ -7,7 +7,7 @@ import numpy as np
 
 from gridrun.analysis.cohorts import trials_in
 from gridrun.arrays import Indices
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
@@ -17,7 +17,7 @@ from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.splits import NEVER_TESTED, Scheme, Stratified
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.pipeline import as_pipeline
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.workflow.controls import Controls
 
 _MOST_COHORTS = 12  # the largest; a matrix of more could not be read

@@ -19,7 +19,7 @@ from gridrun.analysis.controls import by_each_metric
 from gridrun.analysis.results import Results
 from gridrun.arrays import Indices, Vector
 from gridrun.classifiers.base import Classifier
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.folds import Splits
 from gridrun.data.dataset import Dataset
@@ -32,7 +32,7 @@ from gridrun.metrics.auc import Auc
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import AllGenes, Selector
 from gridrun.selectors.filters.random import RandomGenes
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 RunGrid = Callable[[Grid, bool], Plan]  # the flag asks for a progress bar
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.folds import deal_groups
 from gridrun.data.dataset import Dataset
@@ -15,7 +15,7 @@ from gridrun.grid import defaults
 from gridrun.grid.spec import Sizes
 from gridrun.grid.splits import LeaveCohortOut, Stratified
 from gridrun.preprocess.pipeline import as_pipeline
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.workflow.controls import Controls
 
 _SHARES = (0.2, 0.35, 0.5, 0.75, 1)

@@ -25,14 +25,14 @@ from threadpoolctl import threadpool_limits
 
 import gridrun
 from gridrun import analysis
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from gridrun.data.sources.simulated import simulated
 from gridrun.grid.metrics import measure
 from gridrun.model import fit_panel, predict
 from gridrun.report.writing import write_report
 from gridrun.selectors.base import Filter
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.benchmarks import plain, process, tables
 from scripts.benchmarks.plain import K, seconds
 from tests.helpers import options_for

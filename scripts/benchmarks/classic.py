@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from scripts.benchmarks.timing import SHAPES, Absent, Race, cpu_seconds, synthetic, time_selector
 

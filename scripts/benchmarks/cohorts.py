@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training

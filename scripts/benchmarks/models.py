@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from scripts.benchmarks.r import r_seconds, r_version
 from scripts.benchmarks.timing import SHAPES, Absent, Race, cpu_seconds, synthetic, time_selector

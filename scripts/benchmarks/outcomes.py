@@ -11,11 +11,11 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored, concordance_index_ipcw
 
 from gridrun.classifiers.elastic_path import SHARES, elastic_path
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.estimators import target
 from gridrun.metrics.base import Tests, as_metric
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.benchmarks.classic import warm
 from scripts.benchmarks.filters import installed
 from scripts.benchmarks.r import r_seconds

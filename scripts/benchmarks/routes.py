@@ -11,12 +11,12 @@ from numba.core import event
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import Classes, Number
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.benchmarks.process import describe_machine, header, row
 from scripts.benchmarks.timing import cpu_seconds
 

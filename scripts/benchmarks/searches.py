@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 import numpy as np
 
 from gridrun.core.folds import stratified_folds
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.benchmarks.timing import Absent, Race, cpu_seconds, synthetic, time_selector
 
 SHAPE = (62, 200)

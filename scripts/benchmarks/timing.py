@@ -8,7 +8,7 @@ import numpy as np
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 SHAPES = [(49, 2000), (57, 7129), (202, 15154)]
 

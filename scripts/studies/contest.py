@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.folds import stratified_folds
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
@@ -29,7 +29,7 @@ from gridrun.grid.defaults import PANEL_SIZES, RECOMMENDED
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.studies import page
 from tests.helpers import SHARED
 

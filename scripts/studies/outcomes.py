@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import Number, Survival
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
@@ -27,7 +27,7 @@ from gridrun.metrics.trials import Trials
 from gridrun.preprocess.auto import steps_for
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from scripts.studies import page
 from scripts.studies.contest import DATA, ENTRANTS, N_FOLDS, SIZES, by_hand, deal, save
 

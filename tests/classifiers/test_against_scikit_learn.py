@@ -5,7 +5,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from tests.helpers import planted
 

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestCentroid, NearestNeighbors
 from sklearn.svm import SVC, LinearSVC
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 from gridrun.kernels.interior_point import best_intercepts
 

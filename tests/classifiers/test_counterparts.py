@@ -10,8 +10,7 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC, LinearSVC
 
 from gridrun.classifiers import svm_rbf
-from gridrun.classifiers.plugin import predict
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier, predict
 from gridrun.core.training import Training
 from gridrun.kernels import decomposition
 from tests.helpers import planted, real_data

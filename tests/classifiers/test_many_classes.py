@@ -8,7 +8,7 @@ import pytest
 from sklearn.svm import SVC
 
 from gridrun.classifiers import svm, svm_rbf
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.training import Training
 
 KERNELS = {"svm": "linear", "svm_rbf": "rbf"}

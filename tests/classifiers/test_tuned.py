@@ -6,7 +6,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.errors import InputError
 from gridrun.core.training import Training

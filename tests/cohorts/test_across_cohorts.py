@@ -7,7 +7,7 @@ from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.selectors.filters.round_robin import moderated_deviations
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 
 SELECTOR = as_selector("across_cohorts")
 

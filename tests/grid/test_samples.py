@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pytest
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import Classes, Outcome
 from gridrun.core.samples import Samples
 from gridrun.grid.fingerprint import fingerprint
 from gridrun.preprocess.pipeline import as_pipeline
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.cubes import DONE, SKIPPED
 
 NUMBERS = np.arange(6)

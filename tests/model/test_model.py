@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from gridrun.analysis import estimate, recommend
 from gridrun.analysis.results import results_of
 from gridrun.classifiers.linear import Hyperplanes
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.options import option_names
 from gridrun.core.training import Training

@@ -6,10 +6,10 @@ import pytest
 import xarray as xr
 from sksurv.util import Surv
 
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.outcome import KINDS
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.cubes import DONE, assert_same_results, opened
 from tests.helpers import options_for, planted, planted_outcome, training
 from tests.selectors.test_contract import transformer

@@ -18,7 +18,7 @@ from sksurv.metrics import concordance_index_censored, concordance_index_ipcw
 
 from gridrun.analysis.survival import kaplan_meier, log_rank
 from gridrun.classifiers.elastic_path import SHARES
-from gridrun.classifiers.registry import as_classifier
+from gridrun.classifiers.plugin import as_classifier
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.estimators import target
 from gridrun.core.samples import Samples
@@ -26,7 +26,7 @@ from gridrun.covariates.joint import Baseline
 from gridrun.metrics.base import Tests as Tried
 from gridrun.metrics.base import as_metric
 from gridrun.selectors.base import scores, select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.classifiers.test_forest import bootstrap_weights
 from tests.helpers import planted_outcome, training
 

@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import scores, select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 
 

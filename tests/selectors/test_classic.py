@@ -5,7 +5,7 @@ from sklearn.feature_selection import chi2, f_classif
 from gridrun.core.training import Training
 from gridrun.selectors.base import best_first, scores, select
 from gridrun.selectors.multivariate.consensus import resamples
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import gridrun.selectors
 from gridrun.core.training import Training
 from gridrun.selectors.base import SubsetSelector, select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.cubes import opened
 from tests.helpers import options_for, planted
 

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from gridrun.core.training import Training
 from gridrun.selectors.embedded import elimination
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted, real_data, shared_file
 
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from gridrun.core.training import Training
 from gridrun.kernels.interior_point import one_versus_one
 from gridrun.selectors.embedded import hyperplanes
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted, real_data, shared_file
 
 

@@ -4,7 +4,7 @@ from scipy.stats import zscore
 from sklearn.linear_model import LogisticRegression
 
 from gridrun.core.training import Training
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted, real_data
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import mahalanobis
 
 from gridrun.core.training import Training
 from gridrun.model import fit_panel
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.cubes import opened
 from tests.helpers import planted
 

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 
 from gridrun.core.training import Training
 from gridrun.selectors.base import scores
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 from tests.selectors.filter_helpers import weka_iris
 

@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 
 from gridrun.core.errors import InputError
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 
 

@@ -12,7 +12,7 @@ from gridrun.selectors.base import select
 from gridrun.selectors.filters.anova import Anova
 from gridrun.selectors.multivariate.consensus import resamples
 from gridrun.selectors.multivariate.stability import Stability, _donors
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from tests.helpers import planted
 
 QUICK = as_selector("stability", resamples=2)

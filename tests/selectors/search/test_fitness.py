@@ -9,7 +9,7 @@ from sklearn.preprocessing import minmax_scale
 
 from gridrun.core.errors import InputError
 from gridrun.core.training import Training
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.search import fitness as fitness_module
 from tests.helpers import planted, real_data
 

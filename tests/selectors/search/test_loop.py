@@ -8,7 +8,7 @@ import gridrun.selectors
 from gridrun.core.errors import InputError
 from gridrun.core.training import Training
 from gridrun.selectors.base import select
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.search.loop import Record, random_subsets, roulette
 from tests.helpers import planted
 

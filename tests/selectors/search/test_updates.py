@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gridrun.selectors.registry import as_selector
+from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.search.annealing import neighbours
 from gridrun.selectors.search.loop import Record
 from gridrun.selectors.search.swarms import encircle, forage, social_forces
