@@ -87,8 +87,8 @@ def _disjoint(
     # Earlier pairs use up fewer genes than this, so each gene's list holds its best free partner.
     depth = min(2 * n_pairs - 1, len(change))
     # An even number of rows, in one layout. A row of ties adds nothing.
-    even = (np.ascontiguousarray(np.pad(X, [(0, len(X) % 2), (0, 0)])) for X in (A, B))
-    scores, partners = _best_partners(*even, len(A), len(B), change, depth, floor)
+    a, b = (np.ascontiguousarray(np.pad(X, [(0, len(X) % 2), (0, 0)])) for X in (A, B))
+    scores, partners = _best_partners(a, b, len(A), len(B), change, depth, floor)
     genes, places = np.nonzero(scores)
     pairs, used = list[_Pair](), set[int]()
     for at in np.argsort(-abs(scores[genes, places]), kind="stable"):

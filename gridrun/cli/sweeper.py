@@ -51,7 +51,7 @@ class Sweeper:
             self._sweep()
             given = {key.partition(".")[0] for key in self.overrides}
             self.recommended = not any(axis in given or self.config.get(axis) for axis in METHODS)
-            self.usual_cv = self.usual_cv and "cv" not in given
+            self.usual_cv = "cv" not in given and not self.configures_cv
             self.unresolved: dict[str, list[Option]] = {}
             for group in GROUPS:  # the data sets come first, as they decide the usual methods
                 self.unresolved[group] = self._options(group)
@@ -112,7 +112,7 @@ class Sweeper:
         self.hydra["job"]["config_name"] = config_name or "config"
         choices = self.hydra["runtime"]["choices"]
         self.listed = {key: name for key, name in choices.items() if name or key not in absent}
-        self.usual_cv = config.get("cv", defaults["cv"]) == defaults["cv"]
+        self.configures_cv: bool = config.get("cv", defaults["cv"]) != defaults["cv"]
         self.config = {key: defaults[key] for key in defaults if key not in GROUPS} | config
         for key in config if config_name else ():
             if key not in (*defaults, *GROUPS) and f"${{{key}" not in str([config, self.hydra]):

@@ -1,5 +1,7 @@
 """What `preprocess=auto` stands for on a data set."""
 
+import numpy as np
+
 from gridrun.core.errors import InputError, some
 from gridrun.core.samples import Samples
 from gridrun.data.dataset import Dataset
@@ -25,7 +27,7 @@ def auto_steps(dataset: Dataset, is_external: bool = False) -> tuple[Steps, str]
 
 def why_not_aligned(pipeline: Pipeline, dataset: Dataset, samples: Samples) -> str:
     """Why `predict` would refuse the external cohort after these steps, if it would."""
-    external = dataset.cohort == len(dataset.cohort_names) - 1
+    external = np.asarray(dataset.cohorts == dataset.cohort_names[-1])
     X, train = dataset.expression[~external], samples.take(~external)
     states = pipeline.fit_apply(X, len(X), train)
     try:

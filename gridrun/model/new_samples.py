@@ -40,7 +40,7 @@ def new_samples(model: Model, data: Any, reading: dict[str, Any], needed: Mask |
 
 def patients(dataset: Dataset, group: str | None) -> Indices | None:
     """A number for each patient, where some have several samples: an interval counts them once."""
-    if group in dataset.sheet:
+    if group and group in dataset.sheet:
         return numbered(dataset.sheet[group])
     with suppress(InputError):  # only a doubt
         if group != "none" and (found := find_patients(dataset)):

@@ -64,16 +64,16 @@ def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Pre
         values = _preprocessed(model, dataset.expression, places, len(raw))
         notes.append("The samples were taken as one new cohort.")
     else:
-        values, why = _row_by_row(model, dataset, places, raw, alignable, notes)
+        own, why = _row_by_row(model, dataset, places, raw, alignable, notes)
+        values = _logged(model, whole()) if own is None else own
         if why:
-            values = _aligned(model, _logged(model, whole()) if values is None else values, why)
+            values = _aligned(model, values, why)
             notes.append(f"{why}. So its samples were aligned to the training data, as one cohort.")
         elif lacking.any():
             raise _refusal(model, dataset, lacking, absent, notes)
     if lacking.any():
         lost = _lacks(model, dataset, lacking, absent)
         notes.insert(0, f"{lost} They have no say, so the estimate may be too high. {_REFIT}")
-    assert values is not None
     return Prepared(raw, values, notes)
 
 

@@ -37,9 +37,9 @@ def printed_rows(model: Model) -> Iterator[list[Any]]:
 
     if model.pairs:
         for order, (genes, classes) in enumerate(zip(*model.pairs, strict=True), 1):
-            sides = model.classes[classes[0]], model.classes[classes[1]]
-            weights = dict(zip(model.panel[genes], (1, -1), strict=True))
-            yield from _rows(model, [order, "pair", "weight"], weights, sides)
+            contest = model.classes[classes[0]], model.classes[classes[1]]
+            signs = dict(zip(model.panel[genes], (1, -1), strict=True))
+            yield from _rows(model, [order, "pair", "weight"], signs, contest)
         return
     assert model.hyperplanes
     if model.rule:

@@ -62,8 +62,7 @@ def verdict(found: Mapping[str, float], metric: Metric) -> str:
 
 def _metrics(tested: Mapping[str, Any], promised: Mapping[str, Any], metric: Metric) -> Exhibits:
     rows = [
-        [(own := as_metric(name)).heading, *(own.show(found[key]) for key in found)]
-        for name, found in tested.items()
+        [own.heading, *map(own.show, tested[own.name].values())] for own in map(as_metric, tested)
     ]
     columns = {"Metric": ""} | dict.fromkeys(["Value", "Low", "High", "Guessing"], "s")
     yield Listing("metrics", "Metrics", "With the ends of their 95% intervals.", columns, rows)

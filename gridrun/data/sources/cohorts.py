@@ -13,8 +13,8 @@ from gridrun.data.sources.file import read_file, read_part
 from gridrun.data.tables.classes import check_spelling
 
 # The options that may be a list, with an entry for each file.
-_BY_FILE = ("path", "samples", "annotation", "collapse", "matrix", "group")
-_BY_FILE += ("label", "time", "event", "target")
+_BY_FILE = ["path", "samples", "annotation", "collapse", "matrix", "group"]
+_BY_FILE += ["label", "time", "event", "target"]
 
 
 @wraps(read_file, assigned=())  # it takes the same options
@@ -48,7 +48,7 @@ def read_cohorts(**options: Any) -> Dataset:
     return whole
 
 
-def by_file(options: dict[str, Any]) -> dict[str, Sequence[Any]]:
+def by_file(options: dict[str, Any]) -> dict[str, Any]:
     """The options that have an entry for each of several files."""
     lists = {name: v for name in _BY_FILE if isinstance(v := options.get(name), list | tuple)}
     return lists if "path" in lists else {}

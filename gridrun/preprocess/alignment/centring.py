@@ -46,9 +46,7 @@ class Align(Alignment):
         reference, doubt = _reference(state), ""
         mean, deviation = reference.standardise(X, len(X if known is None else known.values))
         if known is not None:
-            shares = pull = np.bincount(known.codes, minlength=len(reference.effects)) / len(
-                known.codes
-            )
+            shares = pull = np.eye(len(reference.effects))[known.codes].mean(axis=0)
         else:
             shares, pull, alone = mix = estimate_mix(X, mean, deviation, reference)
             doubt = _too_few(X)

@@ -61,7 +61,7 @@ class Reference(NamedTuple):
         gram = design.T @ design
         effects = _inverse(gram) @ (design.T @ Z)
         Z -= design @ effects
-        explained = np.vecdot(gram @ effects, effects, axis=0)
+        explained = np.einsum("kg,kg->g", gram @ effects, effects)
         n_contrasts = int(np.linalg.matrix_rank(gram, 1e-6))
         left = len(X) - len(cohorts) - n_contrasts
         with np.errstate(divide="ignore", invalid="ignore"):

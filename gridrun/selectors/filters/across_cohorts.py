@@ -46,6 +46,6 @@ class AcrossCohorts(RoundRobin):
             excess = precision @ (gaps - pooled) ** 2 - (len(gaps) - 1)
             between = np.maximum(excess, 0) / max(total - precision @ precision / total, 1e-9)
             weights = 1 / (1 / precision[:, None] + between)
-            gap = np.vecdot(weights, gaps, axis=0) / weights.sum(axis=0)
+            gap = np.average(gaps, axis=0, weights=weights)
             merits.append(np.abs(gap) / np.sqrt(1 + self.disagreement * between))
         return np.array(merits) if merits else super().merits(train)
