@@ -96,7 +96,7 @@ def cohort_margin(trials: Trials, summary: np.ndarray) -> float:
 
     Their variance is that of their scores, less what sampling explains. It counts once for the new
     cohort and once more, in part, for the mean (Higgins, Thompson and Spiegelhalter 2009). Sampling
-    can also hide a difference, so half of its variance is added.
+    can also hide a difference, so its variance is added too.
     """
     if not trials.cohorts_are_new:
         return 0.0
@@ -107,7 +107,7 @@ def cohort_margin(trials: Trials, summary: np.ndarray) -> float:
     sampling = np.nanvar(redrawn, axis=1).mean()
     between = max(scores[known].var(ddof=1) - sampling, 0)
     seen = stdtrit(n - 1, 1 - _TAIL) * np.sqrt(between * (1 + 1 / n))
-    return float(np.hypot(seen, ndtri(1 - _TAIL) * np.sqrt(sampling / 2)))
+    return float(np.hypot(seen, ndtri(1 - _TAIL) * np.sqrt(sampling)))
 
 
 def shared_luck(trials: Trials) -> float:

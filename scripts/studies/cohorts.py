@@ -133,19 +133,20 @@ def measure(collection, label, cache, rscript):
 
 
 def coverage(cache):
-    """Of simulated studies: whether the interval holds the model's score in one more cohort."""
-    file, random, covered = cache / "coverage.json", np.random.default_rng(1), []
+    """Of simulated studies: -1, 0 or 1 as a new cohort scores below, in or above the interval."""
+    file, random, covered = cache / "coverage.json", np.random.default_rng(2), []
     if not file.exists():
         for study in range(N_STUDIES):
             effects = random.uniform(0.15, 0.6, 4 + study % 3)
             sizes = [*random.integers(15, 45, (len(effects) - 1, 2)), (500, 500)]
             *tables, new = map(
-                laboratory, 1000 + 10 * study + np.arange(len(effects)), sizes, effects
+                laboratory, 2000 + 10 * study + np.arange(len(effects)), sizes, effects
             )
             cube = run(cache=cache, **stacked(tables), k=50)
             called = predict(fit_panel(cube.encoding["output"]), new)["predicted"].values
             _, _, low, high = estimate(cube)
-            covered.append(bool(low <= np.mean(called == new["class"].to_numpy()) <= high))
+            score = np.mean(called == new["class"].to_numpy())
+            covered.append(int(score > high) - int(score < low))
         file.write_text(json.dumps(covered))
     return json.loads(file.read_text())
 
@@ -228,7 +229,8 @@ Labels were shuffled {N_SHUFFLES} times within the cohorts, which keeps their di
 {page.table(table(claim))}
 
 In {N_STUDIES} simulated studies of three to five cohorts, whose class differences vary fourfold, the 95%
-interval held the model's score in one more cohort {sum(covered)} times.
+interval held the model's score in one more cohort {covered.count(0)} times. The score was lower {covered.count(-1)} time(s), and
+higher {covered.count(1)} time(s).
 
 ## Other mixes of classes
 
