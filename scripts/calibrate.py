@@ -268,6 +268,7 @@ def main():
     parser.add_argument("--studies", type=int, default=200, help="for each row")
     parser.add_argument("--metric", help="by default balanced_accuracy")
     parser.add_argument("--genes", type=int, default=2000, help="in a simulated study")
+    parser.add_argument("--seed", type=int, default=0, help="of the first simulated study")
     flags = parser.parse_args()
     common = flags.studies, flags.metric
     noise = ["Noise", "Chance", "Best cell", "Headline ± SE", '"Use"']
@@ -276,8 +277,10 @@ def main():
         verdicts = [real_table(half, flags.cohorts, *common) for half in HALVES]
     else:
         verdicts = [
-            simulated_table(noise, NOISE, noise_row, 0, *common, flags.genes),
-            simulated_table(signal, SIGNAL, signal_row, 2 * 10**6, *common, flags.genes),
+            simulated_table(noise, NOISE, noise_row, flags.seed, *common, flags.genes),
+            simulated_table(
+                signal, SIGNAL, signal_row, 2 * 10**6 + flags.seed, *common, flags.genes
+            ),
         ]
     return 0 if all(verdicts) else 1
 

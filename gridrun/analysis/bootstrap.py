@@ -51,7 +51,7 @@ def bias_corrected(
     chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
 
     optimism = max(scores[chosen].mean() - left_out.mean(), 0)
-    unseen = shared_luck(trials) * optimism
+    unseen = metric.luck * shared_luck(trials) * optimism
     value = np.clip(left_out.mean() - unseen, worst, scores.max()) if len(scores) > 1 else scores[0]
     # The interval must hold with and without the correction for shared luck.
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
@@ -88,7 +88,7 @@ def corrected_gain(
     # The samples left out are few, and overstate the spread. That is kept above the estimate,
     # which errs low since the folds train on fewer samples.
     low = gains.mean() - _SPREAD_OF_ALL * (gains.mean() - low)
-    return [sign * float(low - shared_luck(trials) * optimism), sign * high]
+    return [sign * float(low - trials.metric.luck * shared_luck(trials) * optimism), sign * high]
 
 
 def cohort_margin(trials: Trials, summary: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -58,13 +59,9 @@ def _characteristics(dataset: Dataset) -> list[list[str]] | None:
     sets, outcome = {"All": np.ones(len(dataset.samples), bool)}, dataset.outcome
     if isinstance(outcome, Classes) and len(outcome.names) <= _MOST_CLASSES:
         sets |= {f"Class {name}": outcome.values == n for n, name in enumerate(outcome.names)}
-    others = [name for name in dataset.sheet if name not in dataset.covariates]
-    others = [name for name in others if not _is_id(name)]
-    rows = [
-        row
-        for name in [*dataset.covariates, *others[:_MOST_FIELDS]]
-        for row in _rows(name, known(dataset.sheet[name]), list(sets.values()), dataset)
-    ]
+    names = dict.fromkeys([*dataset.covariates, *filterfalse(_is_id, dataset.sheet)])
+    fields = ([*_rows(n, known(dataset.sheet[n]), [*sets.values()], dataset)] for n in names)
+    rows = [row for own in islice(filter(None, fields), _MOST_FIELDS) for row in own]
     sizes = ["Samples", "", *(f"{members.sum():,}" for members in sets.values())]
     return [["Field", "Value", *sets], sizes, *rows] if rows else None
 

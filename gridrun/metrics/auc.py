@@ -19,6 +19,7 @@ class Auc(Metric):
         "the same fold, averaged over the classes"
     )
     form, needs = ".3f", "score"
+    luck = 2.0  # scores pass on more of their shared luck than calls do; fitted on noise
 
     def chance(self, outcome: Outcome) -> float:
         return 0.5

@@ -47,6 +47,7 @@ class Metric(Checked):
     outcomes: ClassVar[tuple[type[Outcome], ...]] = (Classes,)
     needs: ClassVar[Literal["predicted", "score"]] = "predicted"  # the cube's variable
     sign: ClassVar[Literal[1, -1]] = 1  # -1 where lower is better
+    luck: ClassVar[float] = 1.0  # multiplies the optimism that the bootstrap is taken to miss
     limits: ClassVar[tuple[float, float]] = (0, 1)  # the lowest and highest value, or infinities
     averages: ClassVar[bool] = False  # whether its summary is a mean `by_trial`, on the last axis
 
