@@ -229,8 +229,8 @@ Labels were shuffled {N_SHUFFLES} times within the cohorts, which keeps their di
 {page.table(table(claim))}
 
 In {N_STUDIES} simulated studies of three to five cohorts, whose class differences vary fourfold, the 95%
-interval held the model's score in one more cohort {covered.count(0)} times. The score was lower {covered.count(-1)} time(s), and
-higher {covered.count(1)} time(s).
+interval held the model's score in one more cohort {covered.count(0)} times. The score was lower in {covered.count(-1)} studies, and
+higher in {covered.count(1)}.
 
 ## Other mixes of classes
 
