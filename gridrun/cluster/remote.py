@@ -36,7 +36,7 @@ from gridrun.cluster.journal import Journal
 from gridrun.cluster.local import Local, Threads
 from gridrun.core.errors import InputError, some
 from gridrun.core.method import Count, Positive
-from gridrun.grid.chores import Chore
+from gridrun.grid.chores import Chore, merged
 from gridrun.grid.plan import Piece, Plan
 from gridrun.grid.sandbox import Sandbox, reason
 from gridrun.grid.saving import Receipt, save, with_known_genes
@@ -176,6 +176,7 @@ class Session:
                     settle(piece, _fatal(piece))
 
     def do(self, chores: Sequence[Chore]) -> None:
+        chores = merged(chores, self.n_workers)
         self.n_left, refused, reasons = len(chores), list[Chore](), set[str]()
 
         def settle(chore: Chore, result: tuple[str, Any]) -> None:

@@ -9,6 +9,7 @@ Result = TypeVar("Result")
 
 MOST_BYTES_SENT = 50e6  # work on a larger table is better done where the table is
 _BATCHES_EACH = 4
+_LONG_ENOUGH = 1.0  # seconds, to dwarf the cost of scheduling
 
 
 class Chore(NamedTuple):
@@ -25,6 +26,31 @@ class Crew(Protocol):
 
     def do(self, chores: Sequence[Chore]) -> None:
         """Do the chores. Those that a worker cannot do are done in this process."""
+
+
+def merged(chores: Sequence[Chore], n_workers: int) -> list[Chore]:
+    """Fewer and longer chores, as long as every worker gets several."""
+    longest = max((chore.seconds for chore in chores), default=1)
+    step = max(1, min(len(chores) // (_BATCHES_EACH * n_workers), int(_LONG_ENOUGH / longest)))
+    batches = (chores[start : start + step] for start in range(0, len(chores), step))
+    return [
+        Chore(
+            partial(_call_each, [chore.call for chore in batch]),
+            sum(chore.seconds for chore in batch),
+            partial(_pass_each, batch),
+            batch[0].threads,
+        )
+        for batch in batches
+    ]
+
+
+def _call_each(calls: Sequence[Callable[[], Any]]) -> list[Any]:
+    return [call() for call in calls]
+
+
+def _pass_each(chores: Sequence[Chore], results: Sequence[Any]) -> None:
+    for chore, result in zip(chores, results, strict=True):
+        chore.then(result)
 
 
 def in_batches(
