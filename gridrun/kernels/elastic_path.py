@@ -17,11 +17,12 @@ from gridrun.kernels.jit import inlined, summing_kernel
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
 
 _STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
-_SPARE_GENES = 100
+_SPARE_GENES, _PER_GENE = 100, 3  # in a working set; the latter for each gene in the model
+_NONE = np.empty(0, np.intp)
 _TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
 _MAX_SWEEPS, _MAX_HALVINGS = 1000, 30
-_STEPS_ON_ONE_HESSIAN = 5
+_STEPS_ON_ONE_HESSIAN = 10
 _PRIME = 7919  # scatters the strides of successive sweeps
 _SAFE_MOVE = 0.5  # of a logit: the curvature changes too little for Newton's step to overshoot
 
@@ -52,18 +53,18 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
     """Yield the model at each of the falling `shares` of the least penalty that keeps all out.
 
     A stretch of the path is fitted on a working set of genes. One matrix product then checks all
-    the other genes at all its penalties, and it is fitted again if any of them should have entered.
+    the other genes at all its penalties. From the first at which one should have entered, the rest
+    of the stretch is fitted again.
     """
     X, centres, scales, targets, row_weights, solve, risk_sets = problem
     targets, ridge = np.ascontiguousarray(targets, float), 1 / l1_ratio - 1
     outcome: Any = targets if risk_sets is None else risk_sets
-    pulls = _gradients(problem, (targets * row_weights)[None])
-    entry = pulls.max() or 1.0
+    (strongest,) = _gradients(problem, (targets * row_weights)[None])
+    entry, genes = strongest.max() or 1.0, _NONE
     latest = np.zeros((2, len(targets), 1 + len(scales)))  # two models; the intercepts come first
-    for penalties in filter(len, np.split(entry * shares, _STRETCH_ENDS)):
-        strongest, genes = pulls[-1], np.empty(0, np.intp)
-        while True:
-            genes = _working_set(genes, latest[-1], strongest)
+    for penalties in np.split(entry * shares, _STRETCH_ENDS):
+        while len(penalties):
+            genes = _working_set(genes, latest, strongest)
             columns = np.append(0, 1 + genes)
             Z = np.ones((len(columns), len(X)))
             Z[1:] = ((X.take(genes, axis=1) - centres[genes]) * scales[genes]).T
@@ -72,17 +73,21 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
             residuals = np.empty((len(penalties), *targets.shape))
             solve(Z, outcome, row_weights, penalties, ridge, models, residuals)
             pulls = _gradients(problem, residuals / penalties[:, None, None])
-            strongest = pulls.max(axis=0)
-            strongest[genes] = 0
-            if not (strongest > 1).any():
-                break
-            latest[..., columns] = models[2]
-        latest[..., columns] = models[-2:]
-        coefficients = models[2:, :, 1:].swapaxes(1, 2)
-        weights = coefficients * scales[genes, None]
-        intercepts = models[2:, :, 0] - centres[genes] @ weights
-        for parts in zip(weights, intercepts, coefficients, pulls, strict=True):
-            yield Step(genes, *parts)
+            missed = pulls > 1
+            missed[:, genes] = False
+            n_sound = np.append(missed.any(axis=1), True).argmax()
+            if not n_sound:  # the working set grows until the first penalty is sound
+                strongest = pulls.max(axis=0)
+                strongest[genes] = 0
+                continue
+            sound = models[2 : 2 + n_sound]
+            coefficients = sound[..., 1:].swapaxes(1, 2)
+            weights = coefficients * scales[genes, None]
+            intercepts = sound[..., 0] - centres[genes] @ weights
+            for parts in zip(weights, intercepts, coefficients, pulls, strict=False):
+                yield Step(genes, *parts)
+            latest[..., columns] = models[n_sound : n_sound + 2]
+            strongest, genes, penalties = pulls[-1], _NONE, penalties[n_sound:]
 
 
 def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
@@ -95,10 +100,10 @@ def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
     return largest
 
 
-def _working_set(genes: Indices, model: Matrix, pulls: Vector) -> Indices:
-    """The `genes`, those in the model, and those that pull hardest."""
-    wanted = np.count_nonzero(model[:, 1:], axis=0) > 0
-    size = min(len(pulls), _SPARE_GENES + 3 * int(wanted.sum()))
+def _working_set(genes: Indices, models: Matrix, pulls: Vector) -> Indices:
+    """The `genes`, those in the models, and those that pull hardest."""
+    wanted = models[..., 1:].any(axis=(0, 1))
+    size = min(len(pulls), _SPARE_GENES + _PER_GENE * int(wanted.sum()))
     wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
     return np.flatnonzero(wanted)
 
@@ -185,20 +190,21 @@ def cox_stretch(
     Z[0] = 0  # there is no intercept
     by_row, rows = Z.T.copy(), np.zeros((len(Z), n + np.count_nonzero(sets.deaths)))
     curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
-    values, moves = np.empty(n), np.empty(n)
+    values, moves, turn = np.empty(n), np.empty(n), 0
     _paste(by_row, rows, 0)
     for step in range(len(penalties)):
         point, penalty, own = models[step + 2, 0], penalties[step], residuals[step, 0]
         _extrapolate(Z, models[step, 0], models[step + 1, 0], point, values)
         expected, loss = expected_events(sets, values)
         gradient = np.inf
-        for turn in range(_MAX_SWEEPS):
+        for _ in range(_MAX_SWEEPS):
             left.fill(0)
             for place, row in enumerate(sets.rows):
                 own[row] = left[row] = share * (sets.event[place] - expected[row])
             if gradient < _TOLERANCE * penalty:
                 break
-            if turn % _STEPS_ON_ONE_HESSIAN == 0:
+            turn += 1
+            if turn % _STEPS_ON_ONE_HESSIAN == 1:
                 _paste(means_at_risk(sets, values, by_row), rows, n)
                 for row in range(n):
                     curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
@@ -309,8 +315,9 @@ def _descend(
         worst, stride = 0.0, 1 + sweep * _PRIME % len(point)
         while math.gcd(stride, len(point)) > 1:
             stride += 1
-        for place in range(len(point)):
-            gene = place * stride % len(point)
+        gene = -stride
+        for _ in range(len(point)):
+            gene += stride if gene + stride < len(point) else stride - len(point)
             if sweep and gene and point[gene] == 0:
                 continue
             l1, l2 = (lasso, ridge) if gene else (0.0, 0.0)
