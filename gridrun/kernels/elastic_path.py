@@ -17,7 +17,8 @@ from gridrun.kernels.jit import inlined, summing_kernel
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
 
 _STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
-_SPARE_GENES, _PER_GENE = 100, 3  # in a working set; the latter for each gene in the model
+_COX_ENDS = range(10, 100, 10)  # fitting again would cost more than checking often does
+_SPARE_GENES = 100
 _NONE = np.empty(0, np.intp)
 _TOLERANCE = 1e-4  # on a coefficient's gradient, as a share of the L1 penalty
 _LEAST_CURVATURE = 1e-5
@@ -62,7 +63,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
     (strongest,) = _gradients(problem, (targets * row_weights)[None])
     entry, genes = strongest.max() or 1.0, _NONE
     latest = np.zeros((2, len(targets), 1 + len(scales)))  # two models; the intercepts come first
-    for penalties in np.split(entry * shares, _STRETCH_ENDS):
+    for penalties in np.split(entry * shares, _STRETCH_ENDS if risk_sets is None else _COX_ENDS):
         while len(penalties):
             genes = _working_set(genes, latest, strongest)
             columns = np.append(0, 1 + genes)
@@ -103,7 +104,7 @@ def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
 def _working_set(genes: Indices, models: Matrix, pulls: Vector) -> Indices:
     """The `genes`, those in the models, and those that pull hardest."""
     wanted = models[..., 1:].any(axis=(0, 1))
-    size = min(len(pulls), _SPARE_GENES + _PER_GENE * int(wanted.sum()))
+    size = min(len(pulls), _SPARE_GENES + 3 * int(wanted.sum()))
     wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
     return np.flatnonzero(wanted)
 
@@ -184,14 +185,18 @@ def cox_stretch(
 ) -> None:
     """As `logistic_stretch`, for the partial likelihood. The rows weigh alike.
 
-    The Hessian is exact: each risk set's mean is a further row, with a negative curvature.
+    In the Hessian, the risk sets' means are further rows with a negative curvature. Neighbouring
+    means are alike, so they are pooled. That overstates the curvature a little, which is safe.
     """
     n, share = len(row_weights), row_weights[0]
     Z[0] = 0  # there is no intercept
-    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + np.count_nonzero(sets.deaths)))
+    n_pools = int(np.sqrt(2 * np.count_nonzero(sets.deaths))) + 1
+    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + n_pools))
     curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
     values, moves, turn = np.empty(n), np.empty(n), 0
-    _paste(by_row, rows, 0)
+    for gene in range(len(Z)):
+        for row in range(n):
+            rows[gene, row] = Z[gene, row]
     for step in range(len(penalties)):
         point, penalty, own = models[step + 2, 0], penalties[step], residuals[step, 0]
         _extrapolate(Z, models[step, 0], models[step + 1, 0], point, values)
@@ -205,7 +210,7 @@ def cox_stretch(
                 break
             turn += 1
             if turn % _STEPS_ON_ONE_HESSIAN == 1:
-                _paste(means_at_risk(sets, values, by_row), rows, n)
+                _pool(means_at_risk(sets, values, by_row), rows, n)
                 for row in range(n):
                     curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
             old, before = point.copy(), share * loss + penalty * _cost(point, ridge)
@@ -225,10 +230,16 @@ def cox_stretch(
 
 
 @summing_kernel
-def _paste(by_row: Matrix, by_gene: Matrix, start: int) -> None:
-    for gene in range(len(by_gene)):
-        for row in range(len(by_row)):
-            by_gene[gene, start + row] = by_row[row, gene]
+def _pool(means: Matrix, by_gene: Matrix, start: int) -> None:
+    """Fill the columns from `start` with the first mean, the next two, the next three and so on."""
+    for pool in range(by_gene.shape[1] - start):
+        members = means[pool * (pool + 1) // 2 :][: pool + 1]
+        total, weight = np.zeros(len(by_gene)), max(len(members), 1) ** -0.5
+        for member in range(len(members)):
+            for gene in range(len(total)):
+                total[gene] += members[member, gene]
+        for gene in range(len(total)):
+            by_gene[gene, start + pool] = weight * total[gene]
 
 
 @summing_kernel
