@@ -52,6 +52,10 @@ def _in_memory(data: Any, model: Model, needed: Mask | None) -> Dataset:
     table, labels = data, None
     if isinstance(data, xr.Dataset):
         table, labels = data["expression"].to_pandas(), data.get("label")
+    numbers = pd.RangeIndex(len(model.genes))
+    is_nameless = numbers.equals(getattr(table, "columns", numbers))
+    if is_nameless and np.shape(table)[1:] == numbers.shape and _had_no_names(model):
+        table = pd.DataFrame(table).set_axis(list(model.genes), axis="columns")
     if not hasattr(table, "columns"):
         raise InputError("Genes are matched by name, so give a file or a DataFrame, not an array.")
     names = table.columns.astype(str).to_numpy(object)
@@ -72,6 +76,11 @@ def _in_memory(data: Any, model: Model, needed: Mask | None) -> Dataset:
         genes=table.columns.astype(str).to_numpy(object),
         labels=np.full(len(table), "", object) if labels is None else labels.values.astype(object),
     )
+
+
+def _had_no_names(model: Model) -> bool:
+    """Whether it was trained on an array, whose genes are then matched by position."""
+    return all(gene == f"gene{number}" for number, gene in enumerate(model.genes, 1))
 
 
 def _found(wanted: Iterable[str], names: Strings, needed: Mask | None = None) -> Indices:

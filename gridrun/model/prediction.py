@@ -30,7 +30,7 @@ BLOCK_SAMPLES = 10_000
 
 def predict(
     model: Model | str | Path,
-    data: str | Path | pd.DataFrame | xr.Dataset,
+    data: str | Path | pd.DataFrame | xr.Dataset | np.ndarray,
     *,
     at: ArrayLike | None = None,
     **reading: Any,
@@ -39,7 +39,8 @@ def predict(
 
     Args:
         model: What `fit_panel` returns, or the path of a model file.
-        data: A file, a DataFrame of samples × genes, or what `gridrun.load` returns.
+        data: A file, a DataFrame of samples × genes, or what `gridrun.load` returns. A model that
+            was trained on an array also takes one, with the same columns.
         at: For survival, one time or several at which to give its probability.
         **reading: For a file, the options of `dataset=file`, such as `samples` and `label`.
             A model's covariates are columns of `data` or its sheet, or the DataFrame `covariates`.

@@ -136,6 +136,8 @@ def _aligns(model: Model) -> bool:
 
 
 def _columns(expression: Matrix, places: Indices) -> Matrix:
+    if not expression.shape[1]:
+        return np.full((len(expression), len(places)), np.nan)
     values = expression.take(places, axis=1)
     values[:, places < 0] = np.nan
     return values

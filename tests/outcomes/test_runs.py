@@ -78,6 +78,18 @@ def test_the_command_goes_from_a_file_to_predictions(folder, capsys, kind):
         assert ((predicted.predicted - predicted.target) ** 2).mean() < predicted.target.var() / 2
 
 
+def test_a_model_of_an_array_takes_an_array_and_names_the_genes_that_a_table_lacks(run):
+    X, outcome = planted_outcome("number", 60, 30)
+    model = fit_panel(run(X, **outcome, **QUICK, k=5).encoding["output"])
+    expected = predict(model, pd.DataFrame(X, columns=model.genes)).predicted
+    for nameless in (X, pd.DataFrame(X)):
+        np.testing.assert_array_equal(predict(model, nameless).predicted, expected)
+    with pytest.raises(InputError, match="matched by name"):
+        predict(model, X[:, 1:])
+    with pytest.raises(InputError, match="lacks 5 of the panel's 5 genes"):
+        predict(model, pd.DataFrame(X).add_prefix("other"))
+
+
 def test_a_survival_probability_is_survfits():
     hazard = Hazard.of(SURVIVAL.samples, SURVIVAL.X[:, 0])
     survival = hazard.survival(SURVIVAL.X[:5, 0], np.array([0, 3.5]))
