@@ -102,6 +102,5 @@ def _read(file: Path, gene_set: str | None) -> list[str]:
         if _HEADING.fullmatch(heading):
             return [cells[column] for cells in rows[1:] if any(cells[column : column + 1])]
     words = (word for cells in rows for cell in cells for word in re.findall(r"[^\s,;]+", cell))
-    return [
-        word for word in words if word.isdigit() or not vocabulary.is_number(word)
-    ]  # no weights
+    # A whole number may be a gene's id. Any other is a weight.
+    return [word for word in words if word.isdigit() or not vocabulary.is_number(word)]

@@ -37,6 +37,7 @@ def read(folder):
         ("1:Recurred/Progressed", "0:DiseaseFree"),
         ("1:DEAD WITH TUMOR", "0:ALIVE OR DEAD TUMOR FREE"),
         ("relapse", "censored"),
+        ("Recurred", "Not Recurred"),
     ],
 )
 def test_every_usual_spelling_gives_the_same_events(read, yes, no):
@@ -49,7 +50,8 @@ def test_every_usual_spelling_gives_the_same_events(read, yes, no):
 
 
 @pytest.mark.parametrize(
-    ("name", "yes", "no"), [("status", 2, 1), ("censored", 0, 1), ("status", "D", "A")]
+    ("name", "yes", "no"),
+    [("status", 2, 1), ("censored", 0, 1), ("status", "D", "A"), ("relapse_free", "no", "yes")],
 )
 def test_an_ambiguous_event_is_asked_about_and_can_be_named(read, name, yes, no):
     columns = {"t": TIME, name: np.where(EVENT, yes, no)}
@@ -111,6 +113,30 @@ def test_columns_that_give_the_outcome_away_are_not_genes(folder):
     assert as_dataset(table, time=TIME, event=EVENT).genes.tolist() == list(genes)
     assert "K1" not in as_dataset(table, target=TIME).genes
     assert "K1" in as_dataset(table, target=TIME, keep="K1").genes
+
+
+def test_other_endpoints_are_known_by_name_and_genes_like_them_stay():
+    leaks = ["os", "pfs", "t.dmfs", "e_os", "DRFS", "OS_YRS", "OS_5Y", "DEATH_5Y", "dss_cr", "fustat", "relapse", "pIC50"]
+    genes = ["Os", "OS9", "OS-9", "DSS1", "EFS", "BCR", "TTR", "TTPA", "FUS", "Os.4.1.S1_at"]
+    names = [*(f"gene_{n}" for n in range(30)), *leaks, *genes]
+    table = pd.DataFrame(np.random.default_rng(0).random((40, len(names))), columns=names)
+    assert as_dataset(table, time=TIME, event=EVENT).genes[30:].tolist() == genes
+
+
+def test_columns_made_from_the_time_are_not_genes_and_sparse_counts_are():
+    random = np.random.default_rng(0)
+    X, outcome = planted_outcome("survival", 90, 2000)
+    time, event = np.ceil(300 * outcome["time"]), outcome["event"]
+    counts = random.poisson(np.exp(3 * (X[0] - 10.5)), X.shape)
+    made = [
+        np.minimum(time, 100),
+        time // 120,
+        event & (time < 150),
+        np.where(event, time, -time),
+        np.where(random.random(90) < 0.5, time, time * random.random(90)),
+    ]
+    table = pd.DataFrame(np.column_stack([counts, *made])).add_prefix("G")
+    assert as_dataset(table, time=time, event=event).genes.tolist() == list(table)[:2000]
 
 
 @pytest.mark.parametrize(("n_events", "problem"), [(3, "3 event"), (7, "Set cv.folds=7")])

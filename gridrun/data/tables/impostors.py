@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
+from math import lgamma, log
 
 import numpy as np
 import pandas as pd
 
-from gridrun.arrays import Indices, Matrix, Strings, Vector
+from gridrun.arrays import Indices, Mask, Matrix, Strings, Vector
 from gridrun.core.errors import pasteable, some
 from gridrun.data.dataset import Dataset
 from gridrun.data.tables import vocabulary
@@ -16,6 +17,8 @@ from gridrun.data.tables.raw import strings
 from gridrun.data.tables.table import add_field
 
 _FEWEST_RANKS = 12  # with fewer, one gene of thousands may follow the outcome by chance
+_FEW_ROWS = 48  # enough to rule out nearly every gene
+_ODDS_AGAINST = 1e5  # any real gene being in order by chance
 # Ways in which a name can be unlike a gene's. Each counts only where few names are like that.
 _WORDY = [
     re.compile(r"(?<![A-Za-z\d])[A-Za-z][a-z]{2,}(?![a-z\d])").search,  # Shrinkage, beside TP53
@@ -99,15 +102,43 @@ def _is_discrete(X: Matrix) -> bool:
 
 
 def outcome_copies(dataset: Dataset, tolerance: float) -> list[int]:
-    """The genes that all but equal the class, the event, the time or the target."""
-    found: set[int] = set()
-    for values in dataset.outcome.columns().values():
+    """The genes that all but equal the class or the event, or are made from the time or target."""
+    X, columns, found = dataset.expression, dataset.outcome.columns(), set[int]()
+    for values in columns.values():
         if values.dtype.kind == "f":
-            found.update(in_same_order(dataset.expression, values, 1 - 2 * tolerance**2))
+            found.update(in_same_order(X, values, 1 - 2 * tolerance**2))
+            found.update(_often_equal(X, values), _in_steps(X, values, np.arange(len(X))))
+            if "event" in columns:  # as "dead by five years" does, among the dead
+                found.update(_in_steps(X, values, np.flatnonzero(columns["event"])))
         else:
-            codes = np.unique(values, return_inverse=True)[1]
-            found.update(_label_copies(dataset.expression, codes, tolerance))
+            found.update(_label_copies(X, np.unique(values, return_inverse=True)[1], tolerance))
     return sorted(found)
+
+
+def _often_equal(X: Matrix, values: Vector) -> list[int]:
+    """The genes that repeat a quarter of the values, as a time to relapse does a time to death."""
+    rows = np.unique(values, return_index=True)[1]
+    few = rows[:: len(rows) // _FEW_ROWS + 1]
+    suspects = np.flatnonzero((X[few] == values[few, None]).sum(axis=0) >= max(len(few) // 10, 2))
+    n_equal = (X[np.ix_(rows, suspects)] == values[rows, None]).sum(axis=0)
+    return suspects[n_equal >= max(len(rows) / 4, _FEWEST_RANKS)].tolist()
+
+
+def _in_steps(X: Matrix, values: Vector, rows: Indices) -> list[int]:
+    """The genes that only rise or only fall with the values, as their rounding or a cut does."""
+
+    def go_one_way(block: Matrix) -> Mask:
+        steps = np.diff(block, axis=0)
+        return (steps >= 0).all(axis=0) != (steps <= 0).all(axis=0)
+
+    def is_beyond_chance(gene: int) -> bool:
+        ties = np.unique(X[rows, gene], return_counts=True)[1]
+        log_orders = lgamma(len(rows) + 1) - sum(map(lgamma, ties + 1))
+        return log_orders > log(_ODDS_AGAINST * X.shape[1])
+
+    rows = rows[np.unique(values[rows], return_index=True)[1]]
+    suspects = np.flatnonzero(go_one_way(X[rows[:: len(rows) // _FEW_ROWS + 1]]))
+    return list(filter(is_beyond_chance, suspects[go_one_way(X[np.ix_(rows, suspects)])].tolist()))
 
 
 def in_same_order(X: Matrix, values: Vector, least: float) -> list[int]:

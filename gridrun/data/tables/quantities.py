@@ -114,7 +114,7 @@ def _plain_events(field: str, values: list[str]) -> set[str]:
     for value, word in words.items():
         if not (vocabulary.is_event(word) or vocabulary.is_no_event(word)):
             word = value.partition(":")[0].strip()
-            # A 1 under "censored" or "alive" is an event in some studies, and not in others.
+            # A 1 under "censored" or "relapse_free" is an event in some studies only.
             is_plain &= not vocabulary.may_mark_censoring(field)
             is_plain &= vocabulary.is_yes(word) or vocabulary.is_no(word)
         if vocabulary.is_event(word) or vocabulary.is_yes(word):
@@ -123,7 +123,8 @@ def _plain_events(field: str, values: list[str]) -> set[str]:
         return events
     if len(values) > 10:
         raise InputError(f"The event {field!r} has {len(values)} different values. Is it a time?")
-    others = [value for value in values if not vocabulary.is_no_event(words[value])]
+    others = [value for value in values if vocabulary.is_event(words[value])]
+    others = others or [value for value in values if not vocabulary.is_no_event(words[value])]
     example = pasteable("event", f"{field}:{(others or values)[-1]}")
     raise InputError(
         f"Which value of {field!r} ({some(values, 10)}) is the event? Name it as in {example}, "

@@ -105,18 +105,21 @@ is_event = _named(
 is_no_event = _named(
     r"(alive|living)(_with.*)?|censor(ed)?|ned|awd|lost(_to_follow_up)?|no_evidence_of_disease"
     r"|(disease|event|progression|relapse|recurrence)_free"
-    r"|non?_(event|relapse|recurrence|progression|metastasis)"
+    r"|no[nt]?_(event|relapsed?|recurr(ed|ence)|progress(ed|ion)|metastasis|dead|deceased)"
 )
-is_yes = _named("1|t|true|y|yes")
-is_no = _named("0|f|false|n|no")
-may_mark_censoring = _named(r".*(?<!un)(cens|cnsr|alive|living|survived|survivor).*")
-# An outcome, whichever the run predicts. EFS and DSS1 are genes.
-_ENDPOINT = "os|pfs|dfs|rfs|dss|pfi|dfi|dmfs"
+is_yes = _named(r"1(\.0+)?|t|true|y|yes")
+is_no = _named(r"0(\.0+)?|f|false|n|no")
+may_mark_censoring = _named(r".*(?<!un)(cens|cnsr|alive|living|survived|survivor).*|.*free")
+# An outcome, whichever the run predicts. BCR, DSS1, EFS, Os, OS-9 and TTR are genes.
+_ENDPOINT = "os|pfs|dfs|[dl]?rfs|dss|pfi|dfi|d?mfs|bcss"
+_ENDING = "survival|surv|dead|death|died|deceased|relapse|recurrence|progression|metastasis"
+_OF_FOLLOW_UP = r"time|event|stat(us)?|cens\w*|days|months|years|yrs|ind|\d+_y(ea)?r?s?"
 is_endpoint = _named(
-    rf"(?-i:{_ENDPOINT.upper()})|({_ENDPOINT}|efs|ttp|surv|survival|fu)"
-    rf"_(time|event|status|cens\w*|days|months|years|ind){_UNIT}",
-    r"days_to_.*|vital_status|(time|event|status|dead|death|censored)",
-    rf"(.*{_BREAK})?(ln|log\d*)?([ie]c|gi)_50({_BREAK}.*)?|(.*{_BREAK})?(auc|viability)({_BREAK}.*)?",
+    rf"(?-i:{_ENDPOINT}|{_ENDPOINT.upper()})|({_ENDPOINT}){_BREAK}[a-z]+",
+    rf"({_ENDPOINT}|{_ENDING}|bcr|efs|ttp|ttr|fu|follow_up)(_({_OF_FOLLOW_UP}))+{_UNIT}",
+    rf"(t|e|time|event|status){_BREAK}({_ENDPOINT}|efs)|(days|months|years|time)_to_.*",
+    rf"{_ENDING}|vital_status|time|event|status|censor(ed|ing)?|response|aac|act_area|z_score",
+    rf"(.*{_BREAK})?((p|ln|log\d*)?([ie]c|gi)_50|auc|viability)({_BREAK}.*)?",
 )
 
 _GENE_ID = (
