@@ -9,9 +9,8 @@ import pandas as pd
 from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.arrays import Indices, Mask, Matrix, Vector
-from gridrun.classifiers.losses import PartialLikelihood
 from gridrun.core.errors import InputError
-from gridrun.core.outcome import Survival
+from gridrun.core.outcome import Survival, risk_sets
 from gridrun.core.samples import Samples
 from gridrun.covariates.regression import cox_loss, minimise
 from gridrun.kernels.risk_sets import expected_events, score_tests
@@ -77,7 +76,7 @@ def are_high(risks: Matrix, blocks: Indices) -> Mask:
 
 def log_rank(samples: Samples, high: Mask) -> Vector:
     """For each row of `high`, a normal deviate that is positive where those have earlier events."""
-    sets, n = PartialLikelihood.of(samples).sets, len(samples)
+    sets, n = risk_sets(samples.outcome, samples.cohort), len(samples)
     groups = np.ascontiguousarray(high.T, float)
     return score_tests(sets, expected_events(sets, np.zeros(n))[0], groups, np.arange(n))
 

@@ -1,6 +1,6 @@
 """A blend of ridge regression and the elastic net, cut down to a panel.
 
-Ridge does well where many genes each say a little, and the elastic net where a few say it all.
+Ridge suits many small effects, and the elastic net a few large ones.
 Both are tuned on all the genes, since tuning on selected ones cannot tell noise from signal.
 """
 
@@ -34,7 +34,7 @@ Path = Callable[[Indices], tuple[Matrix, Vector]]
 
 @dataclass(frozen=True, kw_only=True)
 class Blend(Linear):
-    """The panel keeps its weights in the blend, and stands in for the other genes as it can.
+    """The panel keeps its weights in the blend, and a ridge regression adds the others' part.
 
     Only the panel is needed to predict (Paul et al. 2008; Piironen et al. 2020).
     """

@@ -66,7 +66,10 @@ class LinearDiscriminant(PrefixClassifier, Linear):
 
 @kernel
 def _null_space(y: Indices, counts: Indices, n_rows: int) -> Matrix:
-    """What ZZᵀ is added to. Deviations sum to 0 in each class, so this changes no solution."""
+    """The projection onto the null space of ZZᵀ, padded for `add_pairs` to add ZZᵀ to.
+
+    Deviations sum to 0 in each class. The sum can be factorised, and has the same solutions.
+    """
     total = np.zeros((n_rows, len(y) + -len(y) % WIDTH))
     for i in range(len(y)):
         label, share = y[i], 1 / counts[y[i]]

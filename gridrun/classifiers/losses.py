@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gridrun.arrays import Matrix, Vector
-from gridrun.core.outcome import Number, Survival, centred
+from gridrun.core.outcome import Number, Survival, centred, risk_sets
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training, shared
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
@@ -49,8 +49,7 @@ class PartialLikelihood(NamedTuple):
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
-        time, event = samples.outcome.values.T
-        return cls(RiskSets.of(time, event > 0, samples.cohort), event.copy())
+        return cls(risk_sets(samples.outcome, samples.cohort), samples.outcome.values[:, 1].copy())
 
     def at(self, values: Vector) -> tuple[Vector, float]:
         expected, loss = expected_events(self.sets, values)

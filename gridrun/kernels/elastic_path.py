@@ -47,7 +47,7 @@ class Step(NamedTuple):
     weights: Matrix  # genes × logits
     intercepts: Vector
     coefficients: Matrix  # the weights of the standardised genes
-    pulls: Vector  # for all the genes: the gradient as a share of what it takes to enter
+    pulls: Vector  # for all the genes: the gradient over the L1 penalty. Above 1, a gene enters
 
 
 def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step]:

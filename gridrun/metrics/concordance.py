@@ -3,8 +3,8 @@
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.core.outcome import Outcome, Survival
-from gridrun.kernels.risk_sets import RiskSets, count_pairs, ranks_in_blocks
+from gridrun.core.outcome import Outcome, Survival, risk_sets
+from gridrun.kernels.risk_sets import count_pairs, ranks_in_blocks
 from gridrun.metrics.base import Metric, Tests
 
 
@@ -33,11 +33,11 @@ class Harrell(Metric):
 
     def summarise(self, tests: Tests, predictions: np.ndarray) -> np.ndarray:
         """Each risk's rank in its fold, or 0 throughout where one is missing."""
-        risks = predictions[..., 0]
-        return ranks_in_blocks(_risk_sets(tests), risks) * ~np.isnan(risks).any(axis=1)[:, None]
+        risks, sets = predictions[..., 0], risk_sets(tests.outcome, tests.fold)
+        return ranks_in_blocks(sets, risks) * ~np.isnan(risks).any(axis=1)[:, None]
 
     def score(self, tests: Tests, summary: np.ndarray, weights: Matrix) -> Matrix:
-        sets = _risk_sets(tests)
+        sets = risk_sets(tests.outcome, tests.fold)
         by_place = np.ascontiguousarray(weights.T[tests.trial[sets.rows]], float)
         shares = count_pairs(sets, np.maximum(summary, 1), by_place, self.leads(tests)[sets.rows])
         return np.where(summary[:, 0] > 0, shares.T, np.nan)
@@ -63,8 +63,3 @@ class Uno(Harrell):
         n_censored, n_later = np.bincount(at, 1 - event), len(time) - n_ended.cumsum()
         followed = np.cumprod(1 - n_censored / np.maximum(n_later + n_censored, 1))
         return np.append(1, followed)[times.searchsorted(tests.outcome.values[:, 0])] ** -2.0
-
-
-def _risk_sets(tests: Tests) -> RiskSets:
-    time, event = tests.outcome.values.T
-    return RiskSets.of(time, event > 0, tests.fold)

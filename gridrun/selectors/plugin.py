@@ -31,7 +31,7 @@ _SIZE_PARAMETERS = ("k", "n_features_to_select")
 def as_selector(option: Any, **parameters: Any) -> Selector:
     """A parameter that is itself a selector, or a tuple of them, may be given by name too."""
     if not isinstance(option, str | Mapping):
-        return option if isinstance(option, Selector) else adapt(option)
+        return option if isinstance(option, Selector) else _adapt(option)
     spec = as_spec("selector", option) | parameters
     target = target_of(spec)
     if _is_selector(target):
@@ -52,7 +52,7 @@ def _is_selector(kind: Any) -> bool:
     return inspect.isclass(kind) and issubclass(kind, Selector)
 
 
-def adapt(plugin: Any) -> Selector:
+def _adapt(plugin: Any) -> Selector:
     if hasattr(plugin, "as_selector"):  # one of gridrun's own transformers
         return plugin.as_selector()
     if isinstance(plugin, type):
@@ -81,7 +81,7 @@ def adapt(plugin: Any) -> Selector:
 
 @dataclass(frozen=True, kw_only=True)
 class Association(Filter):
-    """The plainest test of each gene that the outcome has."""
+    """The usual test of one gene, for whichever kind of outcome it is given."""
 
     outcomes = (Outcome,)
 

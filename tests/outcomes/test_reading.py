@@ -116,7 +116,20 @@ def test_columns_that_give_the_outcome_away_are_not_genes(folder):
 
 
 def test_other_endpoints_are_known_by_name_and_genes_like_them_stay():
-    leaks = ["os", "pfs", "t.dmfs", "e_os", "DRFS", "OS_YRS", "OS_5Y", "DEATH_5Y", "dss_cr", "fustat", "relapse", "pIC50"]
+    leaks = [
+        "os",
+        "pfs",
+        "t.dmfs",
+        "e_os",
+        "DRFS",
+        "OS_YRS",
+        "OS_5Y",
+        "DEATH_5Y",
+        "dss_cr",
+        "fustat",
+        "relapse",
+        "pIC50",
+    ]
     genes = ["Os", "OS9", "OS-9", "DSS1", "EFS", "BCR", "TTR", "TTPA", "FUS", "Os.4.1.S1_at"]
     names = [*(f"gene_{n}" for n in range(30)), *leaks, *genes]
     table = pd.DataFrame(np.random.default_rng(0).random((40, len(names))), columns=names)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gridrun.arrays import Vector
-from gridrun.classifiers.losses import PartialLikelihood
-from gridrun.core.outcome import Survival
+from gridrun.core.outcome import Survival, risk_sets
 from gridrun.core.training import Training, prominence
 from gridrun.kernels.risk_sets import count_pairs, expected_events, ranks_in_blocks, score_tests
 from gridrun.selectors.base import Filter
@@ -21,7 +20,7 @@ class CoxScore(Filter):
     outcomes = (Survival,)
 
     def score(self, train: Training) -> Vector:
-        sets = PartialLikelihood.of(train.samples).sets
+        sets = risk_sets(train.samples.outcome, train.samples.cohort)
         expected, _ = expected_events(sets, np.zeros(len(train.y)))
         return score_tests(sets, expected, *train.unscaled) ** 2
 
@@ -45,7 +44,7 @@ class Concordance(Filter):
     outcomes = (Survival,)
 
     def score(self, train: Training) -> Vector:
-        sets, ones = PartialLikelihood.of(train.samples).sets, np.ones(len(train.y))
+        sets, ones = risk_sets(train.samples.outcome, train.samples.cohort), np.ones(len(train.y))
         step = max(8, _VALUES_AT_ONCE // len(ones))
         blocks = (train.X[:, start : start + step].T for start in range(0, train.n_genes, step))
         shares = [count_pairs(sets, ranks_in_blocks(sets, X), ones[:, None], ones) for X in blocks]
