@@ -79,7 +79,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
             n_sound = np.append(missed.any(axis=1), True).argmax()
             if not n_sound:  # the working set grows until the first penalty is sound
                 strongest = pulls.max(axis=0)
-                strongest[genes] = 0
+                strongest[genes], latest[..., columns] = 0, models[2]
                 continue
             sound = models[2 : 2 + n_sound]
             coefficients = sound[..., 1:].swapaxes(1, 2)
@@ -190,8 +190,8 @@ def cox_stretch(
     """
     n, share = len(row_weights), row_weights[0]
     Z[0] = 0  # there is no intercept
-    n_pools = int(np.sqrt(2 * np.count_nonzero(sets.deaths))) + 1
-    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + n_pools))
+    edges = _pool_edges(sets)
+    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + len(edges) - 1))
     curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
     values, moves, turn = np.empty(n), np.empty(n), 0
     for gene in range(len(Z)):
@@ -210,7 +210,7 @@ def cox_stretch(
                 break
             turn += 1
             if turn % _STEPS_ON_ONE_HESSIAN == 1:
-                _pool(means_at_risk(sets, values, by_row), rows, n)
+                _pool(means_at_risk(sets, values, by_row), edges, rows, n)
                 for row in range(n):
                     curvature[row] = share * max(expected[row], _LEAST_CURVATURE**2)
             old, before = point.copy(), share * loss + penalty * _cost(point, ridge)
@@ -230,11 +230,25 @@ def cox_stretch(
 
 
 @summing_kernel
-def _pool(means: Matrix, by_gene: Matrix, start: int) -> None:
-    """Fill the columns from `start` with the first mean, the next two, the next three and so on."""
-    for pool in range(by_gene.shape[1] - start):
-        members = means[pool * (pool + 1) // 2 :][: pool + 1]
-        total, weight = np.zeros(len(by_gene)), max(len(members), 1) ** -0.5
+def _pool_edges(sets: RiskSets) -> Indices:
+    """Each block's means go in pools of 1, 2, 3 and so on, as small risk sets differ the most."""
+    edges, n_pools, size = np.zeros(len(sets.rows) + 1, np.int64), 0, 0
+    for place in range(len(sets.rows)):
+        size *= not sets.opens[place]
+        if sets.deaths[place]:
+            if size == 0 or edges[n_pools] - edges[n_pools - 1] == size:
+                n_pools, size = n_pools + 1, size + 1
+                edges[n_pools] = edges[n_pools - 1]
+            edges[n_pools] += 1
+    return edges[: n_pools + 1]
+
+
+@summing_kernel
+def _pool(means: Matrix, edges: Indices, by_gene: Matrix, start: int) -> None:
+    """Write each pool's sum over the root of its size to the columns from `start`."""
+    for pool in range(len(edges) - 1):
+        members = means[edges[pool] : edges[pool + 1]]
+        total, weight = np.zeros(len(by_gene)), len(members) ** -0.5
         for member in range(len(members)):
             for gene in range(len(total)):
                 total[gene] += members[member, gene]
