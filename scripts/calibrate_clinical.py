@@ -7,6 +7,8 @@ The truth is what the model of `gridrun panel` does on fresh samples.
 
 import argparse
 import logging
+import tempfile
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,14 +16,23 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from gridrun.analysis import added_value, decision
-from gridrun.analysis.results import results_of
+import gridrun
+from gridrun.analysis import added_value
+from gridrun.analysis.choice import chosen_number
+from gridrun.analysis.decisions import decide
+from gridrun.analysis.results import Cube, results_of
+from gridrun.core.aim import Aim
 from gridrun.covariates.joint import Baseline
 from gridrun.data.covariates import as_columns
 from gridrun.data.sources.memory import as_dataset
 from gridrun.data.sources.simulated import simulated
 from gridrun.data.tables.frames import texts_of
+from gridrun.grid.plan import Plan
 from gridrun.model import fit_panel, predict
+from gridrun.workflow import answer
+from gridrun.workflow.computing import scored
+from gridrun.workflow.controls import Controls
+from gridrun.workflow.cut_offs import training_scores
 from scripts.calibrate import analysed, show, show_header
 
 N_GENES, N_FRESH = 200, 2000
@@ -78,19 +89,36 @@ def added_value_row(n, effect, grid, seeds):
     return dict(zip(gains, np.reshape(rows, (-1, 2, 4)).mean(axis=0), strict=True))
 
 
+def decided(study, grid):
+    """A study's model and decision. Of the report, only the control for the cut-offs is run."""
+
+    def only_the_control(plan, output, workers, *_):
+        def run_grid(further, _):
+            return scored(Plan(further, plan.cache), workers, False)
+
+        results = Cube(output).results()
+        control = training_scores(Controls(plan.grid, plan.studies[0], results, run_grid))
+        found.append(decide(results, chosen_number(results, None), Aim(specificity=0.9), control))
+
+    found = []
+    with tempfile.TemporaryDirectory() as folder, patch.object(answer, "write", only_the_control):
+        places = {"output": f"{folder}/output", "cache": f"{folder}/cache"}
+        gridrun.run(study, **grid, **places, specificity=0.9, workers=1)
+        return fit_panel(places["output"]), found[0]
+
+
 def decision_row(population, grid, seeds):
     """The quartiles of the slope on fresh samples, and the means of the other columns."""
     population = {"n_samples": 100, "n_genes": N_GENES, "effect": 0.6} | population
     studies, slopes, rows = (simulated(**population, seed=seed) for seed in seeds), [], []
-    runs = analysed(studies, **grid, specificity=0.9, workers=1)
-    for seed, results in zip(seeds, runs, strict=True):
+    for seed, study in zip(seeds, studies, strict=True):
+        model, found = decided(study, grid)
         fresh = simulated(**population | {"n_samples": N_FRESH}, cohort=1, seed=seed)
         table = pd.DataFrame(fresh.expression, columns=fresh.genes)
-        answer = predict(fit_panel(results.root.encoding["source"], results.name), table)
-        p, called = answer.probability.values, answer.predicted.values == fresh.classes[1]
+        result = predict(model, table)
+        p, called = result.probability.values, result.predicted.values == fresh.classes[1]
         log_odds = logit(p.clip(1e-12, 1 - 1e-12))[:, None]
         slopes.append(LogisticRegression(C=np.inf).fit(log_odds, fresh.y).coef_.item())
-        found = decision(results)
         value, low, high = found.cut_offs().loc["specificity", "sensitivity"]
         sensitivity, specificity = called[fresh.y == 1].mean(), 1 - called[fresh.y == 0].mean()
         brier = np.mean((p - fresh.y) ** 2)

@@ -1,6 +1,5 @@
 """A decision between two classes: cut-offs, predictive values and probabilities."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,6 @@ from gridrun.analysis.results import Configuration, Results, Source, results_of
 from gridrun.arrays import Indices, Mask, Matrix, Vector
 from gridrun.core.aim import Aim
 from gridrun.core.errors import InputError
-from gridrun.core.folds import stratified_folds
-from gridrun.covariates.adjustment import INNER_FOLDS
 from gridrun.covariates.joint import floor_of
 from gridrun.data.description import likely_positive
 from gridrun.metrics.auc import Auc
@@ -32,9 +29,13 @@ from gridrun.metrics.trials import Trials
 OWN = "own"  # the cut-off of the classifier itself, which the headline describes
 _RATES = ("sensitivity", "specificity", "ppv", "npv")
 _USUAL_TARGETS = {"specificity": 0.9, "sensitivity": 0.9}
-_MOST_REPEATS, _MOST_PARTS, _PARTS_OF_ONE_FOLD = 10, 10, 5
+_MOST_REPEATS, _MOST_PARTS = 10, 5
 _BAND_DRAWS, _POSTERIOR_DRAWS, _TAILS = 400, 10_000, [0.025, 0.975]
 _PER_BIN, _FEWEST_BINS, _MOST_BINS = 20, 3, 10
+_NOT_RUN = (
+    "Further cut-offs and probabilities are learnt by a control, for the recommendation alone: "
+    "repeat the run with report=true and metric={}."
+)
 
 
 def decision(
@@ -69,15 +70,9 @@ def decide(results: Results, number: int, aim: Aim, controls: dict[str, Any]) ->
     """A configuration's decision, or why it has none."""
     if why := obstacle(results, number):
         return why
-    if results.training_rows.all():
-        return Decision(results, number, aim)
     kept = controls.get("training_scores", {})
-    if kept.get("against") == results.configuration(number):
-        return Decision(results, number, aim, np.array(kept["scores"]))
-    return (
-        "Cut-offs for a second cohort are learnt on the first, for the recommendation: repeat the "
-        f"run with report=true and metric={results.metric.name}."
-    )
+    is_own = kept.get("against") == results.configuration(number)
+    return Decision(results, number, aim, kept["parts"] if is_own else None)
 
 
 def aim_of(attrs: dict[Any, Any], asked: dict[str, Any]) -> Aim:
@@ -106,70 +101,69 @@ def obstacle(results: Results, number: int) -> str:
         return "Cut-offs and probabilities take a classifier with scores."
     if Auc().obstacle(Trials(Auc(), results.samples, test_fold, results.redrawn).tests):
         return "Cut-offs and probabilities take folds that test both classes, as metric=auc does."
-    for folds in test_fold:
-        for part in _parts(results, folds):
-            if len(np.unique(results.y[(folds >= 0) & ~part])) < 2:
-                return "Too few samples of a class were tested for cut-offs and probabilities."
     return ""
 
 
-def _parts(results: Results, folds: Indices) -> Iterator[Mask]:
-    """A repeat's folds, merged if they are many, or divided if there is only one."""
-    numbers, tested = np.where(folds >= 0, folds % _MOST_PARTS, -1), folds >= 0
-    if not np.ptp(folds[tested]):
-        samples, random = results.samples.take(tested), np.random.RandomState(0)
-        numbers[tested] = stratified_folds(
-            results.y[tested], _PARTS_OF_ONE_FOLD, random, samples.groups
-        )
-    return (numbers == number for number in np.unique(numbers[tested]))
+def tested_parts(results: Results) -> list[Mask]:
+    """The first repeat's folds, merged if they are many."""
+    folds = results.test_fold[0]
+    numbers = np.where(folds >= 0, folds % _MOST_PARTS, -1)
+    return [numbers == number for number in np.unique(numbers[folds >= 0])]
 
 
 class Decision:
-    """Each fold's cut-offs and calibration are learnt on the other folds' out-of-fold scores.
+    """A fold's cut-offs and calibration are learnt on inner folds of its training rows.
 
-    A second cohort's are learnt on `training_scores`, so that any shift between the two shows.
-    `is_positive`, `probability` and each of `calls` have an entry for each test of a sample.
+    Those are a control, in the first repeat. Without it `unlearnt` says why, and there are only the
+    classifier's own cut-off and the ROC curve. `is_positive`, `probability` and each of `calls`
+    have an entry for each sample that the first repeat tests.
     """
 
     def __init__(
-        self, results: Results, number: int, aim: Aim, training_scores: Matrix | None = None
+        self, results: Results, number: int, aim: Aim, inner: list[dict[str, Any]] | None
     ) -> None:
         positive, (test_fold, scores) = positive_class(results), first_scores(results, number)
         self._results, self._tested = results, (tested := test_fold >= 0)
         self._truth = truth = results.y == positive
-        known, is_external = tested.copy(), training_scores is not None
-        if training_scores is not None:
-            scores[0, results.training_rows], known[:] = training_scores, True
-        self._margins = margins(scores, positive, floor_of(scores[known]))
+        known = [scores[tested], *(part["scores"] for part in inner or ())]
+        self._margins = margins(scores, positive, floor := floor_of(np.vstack(known)))
+        self._own_calls = results.out_of_fold("predicted", number, len(tested)) == positive
         self.positive, self.aim = results.classes[positive], aim
-        self.targets = _USUAL_TARGETS | aim.targets
-
-        probability = np.zeros(tested.shape)
-        calls = {rate: np.zeros(tested.shape, bool) for rate in self.targets}
-        for repeat, (folds, margin) in enumerate(zip(test_fold, self._margins, strict=True)):
-            for part in [folds >= 0] if is_external else _parts(results, folds):
-                others = margin[known[repeat] & ~part], truth[known[repeat] & ~part]
-                held_out = is_external / INNER_FOLDS
-                calibration = Calibration.of(*others).sharpened(held_out, others[1].mean())
-                probability[repeat, part] = calibration.probability(margin[part])
-                for rate, target in self.targets.items():
-                    calls[rate][repeat, part] = margin[part] > cut_off(*others, rate, target)
-        calls = {OWN: results.out_of_fold("predicted", number, len(tested)) == positive} | calls
-        self.calls = {name: called[tested] for name, called in calls.items()}
-        self.probability = probability[tested]
-        self.is_positive = np.broadcast_to(truth, tested.shape)[tested]
-        self._units = np.broadcast_to(results.samples.units, tested.shape)[tested]
+        self.is_positive, self._units = truth[tested[0]], results.samples.units[tested[0]]
         self.prevalence = aim.prevalence or float(self.is_positive.mean())
+
+        self.unlearnt = _NOT_RUN.format(results.metric.name) if inner is None else ""
+        if inner is not None and not (inner and all(np.ptp(results.y[p["rows"]]) for p in inner)):
+            self.unlearnt = "A class has too few samples for further cut-offs and probabilities."
+        self.targets = {} if self.unlearnt else _USUAL_TARGETS | aim.targets
+        probability = np.zeros(len(truth))
+        calls = {rate: np.zeros(len(truth), bool) for rate in self.targets}
+        usable = inner if inner and not self.unlearnt else []
+        for part, rows in zip(tested_parts(results), usable, strict=False):
+            trained = margins(np.array(rows["scores"]), positive, floor), truth[rows["rows"]]
+            calibration = Calibration.of(*trained).sharpened(1 / rows["n_folds"], trained[1].mean())
+            probability[part] = calibration.probability(self._margins[0, part])
+            for rate, target in self.targets.items():
+                calls[rate][part] = self._margins[0, part] > cut_off(*trained, rate, target)
+        self.calls = {name: called[tested[0]] for name, called in calls.items()}
+        self._probability = probability[tested[0]]
+
+    @property
+    def probability(self) -> Vector:
+        if self.unlearnt:
+            raise InputError(self.unlearnt)
+        return self._probability
 
     def cut_offs(self) -> pd.DataFrame:
         """Return a row for each cut-off and rate, with its `value`, `low` and `high`."""
         rows, random = {}, np.random.default_rng(0)
-        for name, called in self.calls.items():
-            right = called == self.is_positive
-            values, draws = [], []
-            for rate, side in zip(_RATES, (self.is_positive, ~self.is_positive), strict=False):
-                values.append(share := right[side].mean())
-                n = self._n_effective(name, rate, side, share)
+        tests = {OWN: (self._tested.nonzero()[1], self._own_calls[self._tested])}
+        tests |= {name: (self._tested[0].nonzero()[0], made) for name, made in self.calls.items()}
+        for name, (samples, called) in tests.items():
+            truth, values, draws = self._truth[samples], [], []
+            for rate, side in zip(_RATES, (truth, ~truth), strict=False):
+                values.append(share := (called == truth)[side].mean())
+                n = self._n_effective(name, rate, samples[side], share)
                 draws.append(random.beta(n * share + 0.5, n * (1 - share) + 0.5, _POSTERIOR_DRAWS))
             values.extend(predictive_values(values[0], values[1], self.prevalence))
             draws.extend(predictive_values(draws[0], draws[1], self.prevalence))
@@ -223,13 +217,17 @@ class Decision:
     def summary(self) -> dict[str, Any]:
         """Return the numbers as `summary.json` holds them."""
         table = self.cut_offs().astype(object).where(pd.notna, None)
-        return {
+        found = {
             "positive": self.positive,
             "prevalence": self.prevalence,
             "cut_offs": {
                 name: {"target": self.targets.get(name)} | table.loc[name].to_dict("index")
-                for name in self.calls
+                for name in (OWN, *self.calls)
             },
+        }
+        if self.unlearnt:
+            return found
+        return found | {
             "brier": self.brier,
             "brier_of_guessing": float(self.is_positive.var()),
             "calibration_slope": self.slope,
@@ -247,9 +245,9 @@ class Decision:
         ]
         return np.ma.compress_rows(np.ma.masked_invalid(by_repeat).mean(axis=0))
 
-    def _n_effective(self, cut: str, rate: str, tests: Mask, share: float) -> float:
+    def _n_effective(self, cut: str, rate: str, samples: Indices, share: float) -> float:
         """The size of a binomial sample that would tell as much of a rate at a cut-off."""
-        n: float = len(np.unique(self._units[tests]))
+        n: float = len(np.unique(self._results.samples.units[samples]))
         if cut not in (OWN, rate):  # this rate also varies with where the cut-off falls
             at = np.array([1 - self.targets[cut]])
             variance = self._heights(at, 1 if rate == "sensitivity" else -1).var()

@@ -22,6 +22,7 @@ from gridrun.store.cube import read_attrs
 from gridrun.workflow.cohorts import CohortControls
 from gridrun.workflow.computing import scored
 from gridrun.workflow.controls import Controls
+from gridrun.workflow.cut_offs import training_scores
 from gridrun.workflow.learning import learning_curve
 from gridrun.workflow.log_rank import shuffled_log_ranks
 
@@ -105,7 +106,7 @@ def _controls(
         checks["The controls"] = controls.baselines
         checks["The recommended procedure"] = controls.recommended_procedure
         checks["The genes alone"] = controls.genes_alone
-        checks["The training cohort’s cut-offs"] = controls.training_scores
+        checks["The cut-offs"] = partial(training_scores, controls)
         if study.dataset.cohort is not None:
             across = CohortControls(plan.grid, study, results, run_grid)
             checks |= {"Training on one cohort": across.transfer, "Gene pairs": across.gene_pairs}

@@ -54,7 +54,7 @@ class CohortControls(Controls):
         if not teachers or len(shown) < 2:
             return {}
 
-        block = self._recommendation_on(dataset, TrainOnOne(cohorts=tuple(teachers)))
+        block = self.recommendation_on(dataset, TrainOnOne(cohorts=tuple(teachers)))
         predictions, study = block.predictions(metric, 0), block.study
         scores = np.full((len(teachers), len(shown)), np.nan)
         for row, column in np.ndindex(scores.shape):
@@ -79,7 +79,7 @@ class CohortControls(Controls):
 
     def _within(self, dataset: Dataset) -> float:
         try:
-            block = self._recommendation_on(dataset, Stratified())
+            block = self.recommendation_on(dataset, Stratified())
         except InputError:  # too small to split
             return np.nan
         return _score(block.study.trials(self.grid.metric), block.predictions(self.grid.metric, 0))

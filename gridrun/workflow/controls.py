@@ -28,7 +28,7 @@ from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.plan import Plan
 from gridrun.grid.spec import Grid, Sizes
 from gridrun.grid.splits import Scheme, Stratified, make_folds
-from gridrun.metrics.auc import Auc
+from gridrun.preprocess.auto import Steps
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
 from gridrun.selectors.base import AllGenes, Selector
 from gridrun.selectors.filters.random import RandomGenes
@@ -87,23 +87,13 @@ class Controls:
         steps, selector, size, classifier = self._recommendation()
         return self._rivals(steps, {"genes_alone": selector}, size, classifier, covariates=())
 
-    def training_scores(self) -> dict[str, Any]:
-        """Out-of-fold scores of the training rows, for the cut-offs that a second cohort tests."""
-        results, rows = self.results, self.results.training_rows
-        if rows.all() or len(results.classes) != 2:
-            return {}
-        trained = _without(self.study.dataset, np.flatnonzero(~rows), 0)
-        block = self._recommendation_on(trained, Stratified(folds=_INNER_FOLDS))
-        scores = block.predictions(Auc(), 0)[0, 0]
-        found = {"against": recommend(results).configuration, "scores": scores.tolist()}
-        return {"training_scores": found} if np.isfinite(scores).all() else {}
-
-    def _recommendation_on(self, dataset: Dataset, cv: Scheme) -> Block:
+    def recommendation_on(self, dataset: Dataset, cv: Scheme, auto: Steps | None = None) -> Block:
+        """The recommended configuration's cells under other splits. `auto` fixes those steps."""
         steps, selector, size, classifier = self._recommendation()
         further = replace(
             self.grid,
             datasets={self.study.label: dataset},
-            preprocess={"control": steps},
+            preprocess={"control": steps.with_auto(auto) if auto and steps.is_auto else steps},
             selectors={"control": selector},
             sizes=Sizes("k", (size,)),
             classifiers={"of the control": classifier},

@@ -20,10 +20,11 @@ from scripts.benchmarks.process import DATA, describe_machine, gridrun, header, 
 from tests.helpers import real_data
 
 GRID = ["-m", "selector=anova,chi2,relieff", "preprocess=minmax", "report=false"]
+LOOP_REPEATS = 200
 
 
-def compare(names, repeats, times):
-    """Time both with an empty result cache, and count the cells on which they agree."""
+def compare(names, repeats):
+    """What the loop costs, and the cells on which the two agree."""
     files = [baseline.SHIPPED if name == "khan" else DATA / f"{name}.csv.xz" for name in names]
     grid = [*GRID, f"dataset={','.join(names)}", f"cv.repeats={repeats}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -31,15 +32,18 @@ def compare(names, repeats, times):
         theirs = measure(baseline.__file__, *files, "--repeats", repeats, folder=folder)
         accuracy = xr.open_zarr(Path(folder, "out/cube.zarr")).accuracy.values
         equal = np.isclose(accuracy, np.load(Path(folder, "accuracy.npy")))
-    return median(lambda: gridrun(*grid), times) if times else None, theirs, equal
+    return theirs, equal
 
 
 def speed(names, repeats):
-    header("Data", "Repeats", "Cells", "Equal", "gridrun", "Memory", "Loop", "Ratio")
-    ours, theirs, equal = compare(names, repeats, times=3)
-    times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{theirs.seconds:.1f} s"
-    ratio = f"{theirs.seconds / ours.seconds:.1f}×"
-    row(", ".join(names), repeats, f"{equal.size:,}", f"{equal.mean():.3%}", *times, ratio)
+    """The loop runs `LOOP_REPEATS`, and its time is scaled up. Those cells are compared."""
+    header("Data", "Repeats", "Equal", "gridrun", "Memory", "Loop", "Ratio")
+    theirs, equal = compare(names, LOOP_REPEATS)
+    for count in repeats:
+        ours = gridrun(*GRID, f"dataset={','.join(names)}", f"cv.repeats={count}")
+        loop = theirs.seconds * count / LOOP_REPEATS
+        times = f"{ours.seconds:.1f} s", f"{ours.megabytes:.0f} MB", f"{loop:.0f} s"
+        row(", ".join(names), count, f"{equal.mean():.3%}", *times, f"{loop / ours.seconds:.1f}×")
 
 
 def default():
@@ -100,7 +104,7 @@ def agreement():
         name = path.name.removesuffix(".csv.xz")
         if np.isnan(real_data(name)[0]).any():  # the loop takes no missing values
             continue
-        equal = compare([name], repeats=4, times=0)[2][0]
+        equal = compare([name], repeats=4)[1][0]
         which = {(int(s), int(c)) for s, _, c, _ in np.argwhere(~equal)}
         named = [f"{baseline.SELECTORS[s]} {list(baseline.CLASSIFIERS)[c]}" for s, c in which]
         row(name, equal.size, np.sum(~equal), ", ".join(sorted(named)))
@@ -108,9 +112,9 @@ def agreement():
 
 if __name__ == "__main__":
     parts = {
-        "shipped": partial(speed, ["khan"], 500),
-        "large": partial(speed, ["colon", "all_aml_3", "mll"], 500),
-        "lung": partial(speed, ["lung_gordon"], 200),
+        "shipped": partial(speed, ["khan"], [1000]),
+        "large": partial(speed, ["colon", "all_aml_3", "mll"], [500, 1000]),
+        "lung": partial(speed, ["lung_gordon"], [1000]),
     } | {part.__name__: part for part in (default, searches, agreement)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["shipped", "default"])

@@ -41,7 +41,7 @@ def marker(run):
 
     methods = {"preprocess": "none", "selector": "none", "classifier": Marker(), "k": 1}
     X = np.column_stack([MARGIN, ROWS + 0.5])
-    return run(X, 1 * POSITIVE, **methods, group="none", workers=1)
+    return run(X, 1 * POSITIVE, **methods, group="none", workers=1, report=True)
 
 
 def test_the_curve_its_band_and_the_rates_are_procs(marker):
@@ -79,8 +79,28 @@ def test_a_folds_rule_is_learnt_on_the_other_folds(marker):
     cut = np.quantile(MARGIN[~tested & ~POSITIVE], 0.8, method="weibull")
     assert found.calls["specificity"][tested].tolist() == (MARGIN[tested] > cut).tolist()
     oracle = LogisticRegression(C=np.inf).fit(MARGIN[~tested, None], POSITIVE[~tested])
-    expected = oracle.predict_proba(MARGIN[tested, None])[:, 1]
-    assert found.probability[tested] == pytest.approx(expected, abs=0.005)
+    # The inner models train on three quarters of the rows, and the prevalence is 0.4.
+    evidence = (oracle.decision_function(MARGIN[tested, None]) - logit(0.4)) / np.sqrt(0.75)
+    assert found.probability[tested] == pytest.approx(expit(logit(0.4) + evidence), abs=0.005)
+
+
+def test_a_folds_test_labels_do_not_reach_its_rule(run):
+    table = study(60, 1).drop(columns=CLINICAL)
+    grid = {"label": "response", "k": 5, "classifier": "lda", "cv": "kfold", "group": "none"}
+    cube = run(table, **grid, report=True)
+    before, tested = decision(cube), Cube(cube).results().test_fold[0] == 0
+    table.loc[tested, "response"] = table.response[tested].map({"yes": "no", "no": "yes"})
+    after = decision(run(table, **grid, report=True))
+    assert after.probability[tested].tolist() == before.probability[tested].tolist()
+    assert (after.calls["specificity"] == before.calls["specificity"])[tested].all()
+    assert not np.allclose(after.probability[~tested], before.probability[~tested])
+
+
+def test_without_the_control_a_report_keeps_the_curve_and_says_what_is_missing(run):
+    output = run(study(60, 1).drop(columns=CLINICAL), label="response", k=5).encoding["output"]
+    report([str(output)])
+    page = (output / "report.html").read_text()
+    assert "ROC curve" in page and "report=true" in page and "Brier" not in page
 
 
 def test_the_calibration_is_a_logistic_regression_that_never_falls():
@@ -143,7 +163,9 @@ def test_the_model_carries_its_cut_off_and_calibration(run, folder, grid, positi
 
 def test_a_later_report_can_change_the_aim_and_the_panel_follows(run, capsys):
     table = study(60, 1).drop(columns=CLINICAL)
-    cube = run(table, label="response", k=5, classifier="lda", specificity=0.8, prevalence=0.1)
+    cube = run(
+        table, label="response", k=5, classifier="lda", specificity=0.8, prevalence=0.1, report=True
+    )
     output = cube.encoding["output"]
     assert fit_panel(output).about["cut_off"] == {"specificity": 0.8}
     report([str(output), "sensitivity=0.95"])
@@ -166,7 +188,7 @@ def test_a_second_cohort_tests_the_cut_offs_of_the_first(run):
     grid = {"label": "response", "k": 15, "classifier": "lda", "preprocess": "minmax"}
     cube = run("first.csv", cv={"option": "external", "path": "second.csv"}, **grid, workers=1)
     with pytest.raises(InputError, match="report=true"):
-        decision(cube)
+        decision(cube).calibration()
     cube = run("first.csv", cv={"option": "external", "path": "second.csv"}, **grid, report=True)
     found = decision(cube)
     assert found.cut_offs().loc[("specificity", "specificity"), "high"] < 0.7

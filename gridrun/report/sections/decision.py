@@ -12,10 +12,13 @@ from gridrun.report.subject import Subject
 
 _RATES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 _METHODS = (
-    "Cut-offs and a logistic (Platt) calibration were learnt on the out-of-fold scores of {}. "
     "Sensitivity, specificity and predictive values have Jeffreys’ intervals, and the ROC curve a "
-    "pointwise bootstrap band. The probabilities were judged by a calibration plot, the Brier "
-    "score and a decision curve (Vickers and Elkin, 2006)."
+    "pointwise bootstrap band."
+)
+_LEARNT = (
+    " In the first repeat, cut-offs and a logistic (Platt) calibration were learnt by "
+    "cross-validation within each fold’s training samples. The probabilities were judged by a "
+    "calibration plot, the Brier score and a decision curve (Vickers and Elkin, 2006)."
 )
 
 
@@ -26,13 +29,8 @@ def section(subject: Subject) -> Section | None:
     if isinstance(decision := subject.decision, str):
         return Section(title, [], [decision], folded=True)
     exhibits = [_cut_offs(subject, decision.aim), *_figures(decision)]
-    rows = (
-        "the other folds"
-        if results.n_folds > len(results.test_fold)
-        else "the other fifths of the tested samples"
-    )
-    methods = _METHODS.format(rows if results.training_rows.all() else "the training cohort")
-    return Section(title, exhibits, [_text(subject, decision.aim)], methods, ["15"])
+    text = [_text(subject, decision), *filter(None, [decision.unlearnt])]
+    return Section(title, exhibits, text, _METHODS + _LEARNT * (not decision.unlearnt), ["15"])
 
 
 def _share(rate: dict[str, Any], words: str = "") -> str:
@@ -41,9 +39,9 @@ def _share(rate: dict[str, Any], words: str = "") -> str:
     return f"{rate['value']:.1%} ({words}{rate['low']:.1%} to {rate['high']:.1%})"
 
 
-def _text(subject: Subject, aim: Aim) -> str:
+def _text(subject: Subject, decision: Decision) -> str:
     found = subject.found["decision"]
-    carried = next(iter(aim.targets), OWN)
+    carried = OWN if decision.unlearnt else next(iter(decision.aim.targets), OWN)
     rates = found["cut_offs"][carried]
     where = (
         "the classifier’s own cut-off"
@@ -55,10 +53,14 @@ def _text(subject: Subject, aim: Aim) -> str:
         f"{_share(rates['sensitivity'], '95% interval ')} and the specificity "
         f"{_share(rates['specificity'])}. At a prevalence of {found['prevalence']:.1%}, the "
         f"positive predictive value is {_share(rates['ppv'])} and the negative "
-        f"{_share(rates['npv'])}. The probabilities have a Brier score of {found['brier']:.3f}, "
-        f"where guessing gives {found['brier_of_guessing']:.3f}, and a calibration slope of "
-        f"{found['calibration_slope']:.2f}."
+        f"{_share(rates['npv'])}."
     )
+    if not decision.unlearnt:
+        text += (
+            f" The probabilities have a Brier score of {found['brier']:.3f}, where guessing gives "
+            f"{found['brier_of_guessing']:.3f}, and a calibration slope of "
+            f"{found['calibration_slope']:.2f}."
+        )
     if (auc := found["auc"]) and auc != subject.found["estimate"]:
         return f"The AUC is {auc['value']:.3f} ({words.interval(auc, Auc())}). {text}"
     return text
@@ -94,9 +96,12 @@ def _cut_offs(subject: Subject, aim: Aim) -> Listing:
 
 
 def _figures(decision: Decision) -> Exhibits:
-    curve, bins, benefit = decision.roc(), decision.calibration(), decision.net_benefit()
+    curve = decision.roc()
     draw = partial(figures.against_diagonal, curve.index, curve, ("1 − specificity", "Sensitivity"))
     yield Figure("roc", "ROC curve", "The band is a pointwise 95% interval.", draw)
+    if decision.unlearnt:
+        return
+    bins, benefit = decision.calibration(), decision.net_benefit()
     titles = ("Predicted probability", "Observed share")
     draw = partial(figures.against_diagonal, bins.index, bins, titles, points=True)
     caption = "Samples in groups of equal size, with 95% intervals. The diagonal is ideal."
