@@ -74,7 +74,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
             residuals = np.empty((len(penalties), *targets.shape))
             solve(Z, outcome, row_weights, penalties, ridge, models, residuals)
             pulls = _gradients(problem, residuals / penalties[:, None, None])
-            missed = pulls > 1
+            missed = np.greater(pulls, 1)
             missed[:, genes] = False
             n_sound = np.append(missed.any(axis=1), True).argmax()
             if not n_sound:  # the working set grows until the first penalty is sound

@@ -17,7 +17,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored, concordance_index_ipcw
 
 from gridrun.analysis.survival import kaplan_meier, log_rank
-from gridrun.classifiers.elastic_path import SHARES
+from gridrun.classifiers.elastic_path import SHARES, elastic_path
 from gridrun.classifiers.plugin import as_classifier
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.estimators import target
@@ -103,6 +103,26 @@ def test_the_elastic_net_is_glmnets(train, family):
     assert (
         select(as_selector("elastic_net"), train, 6).tolist() == R[f"{family}.order"][:6].tolist()
     )
+
+
+@pytest.mark.parametrize("n_cohorts", [1, 3])
+def test_every_step_of_a_wide_cox_path_is_optimal(n_cohorts):
+    values, outcome = planted_outcome("survival", 90, 1500, 20, effect=0.3)
+    Z, cohort = StandardScaler().fit_transform(values), np.arange(90) % n_cohorts
+    time, event = outcome["time"].round(1), outcome["event"]
+    at_risk = ((time >= time[:, None]) & (cohort == cohort[:, None]))[event]
+
+    def gradient(weights):
+        risks = at_risk * np.exp(Z @ weights)
+        return (event - (risks / risks.sum(axis=1, keepdims=True)).sum(axis=0)) @ Z
+
+    entry = abs(gradient(np.zeros(1500))).max()
+    path = elastic_path(training(Z, time, event, cohort=cohort), 0.5, SHARES[:45])
+    for share, step in zip(SHARES[:45], path, strict=True):
+        weights = np.bincount(step.genes, step.weights[:, 0], 1500)
+        pulls = gradient(weights) / (entry * share) - weights
+        assert abs(pulls).max() < 1.001
+        assert pulls[weights != 0] == pytest.approx(np.sign(weights[weights != 0]), abs=1e-3)
 
 
 def test_the_elastic_nets_penalty_has_the_least_held_out_error():
