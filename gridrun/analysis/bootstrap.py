@@ -48,11 +48,11 @@ def bias_corrected(
         metric.sign * summary.map(trials.score),
         np.sort(np.multiply(metric.sign, metric.limits)),
     )
-    chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
+    chosen, left_out, overall = _choose_and_test(trials, summary, n_genes, slack)
 
-    optimism = max(scores[chosen].mean() - left_out.mean(), 0)
+    optimism = max(scores[chosen].mean() - overall, 0)
     unseen = metric.luck * shared_luck(trials) * optimism
-    value = np.clip(left_out.mean() - unseen, worst, scores.max()) if len(scores) > 1 else scores[0]
+    value = np.clip(overall - unseen, worst, scores.max()) if len(scores) > 1 else scores[0]
     # The interval must hold with and without the correction for shared luck.
     low, high = np.quantile(left_out, [_TAIL, 1 - _TAIL])
     ends = [low - unseen, value, high]
@@ -81,8 +81,8 @@ def corrected_gain(
 ) -> list[float]:
     """The ends of the 95% interval for the score of what `choose` picks, less that of `rival`."""
     sign = trials.metric.sign
-    chosen, left_out = _choose_and_test(trials, summary, n_genes, slack)
-    optimism = max(sign * summary.take(chosen).map(trials.score).mean() - left_out.mean(), 0)
+    chosen, left_out, overall = _choose_and_test(trials, summary, n_genes, slack)
+    optimism = max(sign * summary.take(chosen).map(trials.score).mean() - overall, 0)
     gains = left_out - _choose_and_test(trials, Summaries.of(rival), np.zeros(1), 0)[1]
     low, high = np.quantile(gains, [_TAIL, 1 - _TAIL]).tolist()
     # The samples left out are few, and overstate the spread. That is kept above the estimate,
@@ -141,8 +141,11 @@ def jeffreys_interval(share: float, n: float) -> tuple[float, float]:
 
 def _choose_and_test(
     trials: Trials, summary: Summaries, n_genes: Vector, slack: float
-) -> tuple[Indices, Vector]:
-    """Each draw's choice and its signed score on the trials left out, where these have a score."""
+) -> tuple[Indices, Vector, float]:
+    """Each draw's choice and its signed score on the trials left out, where these have a score.
+
+    Also returns the signed score of all the draws together.
+    """
 
     def score(rows: np.ndarray, left_out: bool) -> Matrix:
         step = max(1, BLOCK_VALUES // max(len(rows), len(trials.units)))
@@ -163,7 +166,23 @@ def _choose_and_test(
     winners, which = np.unique(chosen, return_inverse=True)
     tested = summary.take(winners).map(lambda rows: score(rows, left_out=True).T)
     left_out = tested[which, np.arange(N_DRAWS)]
-    return chosen[~np.isnan(left_out)], left_out[~np.isnan(left_out)]
+    scored = ~np.isnan(left_out)
+    overall = left_out[scored].mean()
+    if trials.metric.averages and not trials.metric.is_bounded:
+        overall = trials.metric.sign * _pooled(trials, summary.take(winners), which)
+    return chosen[scored], left_out[scored], overall
+
+
+def _pooled(trials: Trials, winners: Summaries, which: Indices) -> float:
+    """The score of each trial's mean error in the draws that left it out (Efron 1983).
+
+    The draws' mean R² would be far too low for a skewed target: many draws miss its large values.
+    """
+    is_left_out, errors = trials.resamples == 0, np.zeros(())
+    for at, rows in winners.batches():
+        for winner, row in zip(at, rows, strict=True):
+            errors = errors + row * is_left_out[which == winner].sum(axis=0)[trials.units]
+    return trials.score(errors[None] / is_left_out.sum(axis=0)[trials.units])[0]
 
 
 def _may_win(scores: Matrix, slack: float) -> Mask:
