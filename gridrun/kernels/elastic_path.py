@@ -74,12 +74,11 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
             residuals = np.empty((len(penalties), *targets.shape))
             solve(Z, outcome, row_weights, penalties, ridge, models, residuals)
             pulls = _gradients(problem, residuals / penalties[:, None, None])
-            missed = np.greater(pulls, 1)
-            missed[:, genes] = False
-            n_sound = np.append(missed.any(axis=1), True).argmax()
+            outside = pulls.copy()
+            outside[:, genes] = 0
+            n_sound = np.append(outside.max(axis=1) > 1, True).argmax()
             if not n_sound:  # the working set grows until the first penalty is sound
-                strongest = pulls.max(axis=0)
-                strongest[genes], latest[..., columns] = 0, models[2]
+                strongest, latest[..., columns] = outside.max(axis=0), models[2]
                 continue
             sound = models[2 : 2 + n_sound]
             coefficients = sound[..., 1:].swapaxes(1, 2)
@@ -103,7 +102,7 @@ def _gradients(problem: Problem, residuals: Matrix) -> Matrix:
 
 def _working_set(genes: Indices, models: Matrix, pulls: Vector) -> Indices:
     """The `genes`, those in the models, and those that pull hardest."""
-    wanted = models[..., 1:].any(axis=(0, 1))
+    wanted = np.count_nonzero(models[..., 1:], axis=(0, 1)) > 0
     size = min(len(pulls), _SPARE_GENES + 3 * int(wanted.sum()))
     wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
     return np.flatnonzero(wanted)
