@@ -16,6 +16,12 @@ from gridrun.metrics.base import Metric, as_metric
 from gridrun.metrics.trials import Trials
 
 
+def every_metric(results: Results) -> list[Metric]:
+    """The run's metric, and the built-in ones for its kind of outcome."""
+    built_in = set(option_names("metric")).intersection(results.outcome.measures)
+    return [as_metric(name) for name in sorted(built_in | {results.metric.name})]
+
+
 def by_each_metric(
     results: Results, n_repeats: int, predictions: Callable[[Metric], np.ndarray], interval: bool
 ) -> dict[str, Any]:
@@ -24,8 +30,7 @@ def by_each_metric(
     own = {
         name: results.out_of_fold(name, number, n_repeats)[None] for name in results.outcome.outputs
     }
-    built_in = set(option_names("metric")).intersection(results.outcome.measures)
-    for metric in map(as_metric, sorted(built_in | {results.metric.name})):
+    for metric in every_metric(results):
         trials = Trials(metric, results.samples, results.test_fold[:n_repeats], results.redrawn)
         both = np.concatenate([own[metric.needs], predictions(metric)])
         if metric.obstacle(trials.tests):
@@ -51,8 +56,8 @@ def for_metric(controls: dict[str, Any], results: Results) -> dict[str, Any]:
             continue
         is_rival = isinstance(control, dict) and "by_metric" in control
         if is_rival and control["against"] == shown and name in control["by_metric"]:
-            sizes = {size: control[size] for size in ("n_genes", "n_folds")}
-            found[key] = control["by_metric"][name] | sizes
+            common = {k: v for k, v in control.items() if k not in ("against", "by_metric")}
+            found[key] = control["by_metric"][name] | common
         elif key in ("problems", "log_ranks") or (as_run and not is_rival):
             found[key] = control
         else:

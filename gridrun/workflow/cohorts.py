@@ -5,16 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from gridrun.analysis.choice import recommend
 from gridrun.analysis.cohorts import trials_in
-from gridrun.arrays import Indices
+from gridrun.analysis.controls import every_metric
+from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.plugin import as_classifier
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
 from gridrun.data.cohorts import apart
 from gridrun.data.dataset import Dataset
+from gridrun.grid.block import Block
 from gridrun.grid.defaults import panel_sizes, recommended
 from gridrun.grid.splits import NEVER_TESTED, Scheme, Stratified
+from gridrun.metrics.base import Metric
 from gridrun.metrics.trials import Trials
 from gridrun.preprocess.pipeline import as_pipeline
 from gridrun.selectors.plugin import as_selector
@@ -40,33 +44,29 @@ class CohortControls(Controls):
             dataset = apart(self.study.dataset)
         except InputError:  # the cohorts are batches of the same patients
             return {}
-        cohort, outcome, metric = dataset.cohort, dataset.outcome, self.grid.metric
+        cohort, outcome = dataset.cohort, dataset.outcome
         assert cohort is not None
         sizes = np.bincount(cohort)
         largest = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_COHORTS])
         shown = largest[sizes[largest] >= FEWEST_IN_COHORT].tolist()
         parts = {number: outcome.take(cohort == number) for number in shown}
-        teachers = [
+        trainable = [
             number
             for number, part in parts.items()
             if part.varies and not part.lacking(np.arange(sizes[number]), 2)
         ]
-        if not teachers or len(shown) < 2:
+        if not trainable or len(shown) < 2:
             return {}
 
-        block = self.recommendation_on(dataset, TrainOnOne(cohorts=tuple(teachers)))
-        predictions, study = block.predictions(metric, 0), block.study
-        scores = np.full((len(teachers), len(shown)), np.nan)
-        for row, column in np.ndindex(scores.shape):
-            if teachers[row] == shown[column]:
-                scores[row, column] = self._within(dataset.take(cohort == teachers[row]))
-            else:
-                trials = trials_in(
-                    shown[column], metric, study.data.samples, study.folds.test_fold[[row]]
-                )
-                scores[row, column] = _score(trials, predictions[:, [row]])
-        trained, tested = ([dataset.cohort_names[n] for n in side] for side in (teachers, shown))
-        return {"transfer": {"trained": trained, "tested": tested, "scores": scores.tolist()}}
+        across = self.recommendation_on(dataset, TrainOnOne(cohorts=tuple(trainable)))
+        within = [self._within(dataset.take(cohort == number)) for number in trainable]
+        by_metric = {
+            metric.name: {"scores": _matrix(metric, across, within, trainable, shown).tolist()}
+            for metric in every_metric(self.results)
+        }
+        trained, tested = ([dataset.cohort_names[n] for n in side] for side in (trainable, shown))
+        found = {"trained": trained, "tested": tested, "by_metric": by_metric}
+        return {"transfer": found | {"against": recommend(self.results).configuration}}
 
     def gene_pairs(self) -> dict[str, Any]:
         """What a model scores that needs no cohort, unless that is the recommendation already."""
@@ -77,12 +77,27 @@ class CohortControls(Controls):
         n_genes = panel_sizes([len(dataset.genes)])[-1]
         return self._rivals(as_pipeline("auto"), selectors, n_genes, as_classifier("ktsp"))
 
-    def _within(self, dataset: Dataset) -> float:
+    def _within(self, dataset: Dataset) -> Block | None:
         try:
-            block = self.recommendation_on(dataset, Stratified())
+            return self.recommendation_on(dataset, Stratified())
         except InputError:  # too small to split
-            return np.nan
-        return _score(block.study.trials(self.grid.metric), block.predictions(self.grid.metric, 0))
+            return None
+
+
+def _matrix(
+    metric: Metric, across: Block, within: list[Block | None], trained: list[int], tested: list[int]
+) -> Matrix:
+    """Scores by the cohort trained on and the cohort tested."""
+    predictions, study = across.predictions(metric, 0), across.study
+    scores = np.full((len(trained), len(tested)), np.nan)
+    for row, column in np.ndindex(scores.shape):
+        if trained[row] != tested[column]:
+            test_fold = study.folds.test_fold[[row]]
+            trials = trials_in(tested[column], metric, study.data.samples, test_fold)
+            scores[row, column] = _score(trials, predictions[:, [row]])
+        elif (own := within[row]) and not metric.obstacle(own.study.trials(metric).tests):
+            scores[row, column] = _score(own.study.trials(metric), own.predictions(metric, 0))
+    return scores
 
 
 def _score(trials: Trials | None, predictions: np.ndarray) -> float:

@@ -12,6 +12,7 @@ from gridrun.analysis import by_cohort, estimate, genes
 from gridrun.core.errors import InputError
 from gridrun.data import dataset as dataset_module
 from gridrun.model import fit_panel, predict
+from gridrun.report.writing import write_report
 from tests.cubes import assert_same_results, opened
 from tests.laboratories import as_counts, laboratory, stacked, write
 
@@ -152,6 +153,16 @@ def test_an_external_cohort_is_aligned_and_searched_for_copies_once(run, monkeyp
 def test_an_external_cohort_that_cannot_be_aligned_is_not_predicted(run):
     with pytest.raises(InputError, match="takes 8 samples or more"):
         external(run, laboratory(1, [2, 1], shift=3))
+
+
+def test_another_metric_keeps_the_matrix_of_cohorts(run):
+    grid = stacked(TABLES) | {"selector": None, "k": 5, "workers": 1, "report": True}
+    first, second = (run(**grid, metric=name).encoding["output"] for name in (None, "auc"))
+    write_report(first, metric="auc")
+    later, direct = (json.loads((out / "summary.json").read_text()) for out in (first, second))
+    controls = later["datasets"]["data"]["controls"]
+    assert np.shape(controls["transfer"]["scores"]) == (3, 3)
+    assert controls == direct["datasets"]["data"]["controls"]
 
 
 def test_the_command_goes_from_files_to_a_locked_validation(command):
