@@ -10,15 +10,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from gridrun.arrays import Indices, Mask, Strings
+from gridrun.arrays import Indices, Mask, Matrix, Strings
 from gridrun.core.errors import InputError, some
 from gridrun.data.cohorts import by_symbol
 from gridrun.data.collapse import Collapse
+from gridrun.data.covariates import as_columns
 from gridrun.data.dataset import Dataset
 from gridrun.data.genes import match_genes
 from gridrun.data.groups import find_patients
 from gridrun.data.partitions import numbered
 from gridrun.data.sources.file import read_new_samples
+from gridrun.data.sources.memory import add_covariates
+from gridrun.data.tables.frames import texts_of
+from gridrun.data.tables.roles import Roles
+from gridrun.data.tables.table import Table
 from gridrun.model.model import Model
 
 
@@ -29,13 +34,21 @@ def new_samples(model: Model, data: Any, reading: dict[str, Any], needed: Mask |
         known = {"covariates": list(model.covariates), "known_matrix": model.about.get("matrix")}
         dataset = read_new_samples(data, names, **known | reading)
     else:
-        dataset = _in_memory(data, model, needed)
+        dataset = _in_memory(data, model, reading, needed)
     if model.collapse and model.collapse.is_needed(dataset.genes):
         dataset = _collapsed(dataset, model.collapse)
     elif dataset.symbols is not None:
         by_id, by_name = (len(_found(model.genes, n)) for n in (dataset.genes, dataset.symbols))
         dataset = by_symbol(dataset) if by_name > by_id else dataset
     return _with_labels(dataset, model)
+
+
+def covariates_of(model: Model, dataset: Dataset, frame: pd.DataFrame, index: Any) -> Matrix:
+    """Samples × columns, from the sheet or from `frame`, which is joined by any `index`."""
+    table = Table(expression=dataset.expression, samples=dataset.samples, sheet=dict(dataset.sheet))
+    add_covariates(table, frame, index)
+    columns = as_columns(table.sheet, model.covariates)
+    return np.empty((len(dataset.samples), 0)) if columns is None else columns
 
 
 def patients(dataset: Dataset, group: str | None) -> Indices | None:
@@ -48,10 +61,15 @@ def patients(dataset: Dataset, group: str | None) -> Indices | None:
     return None
 
 
-def _in_memory(data: Any, model: Model, needed: Mask | None) -> Dataset:
-    table, labels = data, None
+def _in_memory(data: Any, model: Model, reading: dict[str, Any], needed: Mask | None) -> Dataset:
+    table, roles = data, Roles.taken_from(dict(reading))
     if isinstance(data, xr.Dataset):
-        table, labels = data["expression"].to_pandas(), data.get("label")
+        table = data["expression"].to_pandas()
+        roles = replace(roles, label=roles.label or ("label" if "label" in data else None))
+    fields = {*model.covariates, *roles.fields} if hasattr(table, "columns") else ()
+    sheet = {name: texts_of(data[name].values) for name in fields if name in data}
+    if roles.label and roles.label not in sheet:
+        raise InputError("label must be the name of one of the table's columns.")
     numbers = pd.RangeIndex(len(model.genes))
     is_nameless = numbers.equals(getattr(table, "columns", numbers))
     if is_nameless and np.shape(table)[1:] == numbers.shape and _had_no_names(model):
@@ -74,7 +92,8 @@ def _in_memory(data: Any, model: Model, needed: Mask | None) -> Dataset:
         expression=expression,
         samples=table.index.astype(str).to_numpy(object),
         genes=table.columns.astype(str).to_numpy(object),
-        labels=np.full(len(table), "", object) if labels is None else labels.values.astype(object),
+        labels=sheet[roles.label] if roles.label else np.full(len(table), "", object),
+        sheet=sheet,
     )
 
 

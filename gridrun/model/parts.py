@@ -4,6 +4,7 @@ from hashlib import blake2b
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import orth
 
 from gridrun.arrays import Indices, Layout, Matrix, Vector
 from gridrun.classifiers.ktsp import Pairs
@@ -16,6 +17,7 @@ from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, Reference
 from gridrun.preprocess.summary import summarise
 
 _FEWEST_HASHED_GENES = 3  # with fewer, samples are often equal by chance
+_MOST_COMPONENTS, _MOST_ROWS = 10, 200  # principal components, and the rows that they come from
 
 
 class Profile(NamedTuple):
@@ -28,12 +30,15 @@ class Profile(NamedTuple):
     most_gaps: float  # the largest share of the panel that a sample lacked
     mean: Vector  # after preprocessing
     spread: Vector  # the standard deviation after preprocessing; 0 for a constant gene
-    centres: Matrix  # classes × panel, after preprocessing
+    axes: Matrix  # what `_axes` returns
     hashes: Indices  # of the samples, sorted
 
     @classmethod
     def of(cls, raw: Matrix, prepared: Matrix, y: Indices) -> Self:
         known, summary = sizes(raw), summarise(prepared)
+        spread = np.sqrt(summary.variance * (1 - 1 / len(y))) * summary.varies
+        Z = prepared - summary.mean
+        Z /= np.where(spread > 0, spread, np.inf)
         return cls(
             len(y),
             np.array([summarise(raw[y == label]).mean for label in np.unique(y)]),
@@ -41,8 +46,8 @@ class Profile(NamedTuple):
             np.fmax.reduce(known, initial=np.nan),
             np.isnan(raw).mean(axis=1).max(),
             summary.mean,
-            np.sqrt(summary.variance * (1 - 1 / len(y))) * summary.varies,
-            np.array([summarise(prepared[y == label]).mean for label in np.unique(y)]),
+            spread,
+            _axes(np.nan_to_num(Z, copy=False), y),
             np.sort(hashes(raw)),
         )
 
@@ -77,7 +82,7 @@ LAYOUTS: dict[type, Layout] = {
         (_FLOAT, "level", "panel"),
         *[(_FLOAT,)] * 3,
         *[(_FLOAT, "panel")] * 2,
-        (_FLOAT, "level", "panel"),
+        (_FLOAT, "axis", "panel"),
         (_INT, "hash"),
     ),
     Hyperplanes: ((_FLOAT, "plane", "panel"), (_FLOAT, "plane"), (np.str_,)),
@@ -100,6 +105,20 @@ LAYOUTS: dict[type, Layout] = {
         *[(_FLOAT,)] * 2,
     ),
 }
+
+
+def _axes(Z: Matrix, y: Indices) -> Matrix:
+    """Axes × genes: the directions of the class means and the first principal components of `Z`.
+
+    They are at right angles, and each is as long as the furthest sample along it.
+    """
+    some = Z[:: -(-len(Z) // _MOST_ROWS)]
+    n_components = min(_MOST_COMPONENTS, min(Z.shape) // 4)
+    centres = np.array([Z[y == label].mean(axis=0) for label in np.unique(y)])
+    between = orth(centres.T, 1e-6).T
+    within = np.linalg.svd(some - some @ between.T @ between, full_matrices=False)[2]
+    axes = np.vstack([between, within[:n_components]])
+    return axes * abs(Z @ axes.T).max(axis=0)[:, None]
 
 
 def sizes(raw: Matrix) -> Vector:

@@ -17,9 +17,8 @@ from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.data.dataset import Dataset
 from gridrun.data.sources.memory import names_and_frame
-from gridrun.model.covariates import covariates_of
 from gridrun.model.model import Model
-from gridrun.model.new_samples import new_samples, patients
+from gridrun.model.new_samples import covariates_of, new_samples, patients
 from gridrun.model.parts import hashes
 from gridrun.model.preparation import needed_genes, prepare
 from gridrun.model.quantities import Labelled, quantity_result, with_survival
@@ -43,6 +42,7 @@ def predict(
             was trained on an array also takes one, with the same columns.
         at: For survival, one time or several at which to give its probability.
         **reading: For a file, the options of `dataset=file`, such as `samples` and `label`.
+            For a DataFrame, `label`, `time`, `event`, `target` and `group` name its columns.
             A model's covariates are columns of `data` or its sheet, or the DataFrame `covariates`.
 
     Returns:
@@ -55,9 +55,12 @@ def predict(
     """
     model = model if isinstance(model, Model) else Model.load(model)
     frame = names_and_frame(reading.pop("covariates", None))[1]
+    if isinstance(data, xr.Dataset) and model.kind is not Classes:
+        reading = {role: role for role in data.attrs.get("outcome", ())} | reading
     read, is_file = partial(new_samples, model, data, reading), isinstance(data, str | Path)
     dataset = read(needed_genes(model))
-    covariates = covariates_of(model, dataset, data, frame)
+    index = data.index if isinstance(data, pd.DataFrame) else None
+    covariates = covariates_of(model, dataset, frame, index)
     raw, prepared, notes = prepare(model, dataset, lambda: dataset if is_file else read(None))
     answer = _classify(model, prepared, covariates)
     if n_gaps := np.isnan(covariates).any(axis=1).sum():
@@ -68,9 +71,9 @@ def predict(
     if model.kind is Classes:
         result, known, outcome = _class_result(model, dataset, answer)
     else:
-        result, known, outcome = quantity_result(model, dataset, answer.scores, data, reading)
+        result, known, outcome = quantity_result(model, dataset, answer.scores, reading)
     if outcome is not None:
-        groups = patients(dataset.take(known), reading.get("group")) if is_file else None
+        groups = patients(dataset.take(known), reading.get("group", None if is_file else "none"))
         tested = Prediction(answer.labels[known], answer.scores[known])
         result.attrs |= validated(Samples(outcome, groups), tested)
     result.attrs["notes"] = [*dataset.notes, *notes, *result.attrs.get("notes", ())]

@@ -23,8 +23,7 @@ _MOST_LACKING = 0.5  # of the panel, where the samples are aligned
 _FEWEST_TO_NORMALISE = 500  # genes outside the panel, for a sample's depth
 _SCALE_MARGIN = 2  # the factor by which a typical sample may lie outside the training samples
 _MOST_DEVIATIONS = 4  # of a typical preprocessed value from the training mean
-# A few samples are refused only for a shift that is this much clearer, in this many genes.
-_LENIENCE, _FEWEST_TO_JUDGE = 1.6, 20
+_LENIENCE = 1.6  # too few samples to align are refused only for a shift this much clearer
 _REFIT = (
     "To refit on the genes that both have, with an estimate of its own, run "
     "`gridrun panel DIR genes=FILE` on the run's folder and this file."
@@ -44,7 +43,7 @@ def needed_genes(model: Model) -> Mask:
 
 
 def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Prepared:
-    """`whole` gives `dataset` with all the genes that it has, should it need aligning."""
+    """`dataset` may hold only the `needed_genes`. `whole` reads the rest, which aligning takes."""
     places, notes = _match(model, dataset)
     raw, absent = _columns(dataset.expression, places[model.panel]), places < 0
     lacking = absent[model.panel]
@@ -80,7 +79,11 @@ def prepare(model: Model, dataset: Dataset, whole: Callable[[], Dataset]) -> Pre
 def _row_by_row(
     model: Model, dataset: Dataset, places: Indices, raw: Matrix, alignable: bool, notes: list[str]
 ) -> tuple[Matrix | None, str]:
-    """The panel after the model's own steps, if they can serve, and any reason to align it."""
+    """The panel after the model's own steps, and why it must be aligned, if it must.
+
+    With a reason, the last step's rescaling is undone. The panel is None if the steps do not suit
+    these values at all.
+    """
     if (absent := places < 0).any() and any(step.across_genes for step in model.pipeline.steps):
         if absent.mean() > _MOST_ABSENT:
             why = (
@@ -94,15 +97,14 @@ def _row_by_row(
 
     values = _preprocessed(model, dataset.expression, places, _VALUES_AT_ONCE // len(model.inputs))
     other_scale = _other_scale(model, raw, values)
-    if not (other_scale or _is_shifted(model.profile, values, alignable)):
+    if not (other_scale or (model.reference and _is_shifted(model.profile, values))):
         return values, ""
-    how = other_scale or "most of its genes are shifted against the training samples'"
+    how = other_scale or "many of its genes are shifted against the training samples'"
     why = f"{dataset.name} is on another scale: {how}"
     if not alignable:
-        raise InputError(
-            f"{why}. Prepare it as the training data was, or give {FEWEST_IN_COHORT} samples or "
-            "more from one laboratory to a model of this release, which aligns them."
-        )
+        remedy = f"give {FEWEST_IN_COHORT} samples or more from one laboratory"
+        remedy = remedy if model.reference else "make the model again with `gridrun panel`"
+        raise InputError(f"{why}. Prepare it as the training data was, or {remedy} to align it.")
     origin, factor = model.rescaling
     return None if other_scale else values / factor + origin, why
 
@@ -144,7 +146,7 @@ def _columns(expression: Matrix, places: Indices) -> Matrix:
 
 
 def _preprocessed(model: Model, expression: Matrix, places: Indices, n_rows: int) -> Matrix:
-    """In parts of `n_rows`."""
+    """The panel after the model's steps, which get `n_rows` rows at a time."""
     values = np.empty((len(expression), len(model.panel)))
     for start in range(0, len(expression), n_rows := max(n_rows, 1)):
         rows = slice(start, start + n_rows)
@@ -182,16 +184,18 @@ def _other_scale(model: Model, raw: Matrix, prepared: Matrix) -> str:
     return f"its typical value lies {typical:.0f} standard deviations from the training mean"
 
 
-def _is_shifted(profile: Profile, prepared: Matrix, alignable: bool) -> bool:
-    """Whether the genes' means are off in a way that no mix of the classes explains."""
+def _is_shifted(profile: Profile, prepared: Matrix) -> bool:
+    """Whether the genes' means are off, other than in the ways that the training samples differ.
+
+    So one class, one subtype or one age group from the same laboratory is not shifted.
+    """
     varies = profile.spread > 0
-    means = np.vstack([prepared.mean(axis=0), profile.centres])
-    offsets, *classes = (means - profile.mean)[:, varies] / profile.spread[varies]
-    offsets -= np.linalg.lstsq(np.transpose(classes), offsets, 1e-6)[0].clip(-1, 1) @ classes
-    if alignable:
-        return is_shifted(offsets, len(prepared), profile.n_samples)
-    is_few = len(prepared) < FEWEST_IN_COHORT and len(offsets) >= _FEWEST_TO_JUDGE
-    return is_few and is_shifted(offsets / _LENIENCE, len(prepared), profile.n_samples)
+    axes, spread = profile.axes[:, varies], profile.spread[varies]
+    offsets = (prepared.mean(axis=0) - profile.mean)[varies] / spread
+    offsets -= np.linalg.lstsq(axes.T, offsets, 1e-6)[0].clip(-1, 1) @ axes
+    if len(prepared) < FEWEST_IN_COHORT:
+        offsets /= _LENIENCE
+    return is_shifted(offsets, len(prepared), profile.n_samples, n_fitted=len(axes))
 
 
 def _logged(model: Model, dataset: Dataset) -> Matrix:

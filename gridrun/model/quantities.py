@@ -10,7 +10,6 @@ from gridrun.arrays import Mask, Matrix
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Outcome
 from gridrun.data.dataset import Dataset
-from gridrun.data.tables.frames import texts_of
 from gridrun.data.tables.quantities import read_quantity
 from gridrun.data.tables.roles import Roles
 from gridrun.data.tables.table import Table
@@ -24,19 +23,16 @@ class Labelled(NamedTuple):
 
 
 def quantity_result(
-    model: Model, dataset: Dataset, scores: Matrix, data: Any, reading: dict[str, Any]
+    model: Model, dataset: Dataset, scores: Matrix, reading: dict[str, Any]
 ) -> Labelled:
-    """With the outcome, if `reading` names its fields or `gridrun.load` has read them."""
+    """With the outcome, if `reading` names its fields."""
     result = xr.Dataset({model.classes[0]: ("sample", scores[:, 0])}, {"sample": dataset.samples})
-    loaded = {role: role for role in getattr(data, "attrs", {}).get("outcome", ())}
-    roles = Roles.taken_from(loaded | reading)
+    roles = Roles.taken_from(dict(reading))
     if roles.kind is not model.kind:
         if roles.time or roles.target:
             raise InputError(f"The model predicts {model.kind.noun}, not {roles.kind.noun}.")
         return Labelled(result, np.zeros(len(scores), bool), None)
     table = Table(expression=dataset.expression, sheet=dict(dataset.sheet))
-    if isinstance(data, pd.DataFrame | xr.Dataset):
-        table.sheet |= {name: texts_of(data[name].values) for name in roles.fields if name in data}
     _, labels, result.attrs["notes"] = read_quantity(table, roles, dataset.samples)
     if not (known := labels != "").any():
         return Labelled(result, known, None)

@@ -1,5 +1,7 @@
 """What `predict` does with another laboratory's samples."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -54,6 +56,52 @@ def test_samples_of_the_same_laboratory_are_left_as_they_are(output):
         xr.testing.assert_allclose(result.score, whole.score[rows])
     with pytest.raises(InputError, match="another scale"):
         predict(model, laboratory(1, [2, 1], shift=2))
+
+
+def assert_each_row_on_its_own(model, batch, mixed):
+    result, expected = predict(model, batch), predict(model, mixed).sel(sample=[*batch.index])
+    assert not result.attrs["notes"]
+    name = "score" if "score" in result else "predicted"
+    np.testing.assert_allclose(result[name], expected[name])
+
+
+@pytest.mark.parametrize("k", [4, 50])
+def test_genes_that_move_together_are_no_other_laboratory(output, k):
+    table = laboratory(0, [100, 100])
+    table.iloc[:, :-1] += 2 * (factor := np.random.default_rng(0).normal(size=(200, 1)))
+    model, new = fit_panel(output(table[:80], repeats=1, k=k)), table[80:]
+    highest = new.iloc[np.argsort(-factor[80:, 0])]
+    for batch in (highest[:1], highest[:3], highest[:20], *(new[i::15] for i in range(15))):
+        assert_each_row_on_its_own(model, batch, new)
+
+
+def test_the_highest_values_of_a_number_are_no_other_laboratory(run):
+    table = laboratory(0, [400]).drop(columns="class")
+    target = np.random.default_rng(0).normal(size=400)
+    table.iloc[:, :40] += 3 * target[:, None]
+    cube = run(table[:100], target=target[:100], selector=None, k=20, repeats=1, workers=1)
+    batch = table[100:].iloc[np.argsort(target[100:])[-8:]]
+    assert_each_row_on_its_own(fit_panel(cube.encoding["output"]), batch, table[100:])
+
+
+def test_a_model_of_format_1_refuses_no_more_than_it_did(output):
+    model = replace(fit_panel(output(HOME[:80], repeats=1)), reference=None)
+    assert predict(model, laboratory(1, [2, 1], shift=2)).sizes["sample"] == 3
+    with pytest.raises(InputError, match=r"another scale.*make the model again"):
+        predict(model, as_counts(HOME[80:]))
+
+
+def test_a_dataframe_names_its_labels_and_patients(output):
+    model = fit_panel(output(laboratory(0, [60, 60], effect=0.4)[:80], repeats=1))
+    new = laboratory(0, [60, 60], effect=0.4)[80:].assign(patient=range(40))
+    once = predict(model, new, label="class")
+    assert once.attrs["metrics"]["accuracy"] == pytest.approx(accuracy(once, new))
+    twice = predict(model, new.iloc[np.arange(80) // 2], label="class", group="patient")
+    assert twice.attrs["intervals"]["auc"] == pytest.approx(
+        once.attrs["intervals"]["auc"], abs=0.01
+    )
+    with pytest.raises(InputError, match="one of the table's columns"):
+        predict(model, new, label="stage")
 
 
 def test_a_model_of_several_cohorts_takes_one_class_or_a_rare_one_but_not_three_samples(output):
