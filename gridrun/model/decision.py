@@ -12,6 +12,7 @@ from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.aim import Aim
 from gridrun.covariates.adjustment import INNER_FOLDS
 from gridrun.covariates.joint import floor_of
+from gridrun.model.prevalidation import with_covariates
 
 
 class Rule(NamedTuple):
@@ -37,9 +38,9 @@ class Rule(NamedTuple):
 
 
 def fit_rule(
-    results: Results, number: int, aim: Aim, prevalidate: Callable[[], Matrix]
+    results: Results, number: int, aim: Aim, gene_scores: Callable[[], Matrix]
 ) -> Rule | None:
-    """From the cube's out-of-fold scores, or from `prevalidate` where those cannot serve."""
+    """From the cube's out-of-fold scores, or from `gene_scores` where those cannot serve."""
     if len(results.classes) != 2:
         return None
     test_fold, scores = first_scores(results, number)
@@ -48,7 +49,8 @@ def fit_rule(
     rows, positive = results.training_rows, positive_class(results)
     held_out = float(np.count_nonzero(results.test_fold >= 0) / results.n_folds / len(rows))
     if not rows.all() or obstacle(results, number):
-        scores, held_out = prevalidate()[None], 1 / INNER_FOLDS
+        scores = with_covariates(gene_scores(), results.samples.take(rows))[None]
+        held_out = 1 / INNER_FOLDS
     known = np.isfinite(scores).all(axis=2)
     is_positive = np.broadcast_to(results.y[rows] == positive, known.shape)[known]
     if is_positive.all() or not is_positive.any():

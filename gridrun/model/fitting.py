@@ -1,7 +1,7 @@
 """Refitting one of a cube's configurations on all its samples."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 import gridrun
-from gridrun.analysis import estimate, recommend
+from gridrun.analysis import estimate
+from gridrun.analysis.bootstrap import Estimate
 from gridrun.analysis.cautions import cautions
+from gridrun.analysis.choice import chosen_number
 from gridrun.analysis.decisions import aim_of
 from gridrun.analysis.expression import standardised
 from gridrun.analysis.findings import shown_number
 from gridrun.analysis.kept import last_report
-from gridrun.analysis.results import Cube
+from gridrun.analysis.results import Configuration, Cube, Results
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.averaged_lda import AveragedLda
@@ -28,7 +30,7 @@ from gridrun.core.outcome import Survival
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
 from gridrun.covariates.adjustment import adjusted
-from gridrun.covariates.joint import Baseline
+from gridrun.covariates.joint import Baseline, Joint
 from gridrun.data.collapse import Collapse
 from gridrun.grid.sandbox import call_once
 from gridrun.grid.sealed import plugin_sources
@@ -37,7 +39,7 @@ from gridrun.model.decision import fit_rule
 from gridrun.model.hazard import Hazard
 from gridrun.model.model import Model
 from gridrun.model.parts import Profile, Refit
-from gridrun.model.prevalidation import final_scores, prevalidated
+from gridrun.model.prevalidation import Prevalidation, with_covariates
 from gridrun.model.shared_genes import OnSharedGenes
 from gridrun.model.trust import trusted
 from gridrun.preprocess.alignment.reference import Reference
@@ -76,10 +78,8 @@ def fit_panel(
     """
     report = last_report(output)
     results = Cube(output, metric or report.get("metric")).results(dataset)
-    headline = estimate(results)
-    chosen = results.among(choice)  # after the estimate, to reuse the predictions that it read
-    fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
-    configuration = chosen.configuration(chosen.best) if fixed else recommend(chosen).configuration
+    number, headline = _chosen(results, choice)
+    configuration = results.configuration(number)
     methods = ("preprocess", "selector", "classifier")
     specs = {axis: trusted(axis, results.spec(axis, configuration)) for axis in methods}
     selector, classifier = as_selector(specs["selector"]), as_classifier(specs["classifier"])
@@ -88,10 +88,6 @@ def fit_panel(
         if results.attrs["plugin_sources"].get(module, digest) != digest:
             raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
 
-    number = results.number(configuration)
-    if number != shown_number(results):
-        # A choice made by hand gets the worse of its own estimate and the whole grid's.
-        headline = min(headline, estimate(chosen), key=lambda e: results.metric.sign * e.value)
     axis: Any = "k" if "k" in configuration else "ratio"
     (size,) = Sizes(axis, (configuration[axis],)).counts(results.data.sizes["gene"])
     if genes is not None:
@@ -110,15 +106,17 @@ def fit_panel(
     X, states = call_once(seed, _fit, pipeline, X, samples)
     train = Training(X, samples, seed, pipeline.factors(states), results.names)
     aim = aim_of(results.attrs, Aim.within(report).given)
-    prevalidate = partial(call_once, seed, final_scores, selector, classifier, train, size)
-    rule = fit_rule(results, number, aim, prevalidate)
-    hazard = (
-        Hazard.of(train.samples, prevalidate()[:, 0]) if isinstance(outcome, Survival) else None
+    as_read = (
+        Training(results.training_expression(), samples, seed) if classifier.unprocessed else None
     )
-    adjustment = joint = None
-    if train.samples.covariates is not None:
-        scores = call_once(seed, prevalidated, selector, classifier, train, size)
-        joint = Baseline(train.samples).joined(scores)
+    both = Prevalidation(selector=selector, classifier=classifier)
+    gene_scores = cache(partial(call_once, seed, Prevalidation.scores, both, train, size, as_read))
+    rule = fit_rule(results, number, aim, gene_scores)
+    hazard = adjustment = joint = None
+    if isinstance(outcome, Survival):
+        hazard = Hazard.of(samples, with_covariates(gene_scores(), samples)[:, 0])
+    if samples.covariates is not None:
+        joint = Baseline(samples).joined(gene_scores())
         train, adjustment = adjusted(train)
     panel = call_once(seed, select, selector, train, size)
     if len(panel) == 0:
@@ -126,17 +124,17 @@ def fit_panel(
             f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
         )
 
-    doubts = cautions(results, number)
-    if joint and not joint.weight:
-        doubts.insert(0, "The genes add too little to get a weight: only the covariates count.")
-    if not headline.beats(results.trials.chance, results.metric):
-        doubts.insert(0, "This model is not shown to beat guessing.")
     prepared, train = X.take(panel, axis=1), train.genes(panel)
     labels = np.array([] if results.classes else outcome.labels, str)
     refit, hyperplanes = Refit(train.X, outcome.codes, groups, np.empty(0), labels), None
     if isinstance(classifier, Linear):  # from the rows as a fold has them, with all that they know
         hyperplanes = call_once(seed, type(classifier).hyperplanes, classifier, train)
-    del X, train, prevalidate  # the table is read again below, so that it is never held twice
+    del (
+        X,
+        train,
+        as_read,
+        gene_scores,
+    )  # the table is read again below, so that it is never held twice
     raw = results.training_expression().take(panel, axis=1)
     pairs = None
     if isinstance(classifier, TopScoringPairs):
@@ -152,7 +150,7 @@ def fit_panel(
             "estimate": headline._asdict(),
             "new_cohort": results.trials.cohorts_are_new,
             "shared_genes": genes is not None,
-            "cautions": doubts,
+            "cautions": _doubts(results, number, headline, joint),
             "cut_off": dict(list(aim.targets.items())[: rule is not None]),
             "gene_tests": tests.to_dict("list"),
             "gridrun": gridrun.__version__,
@@ -184,7 +182,32 @@ def fit_panel(
     model = _with_reference(model, prepared, samples)
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
-    return _untempered(model) if isinstance(classifier, AveragedLda) and not joint else model
+    return (
+        _with_calibrated_scale(model)
+        if isinstance(classifier, AveragedLda) and not joint
+        else model
+    )
+
+
+def _chosen(results: Results, choice: Configuration) -> tuple[int, Estimate]:
+    """The configuration that is recommended among those with these labels, and its estimate."""
+    headline = estimate(results)
+    among = results.among(choice)  # after the estimate, to reuse the predictions that it read
+    fixed = len(choice) == len(results.axes)  # then even the random control may be refitted
+    number = among.best if fixed else chosen_number(among, None)
+    if number == shown_number(results):
+        return number, headline
+    # A choice made by hand gets the worse of its own estimate and the whole grid's.
+    return number, min(headline, estimate(among), key=lambda e: results.metric.sign * e.value)
+
+
+def _doubts(results: Results, number: int, headline: Estimate, joint: Joint | None) -> list[str]:
+    doubts = []
+    if not headline.beats(results.trials.chance, results.metric):
+        doubts.append("This model is not shown to beat guessing.")
+    if joint and not joint.weight:
+        doubts.append("The genes add too little to get a weight: only the covariates count.")
+    return [*doubts, *cautions(results, number)]
 
 
 def _matrix_option(spec: Any) -> str | None:
@@ -210,8 +233,8 @@ def _with_reference(model: Model, prepared: Matrix, samples: Samples) -> Model:
     return replace(model, reference=Reference.of(values, as_one, len(model.genes)))
 
 
-def _untempered(model: Model) -> Model:
-    """`averaged_lda` gives its log-odds an arbitrary scale. The calibration knows the true one."""
+def _with_calibrated_scale(model: Model) -> Model:
+    """Give the log-odds of `averaged_lda`, whose scale is arbitrary, that of the calibration."""
     if not (model.rule and model.hyperplanes):
         return model
     weights, intercepts, kind = model.hyperplanes

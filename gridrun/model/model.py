@@ -68,7 +68,6 @@ class Model:
     adjustment: Adjustment | None = None  # of the panel, before the classifier
     joint: Joint | None = None  # of the covariates and the classifier's scores
     rule: Rule | None = None  # of two classes, where the classifier gives scores
-
     hazard: Hazard | None = None  # of survival
 
     @property
@@ -121,7 +120,7 @@ class Model:
         return values[:, self.panel]
 
     def fitted(self) -> Self:
-        """This model with a linear classifier's weights in place of the rows, or else answers."""
+        """This model with a linear classifier's weights, or else with answers to check a refit."""
         if self.refit is None:
             return self
         if isinstance(method := self.method, Linear):
@@ -131,7 +130,7 @@ class Model:
         return replace(self, refit=self.refit._replace(answers=answers))
 
     def classify(self, prepared: Matrix) -> Prediction:
-        """Labels and scores for what `prepare` returns. A refit serves all rows and its check."""
+        """Labels and scores for what `prepare` returns. A refit must repeat its stored answers."""
         if self.hyperplanes:
             return self.hyperplanes.predict(prepared)
         if self.pairs:

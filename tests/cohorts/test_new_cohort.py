@@ -91,6 +91,14 @@ def test_a_model_of_format_1_refuses_no_more_than_it_did(output):
         predict(model, as_counts(HOME[80:]))
 
 
+def test_gene_pairs_are_calibrated_on_the_values_that_they_compare(output):
+    table = laboratory(0, [20, 20], effect=4).iloc[:, [*range(8), -1]]
+    table.iloc[:, :8] += 50 * np.arange(8)  # no two genes ever change their order
+    table["g0"] = table["g1"] + np.random.default_rng(0).normal(size=40)  # but these, at random
+    model = fit_panel(output(table, cv="loo", selector="anova", classifier="ktsp", k=8))
+    assert predict(model, table).probability.values == pytest.approx(0.5, abs=0.25)
+
+
 def test_a_dataframe_names_its_labels_and_patients(output):
     model = fit_panel(output(laboratory(0, [60, 60], effect=0.4)[:80], repeats=1))
     new = laboratory(0, [60, 60], effect=0.4)[80:].assign(patient=range(40))

@@ -1,6 +1,7 @@
 """Covariates, from the sheet to a model's predictions."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import gridrun
 from gridrun.core.errors import InputError
+from gridrun.core.options import add_config_dir
 from gridrun.core.outcome import Classes
 from gridrun.core.samples import Samples
 from gridrun.core.training import Training
@@ -139,6 +141,24 @@ def test_the_label_is_no_covariate_and_the_positive_class_must_exist(run_with):
         run_with(study(), covariates=["response"])
     with pytest.raises(InputError, match="Did you mean 'yes'"):
         run_with(study(), positive="Yes")
+
+
+NOISY = """
+import numpy as np
+from sklearn.naive_bayes import GaussianNB
+
+class Noisy(GaussianNB):
+    def fit(self, X, y):
+        return super().fit(X + np.random.normal(0, 0.01, X.shape), y)
+"""
+
+
+def test_a_plug_in_classifier_is_seeded_in_the_models_inner_folds(run_with, plugin):
+    plugin("classifier", "noisy", NOISY, "Noisy")
+    add_config_dir(Path("conf"))
+    cube = run_with(study(own=1), classifier="noisy")
+    first, second = (fit_panel(cube.encoding["output"]).joint.weight for _ in range(2))
+    assert first == second > 0
 
 
 @pytest.mark.parametrize("classifier", ["lda", "knn"])
