@@ -40,7 +40,7 @@ def new_samples(model: Model, data: Any, reading: dict[str, Any], needed: Mask |
     elif dataset.symbols is not None:
         by_id, by_name = (len(_found(model.genes, n)) for n in (dataset.genes, dataset.symbols))
         dataset = by_symbol(dataset) if by_name > by_id else dataset
-    return _with_labels(dataset, model)
+    return _with_labels(dataset, model, {*model.covariates, reading.get("group")})
 
 
 def covariates_of(model: Model, dataset: Dataset, frame: pd.DataFrame, index: Any) -> Matrix:
@@ -113,9 +113,10 @@ def _collapsed(dataset: Dataset, collapse: Collapse) -> Dataset:
     return replace(dataset, expression=expression, genes=genes, notes=(*dataset.notes, *notes))
 
 
-def _with_labels(dataset: Dataset, model: Model) -> Dataset:
-    """If the labels hold none of the model's classes, use the one field that does."""
-    fitting = [name for name, values in dataset.sheet.items() if set(values) & set(model.classes)]
+def _with_labels(dataset: Dataset, model: Model, taken: set[Any]) -> Dataset:
+    """If the labels hold none of the model's classes, use the one field not `taken` that does."""
+    fields = {name: set(values) for name, values in dataset.sheet.items() if name not in taken}
+    fitting = [name for name, values in fields.items() if values & set(model.classes)]
     if set(dataset.labels) & set(model.classes) or not fitting:
         return dataset
     if len(fitting) > 1:

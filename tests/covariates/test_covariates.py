@@ -143,6 +143,15 @@ def test_the_label_is_no_covariate_and_the_positive_class_must_exist(run_with):
         run_with(study(), positive="Yes")
 
 
+def test_a_covariate_is_never_taken_for_the_label_of_new_samples(run_with):
+    table = study(own=1)
+    table["smoker"] = np.random.default_rng(5).choice(["yes", "no"], len(table))
+    model = fit_panel(run_with(table, covariates=[*CLINICAL, "smoker"]).encoding["output"])
+    (unlabelled := table.drop(columns="response")).to_csv("new.csv")
+    for data in (unlabelled, "new.csv"):
+        assert "metrics" not in predict(model, data).attrs
+
+
 NOISY = """
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
