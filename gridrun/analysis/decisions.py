@@ -168,8 +168,11 @@ class Decision:
             values.extend(predictive_values(values[0], values[1], self.prevalence))
             draws.extend(predictive_values(draws[0], draws[1], self.prevalence))
             for rate, value, drawn in zip(_RATES, values, draws, strict=True):
-                low, high = np.quantile(drawn, _TAILS)
-                rows[name, rate] = value, np.minimum(low, value), np.maximum(high, value)
+                ends = [value, *np.quantile(drawn, _TAILS)]
+                # Inner models are weaker, so their cut-offs are stricter than the final model's.
+                if {name, rate} == set(_USUAL_TARGETS) and self._results.training_rows.all():
+                    ends.extend(np.quantile(self._other_rate(name), _TAILS))
+                rows[name, rate] = value, np.min(ends), np.max(ends)
         table = pd.DataFrame(rows, ["value", "low", "high"]).T
         return table.rename_axis(["cut_off", "rate"])
 
@@ -245,11 +248,14 @@ class Decision:
         ]
         return np.ma.compress_rows(np.ma.masked_invalid(by_repeat).mean(axis=0))
 
+    def _other_rate(self, cut: str) -> Matrix:
+        """The ROC curve's other rate where this one meets its target, and that of resamples."""
+        return self._heights(np.array([1 - self.targets[cut]]), 1 if cut == "specificity" else -1)
+
     def _n_effective(self, cut: str, rate: str, samples: Indices, share: float) -> float:
         """The size of a binomial sample that would tell as much of a rate at a cut-off."""
         n: float = len(np.unique(self._results.samples.units[samples]))
         if cut not in (OWN, rate):  # this rate also varies with where the cut-off falls
-            at = np.array([1 - self.targets[cut]])
-            variance = self._heights(at, 1 if rate == "sensitivity" else -1).var()
+            variance = self._other_rate(cut).var()
             n = min(n, share * (1 - share) / variance) if variance and 0 < share < 1 else n
         return n / (1 + shared_luck(self._results.trials) / 2)

@@ -4,7 +4,10 @@ import argparse
 import runpy
 import sys
 
-PARTS = "grid baseline hamraz methods routes elastic_net study board reading report scale scheduler"
+PARTS = (
+    "grid baseline hamraz methods routes elastic_net study board features reading report scale "
+    "scheduler"
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m scripts.benchmarks", description=__doc__)

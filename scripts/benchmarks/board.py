@@ -35,9 +35,9 @@ from gridrun.selectors.base import Filter
 from gridrun.selectors.plugin import as_selector
 from scripts.benchmarks import plain, process, tables
 from scripts.benchmarks.plain import K, seconds
+from scripts.benchmarks.process import SHAPES
 from tests.helpers import options_for
 
-SHAPES = [(60, 2000), (250, 25_000), (1000, 60_000), (20_000, 500)]
 METRICS = [
     *("accuracy", "balanced_accuracy", "matthews_corrcoef", "roc_auc"),
     *("precision_macro", "recall_macro", "f1_macro"),

@@ -17,6 +17,7 @@ import psutil
 from tests.helpers import SHARED
 
 DATA = SHARED / "data" / "benchmarks"
+SHAPES = [(60, 2000), (250, 25_000), (1000, 60_000), (20_000, 500)]  # samples and genes
 
 
 class Cost(NamedTuple):
