@@ -17,6 +17,7 @@ _CLIP = 3  # standard deviations: an outlier would hide a gene by inflating its 
 _BATCH = 20  # shuffles in one matrix product
 _FEWEST_BATCHES, _MOST_BATCHES = 2, 20
 _WORK = 2e8  # batches × classes × values: a larger table gets fewer shuffles
+_MOST_KEPT = 1e8  # values, which are then prepared once for all the shuffles
 _ROUNDING = 1e-4  # of sums in single precision
 
 
@@ -38,7 +39,7 @@ def q_values(Z: Matrix, samples: Samples) -> Vector:
     q, tested = np.ones(Z.shape[1]), np.flatnonzero(Z.any(axis=0))
     parts = gene_blocks(Z, tested)
 
-    @lru_cache(1)  # a small table is prepared once, and a large one is never copied whole
+    @lru_cache(len(parts) if Z.size < _MOST_KEPT else 1)  # a large table is never copied whole
     def rows(part: int) -> _Rows:
         return _independent_rows(Z.take(parts[part], axis=1).astype(np.float32), samples)
 

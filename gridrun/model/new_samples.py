@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from gridrun.arrays import Indices, Mask, Matrix, Strings
-from gridrun.core.errors import InputError, some
+from gridrun.core.errors import InputError, pasteable, some
 from gridrun.data.cohorts import by_symbol
 from gridrun.data.collapse import Collapse
 from gridrun.data.covariates import as_columns
@@ -120,7 +120,10 @@ def _with_labels(dataset: Dataset, model: Model, taken: set[Any]) -> Dataset:
     if set(dataset.labels) & set(model.classes) or not fitting:
         return dataset
     if len(fitting) > 1:
-        note = f"For metrics, set label to one of {some(fitting)}."
+        note = (
+            f"For metrics, set label to one of {some(fitting)}, as in "
+            f"{pasteable('label', fitting[0])}"
+        )
         return replace(dataset, notes=(*dataset.notes, note))
     note = f"The label is taken to be {fitting[0]!r}."
     return replace(dataset, labels=dataset.sheet[fitting[0]], notes=(*dataset.notes, note))

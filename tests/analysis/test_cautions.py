@@ -73,7 +73,8 @@ def test_within_its_levels_only_a_real_signal_is_left(run, effects, low, high):
     predicted = opened(cube, "data").predicted.values.ravel()
     by_site = [balanced_accuracy_score(Y[s == SITE], predicted[s == SITE]) for s in (0, 1)]
     assert confounder["within"]["value"] == pytest.approx(np.mean(by_site))
-    assert "north" not in str(opened(cube, "data").to_dict())
+    by_sample = opened(cube, "data").drop_attrs()  # the attributes have only counts by class
+    assert "north" not in str(by_sample.to_dict())
 
 
 def test_cautions_and_the_estimate_travel_with_the_panel(run, command):
@@ -86,7 +87,7 @@ def test_cautions_and_the_estimate_travel_with_the_panel(run, command):
     number, page = f"{answer['estimate']['value']:.1%}", (output / "report.html").read_text()
     assert f"Expect a balanced accuracy of {number}" in page
     assert "<b>Caution:</b> &#39;hospital" in page
-    assert "<li>Scale: logarithmic" in page
+    assert "<p>Scale: logarithmic" in page
     shown = command("panel", output).stdout
     assert f"Expect a balanced accuracy of {number}" in shown
     assert f"Caution: {caution}" in shown
