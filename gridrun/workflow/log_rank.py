@@ -13,7 +13,7 @@ import numpy as np
 
 from gridrun.analysis.results import Results
 from gridrun.analysis.survival import are_high, fold_blocks, log_rank
-from gridrun.cluster.base import Workers
+from gridrun.cluster.base import Workers, one_blas_thread
 from gridrun.cluster.batching import fold_seconds
 from gridrun.core.samples import Samples
 from gridrun.grid.block import Block
@@ -23,6 +23,7 @@ from gridrun.grid.task import Data, Task
 
 _FEWEST, _MOST = 19, 99  # shuffles, unless a number is asked for
 _SECONDS, _MOST_SECONDS = 10, 60  # estimated from the methods' `cost`, so the same on any machine
+_WORTH_SHARING = 2  # seconds
 
 
 def shuffled_log_ranks(
@@ -50,12 +51,13 @@ def shuffled_log_ranks(
         for _ in range(asked or int(np.clip(_SECONDS / seconds, _FEWEST, _MOST)))
     ]
     risks_of = partial(_risks, tasks, study.data)
-    if len(shuffles) * seconds > 2 * _SECONDS and study.data.expression.nbytes < MOST_BYTES_SENT:
+    if len(shuffles) * seconds > _WORTH_SHARING and study.data.expression.nbytes < MOST_BYTES_SENT:
         risks = np.vstack(
             in_batches(workers, shuffles, lambda some: partial(risks_of, some), seconds)
         )
     else:
-        risks = risks_of(shuffles)
+        with one_blas_thread:  # on such small fits, more threads only wait for each other
+            risks = risks_of(shuffles)
     highest = [
         log_rank(shuffle.take(tested), are_high(own, places)[:, tested]).max()
         for shuffle, own in zip(shuffles, risks, strict=True)

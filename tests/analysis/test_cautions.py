@@ -87,7 +87,7 @@ def test_cautions_and_the_estimate_travel_with_the_panel(run, command):
     number, page = f"{answer['estimate']['value']:.1%}", (output / "report.html").read_text()
     assert f"Expect a balanced accuracy of {number}" in page
     assert "<b>Caution:</b> &#39;hospital" in page
-    assert "<p>Scale: logarithmic" in page
+    assert '<p class="text">Scale: logarithmic' in page
     shown = command("panel", output).stdout
     assert f"Expect a balanced accuracy of {number}" in shown
     assert f"Caution: {caution}" in shown
