@@ -7,14 +7,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.errors import InputError, unknown
 from gridrun.core.method import Checked
 from gridrun.core.options import instantiate, option_names, read_option
 from gridrun.core.outcome import Classes, Outcome
 
 BLOCK_VALUES = 2**20  # weights or scores that are held at once
-_NUDGE = 1e-6
+_NUDGE, _MOST_NUDGES = 1e-6, 499  # a prime, so that no pattern in the rows fills a pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +89,19 @@ class Metric(Checked):
         """Ends that the interval must reach. A metric that `is_bounded` gets binomial ones."""
         return ()
 
-    def influence(self, tests: Tests, summary: np.ndarray) -> Matrix:
-        """Configurations × trials: the score's derivative by each trial's weight."""
-        n = len(tests.starts)
-        step = max(1, BLOCK_VALUES // n)
-        nudges = (_NUDGE * np.eye(min(step, n - start), n, start) for start in range(0, n, step))
-        nudged = np.vstack([self.score(tests, summary, 1 + nudge) for nudge in nudges])
-        return (nudged - self.score(tests, summary, np.ones((1, n)))).T / _NUDGE
+    def influence(self, tests: Tests, summary: np.ndarray, units: Indices, by: Vector) -> Matrix:
+        """Configurations × units: the score's derivative as a unit's trials gain the weights `by`.
+
+        Each takes a scoring, so very many units are pooled. As they are independent, the sum of
+        the squares keeps its expectation.
+        """
+        pools = units % _MOST_NUDGES
+        numbers, step = np.unique(pools)[:, None], max(1, BLOCK_VALUES // len(units))
+        parts = np.split(numbers, range(step, len(numbers), step))
+        nudged = np.vstack(
+            [self.score(tests, summary, 1 + _NUDGE * by * (pools == p)) for p in parts]
+        )
+        return (nudged - self.score(tests, summary, np.ones((1, len(units))))).T / _NUDGE
 
 
 class LabelMetric(Metric):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix
+from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.outcome import Outcome
 from gridrun.metrics.base import LabelMetric, Tests
 
@@ -38,11 +38,13 @@ class BalancedAccuracy(LabelMetric):
         shares = ratio(1 / np.count_nonzero(actual, axis=1, keepdims=True), actual)
         return weights * shares.take(y, axis=1) @ summary.T
 
-    def influence(self, tests: Tests, summary: np.ndarray) -> Matrix:
+    def influence(self, tests: Tests, summary: np.ndarray, units: Indices, by: Vector) -> Matrix:
         y = tests.outcome.values[tests.starts]
         _, y, sizes = np.unique(y, return_inverse=True, return_counts=True)
         recall = summary @ (np.eye(len(sizes))[y] / sizes)
-        return (summary - recall[:, y]) / (len(sizes) * sizes[y])
+        by_trial = (summary - recall[:, y]) / (len(sizes) * sizes[y]) * by
+        order = np.argsort(units, kind="stable")
+        return np.add.reduceat(by_trial[:, order], np.unique(units[order], return_index=True)[1], 1)
 
 
 class Accuracy(LabelMetric):

@@ -209,10 +209,7 @@ class Trials:
     def standard_error(self, summary: np.ndarray) -> Vector:
         """Of `score`, by the infinitesimal jackknife. A unit's trials count as one cluster."""
         unbiased = np.sqrt(self.sizes / np.maximum(self.sizes - 1, 1))[self.strata]
-        residuals = self.metric.influence(self.tests, summary) * unbiased * self._shares
-        order = np.argsort(self.units, kind="stable")
-        starts = np.unique(self.units[order], return_index=True)[1]
-        by_unit = np.add.reduceat(residuals[:, order], starts, axis=1)
+        by_unit = self.metric.influence(self.tests, summary, self.units, unbiased * self._shares)
         return np.linalg.norm(by_unit, axis=1).round(12)
 
     def weights(self, counts: np.ndarray) -> Matrix:

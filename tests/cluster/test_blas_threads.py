@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info
 
-from gridrun.cluster.local import Local
+from gridrun.cluster.local import Threads
+from gridrun.grid.sandbox import Sandbox
 
 
 def blas_threads():
@@ -28,7 +29,7 @@ def test_the_last_run_to_end_restores_the_threads(monkeypatch):
     with ThreadPoolExecutor(2) as pool:
         runs, seen = [], []
         for _ in may_end:
-            runs.append(pool.submit(Local(workers=1).compute, [], print))
+            runs.append(pool.submit(Threads(1, Sandbox.new()).compute, [], print))
             assert inside.acquire(timeout=60)
         for event, run in zip(may_end, runs, strict=True):
             event.set()
