@@ -15,6 +15,7 @@ from gridrun.core.training import Training, moments
 from gridrun.kernels.gram import in_span_of_rows, weights_of_genes
 
 _MAX_STEPS, _CONVERGED = 100, 1e-10
+_ROUNDING = 1e-12  # of a loss over many rows, in which a smaller gain cannot be seen
 _SIZES, _RIDGE_PER_GENE = (5, 20, 50, 100), 10.0
 
 
@@ -88,7 +89,7 @@ def ridge_weights(Z: Matrix, loss: Loss, ridge: float) -> Vector:
         gradient = residuals @ Z - ridge * weights
         step, _ = dpotrs(root, gradient)
         before, gain = gain, gradient @ step
-        if loss.is_quadratic or gain < _CONVERGED:
+        if loss.is_quadratic or gain < max(_CONVERGED, _ROUNDING * objective):
             break
         root = root if gain < before / 4 else None
         for _ in range(_MAX_STEPS):
