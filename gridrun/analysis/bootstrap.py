@@ -44,10 +44,8 @@ def bias_corrected(
     summary = Summaries.of(summary)
     metric, n_genes = trials.metric, np.zeros(len(summary)) if n_genes is None else n_genes
     # Until the last lines, values are multiplied by the metric's sign, so that higher is better.
-    scores, (worst, best) = (
-        metric.sign * summary.map(trials.score),
-        np.sort(np.multiply(metric.sign, metric.limits)),
-    )
+    scores = metric.sign * summary.map(trials.score)
+    worst, best = np.sort(np.multiply(metric.sign, metric.limits))
     chosen, left_out, overall = _choose_and_test(trials, summary, n_genes, slack)
 
     optimism = max(scores[chosen].mean() - overall, 0)

@@ -42,7 +42,7 @@ def estimate(
     metric: a name such as "auc"; by default the run's.
     """
     results = results_of(source, dataset, metric)
-    at, error = results.candidates, slack(results) if recommended else 0.0
+    at, error = results.candidates, results.slack if recommended else 0.0
     return bias_corrected(results.trials, results.summary.take(at), results.n_genes[at], error)
 
 
@@ -65,7 +65,7 @@ def recommend(
     results = results_of(source, dataset, metric)
     if results.is_control[results.best]:
         raise InputError(f"Only random genes finished on {results.name}, and they are a control.")
-    at, error = results.candidates, slack(results)
+    at, error = results.candidates, results.slack
     scores, n_genes = results.merits[at], results.n_genes[at]
     chosen = at[choose(scores[None], n_genes, error)[0]]
     ties = at[(scores >= scores.max() - error - TIE) & (at != chosen)]
@@ -82,8 +82,3 @@ def chosen_number(results: Results, configuration: Configuration | None) -> int:
 def _choice(results: Results, number: int) -> Choice:
     n_genes, score = results.n_genes[number], results.scores[number]
     return Choice(results.configuration(number), float(n_genes), float(score))
-
-
-def slack(results: Results) -> float:
-    """How far below the best score a smaller panel may be: one standard error."""
-    return float(results.standard_errors([results.best])[0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridrun.analysis.bootstrap import Estimate, bias_corrected, corrected_gain
-from gridrun.analysis.choice import estimate, slack
+from gridrun.analysis.choice import estimate
 from gridrun.analysis.results import Results, Source, results_of
 from gridrun.core.errors import InputError
 from gridrun.covariates.joint import Baseline
@@ -36,7 +36,7 @@ def added_value(
     alone = bias_corrected(trials, rival)
     value = round(estimate(results).value - alone.value, 12)
     summary = results.summary.take(at)
-    ends = corrected_gain(trials, summary, results.n_genes[at], slack(results), rival)
+    ends = corrected_gain(trials, summary, results.n_genes[at], results.slack, rival)
     # Resampling finds no spread where the two models seldom disagree, but one more sample could.
     margin = 1 / trials.n_effective
     if results.metric.needs == "predicted":  # McNemar's, had every disagreement gone one way
@@ -47,13 +47,12 @@ def added_value(
 
 def _covariates_alone(results: Results) -> np.ndarray:
     """What the metric needs of their regression, on the run's folds. It takes no gene."""
-    samples, needs_scores = results.samples, results.metric.needs == "score"
+    samples = results.samples
     predictions = np.zeros_like(results.predictions(results.best))
     for repeat, folds in zip(predictions, results.test_fold, strict=True):
         for test in (folds == fold for fold in np.unique(folds[folds >= 0])):
             assert samples.covariates is not None
             model = Baseline(samples.take(~test)).alone
-            repeat[test] = model.predict(samples.outcome.kind, samples.covariates[test])[
-                needs_scores
-            ]
+            labels, scores = model.predict(samples.outcome.kind, samples.covariates[test])
+            repeat[test] = scores if results.metric.needs == "score" else labels
     return predictions

@@ -1,5 +1,6 @@
 """A decision between two classes: cut-offs, predictive values and probabilities."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,8 @@ def decision(
     asked = Aim(specificity=specificity, sensitivity=sensitivity, prevalence=prevalence)
     controls = kept_controls(results.root.encoding["source"], results.attrs).get(results.name, {})
     aim = aim_of(results.attrs, asked.given)
-    if isinstance(
-        found := decide(results, chosen_number(results, configuration), aim, controls), str
-    ):
+    found = decide(results, chosen_number(results, configuration), aim, controls)
+    if isinstance(found, str):
         raise InputError(found)
     return found
 
@@ -171,7 +171,7 @@ class Decision:
                 ends = [value, *np.quantile(drawn, _TAILS)]
                 # Inner models are weaker, so their cut-offs are stricter than the final model's.
                 if {name, rate} == set(_USUAL_TARGETS) and self._results.training_rows.all():
-                    ends.extend(np.quantile(self._other_rate(name), _TAILS))
+                    ends.extend(np.quantile(self._other_rates[name], _TAILS))
                 rows[name, rate] = value, np.min(ends), np.max(ends)
         table = pd.DataFrame(rows, ["value", "low", "high"]).T
         return table.rename_axis(["cut_off", "rate"])
@@ -248,14 +248,18 @@ class Decision:
         ]
         return np.ma.compress_rows(np.ma.masked_invalid(by_repeat).mean(axis=0))
 
-    def _other_rate(self, cut: str) -> Matrix:
-        """The ROC curve's other rate where this one meets its target, and that of resamples."""
-        return self._heights(np.array([1 - self.targets[cut]]), 1 if cut == "specificity" else -1)
+    @cached_property
+    def _other_rates(self) -> dict[str, Matrix]:
+        """By rate: the ROC curve's other rate where it meets its target, and that of resamples."""
+        return {
+            rate: self._heights(np.array([1 - target]), 1 if rate == "specificity" else -1)
+            for rate, target in self.targets.items()
+        }
 
     def _n_effective(self, cut: str, rate: str, samples: Indices, share: float) -> float:
         """The size of a binomial sample that would tell as much of a rate at a cut-off."""
         n: float = len(np.unique(self._results.samples.units[samples]))
         if cut not in (OWN, rate):  # this rate also varies with where the cut-off falls
-            variance = self._other_rate(cut).var()
+            variance = self._other_rates[cut].var()
             n = min(n, share * (1 - share) / variance) if variance and 0 < share < 1 else n
         return n / (1 + shared_luck(self._results.trials) / 2)

@@ -158,7 +158,7 @@ class Results:
                 raise InputError(f"The cube has no {axis} {label}. It has {some(labels, 20)}.")
             allowed &= np.indices(self._lengths)[list(self.axes).index(axis)] == labels.index(label)
         narrowed._allowed = allowed.reshape(self.shape)
-        for name in ("distinct", "candidates", "best"):
+        for name in ("distinct", "candidates", "best", "slack"):
             vars(narrowed).pop(name, None)
         return narrowed
 
@@ -278,6 +278,11 @@ class Results:
     @cached_property
     def best(self) -> int:
         return int(self.candidates[self.merits[self.candidates].argmax()])
+
+    @cached_property
+    def slack(self) -> float:
+        """How far below the best score a smaller panel may be: one standard error."""
+        return float(self.standard_errors([self.best])[0])
 
     @cached_property
     def gene_names(self) -> np.ndarray:

@@ -140,9 +140,8 @@ def agreement(
     _, size, _ = results.position(chosen_number(results, configuration))
     n_genes = results.data.sizes["gene"]
     indices, first_folds = {}, []
-    for arm in np.flatnonzero(
-        results.complete.reshape(results.shape)[:, size].any(axis=1)
-    ).tolist():
+    has_results = results.complete.reshape(results.shape)[:, size].any(axis=1)
+    for arm in np.flatnonzero(has_results).tolist():
         counts, _, first = picks(results, arm, size)
         if counts.any():
             indices[results.arms[arm]] = nogueira_of_counts(counts, results.n_folds)

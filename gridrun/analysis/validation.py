@@ -42,9 +42,9 @@ def _intervals(samples: Samples, answer: Prediction) -> dict[str, dict[str, floa
             Trials(metric, samples, np.where(rows, 0, -1)[None], redrawn=False)
             for rows in (np.ones_like(some), some)
         )
-        if metric.obstacle(trials.tests) or np.isnan(
-            value := trials.score(trials.summarise(given))[0]
-        ):
+        if metric.obstacle(trials.tests):
+            continue
+        if np.isnan(value := trials.score(trials.summarise(given))[0]):
             continue
         summary = few.summarise(given)
         draws = few.weighted(summary, few.weights(few.resamples)) - few.score(summary)

@@ -191,10 +191,8 @@ def _auto_ids(plan: Plan, label: str, datasets: Collection[str]) -> set[str | No
 
 def _kept(block: Block, folds: slice, finished_only: bool) -> Mask:
     """Selectors × sizes × classifiers × folds: the cells that are finished, or else planned."""
-    mask, at = (
-        block.ledger.mask,
-        (block.study.folds.numbers[folds], np.arange(len(block.selections))),
-    )
+    mask = block.ledger.mask
+    at = (block.study.folds.numbers[folds], np.arange(len(block.selections)))
     kept = mask(Status.DONE, *at) if finished_only else ~mask(Status.SKIPPED, *at)
     # A last row of False stands for the skipped selections.
     return np.pad(kept, [(0, 1), (0, 0), (0, 0)])[block.positions]

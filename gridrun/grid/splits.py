@@ -195,10 +195,8 @@ def make_folds(
     n_folds = assigned.max(axis=1).clip(0) + 1
     test_fold = assigned.astype(np.int32)
     np.add(test_fold, (n_folds.cumsum() - n_folds)[:, None], test_fold, where=test_fold >= 0)
-    repeats, sizes = (
-        np.repeat(np.arange(len(n_folds)), n_folds),
-        np.bincount(samples.outcome.strata),
-    )
+    repeats = np.repeat(np.arange(len(n_folds)), n_folds)
+    sizes = np.bincount(samples.outcome.strata)
     by_stratum = (test_fold[:, samples.outcome.strata == at].ravel() for at in range(len(sizes)))
     held = np.array([np.bincount(at + 1, minlength=len(repeats) + 1)[1:] for at in by_stratum])
     if not (n_tested := held.sum(axis=0)).all():

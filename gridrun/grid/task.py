@@ -254,10 +254,8 @@ class _FoldRun:
     def unprocessed(self, train: Training, genes: Indices | None) -> tuple[Training, Matrix]:
         """The training and test rows of these genes, or of all, as they were read."""
         expression, order = self.as_read
-        X, n = (
-            expression[order] if genes is None else expression[np.ix_(order, genes)],
-            len(train.y),
-        )
+        X = expression[order] if genes is None else expression[np.ix_(order, genes)]
+        n = len(train.y)
         return Training(X[:n], train.samples, train.seed), X[n:]
 
     def classify(self, c: int, train: Training, test: Matrix, at: Indices, sizes: Indices) -> bool:

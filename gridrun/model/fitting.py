@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from gridrun.analysis.results import Configuration, Cube, Results
 from gridrun.analysis.selections import reliability
 from gridrun.arrays import Indices, Matrix
 from gridrun.classifiers.averaged_lda import AveragedLda
+from gridrun.classifiers.base import Classifier
 from gridrun.classifiers.ktsp import Pairs, TopScoringPairs
 from gridrun.classifiers.linear import Hyperplanes, Linear
 from gridrun.classifiers.plugin import as_classifier
@@ -45,7 +46,7 @@ from gridrun.model.trust import trusted
 from gridrun.preprocess.alignment.reference import Reference
 from gridrun.preprocess.base import State
 from gridrun.preprocess.pipeline import Pipeline, as_pipeline
-from gridrun.selectors.base import select
+from gridrun.selectors.base import Selector, select
 from gridrun.selectors.plugin import as_selector
 from gridrun.selectors.signature import Signature
 
@@ -79,114 +80,132 @@ def fit_panel(
     report = last_report(output)
     results = Cube(output, metric or report.get("metric")).results(dataset)
     number, headline = _chosen(results, choice)
-    configuration = results.configuration(number)
-    methods = ("preprocess", "selector", "classifier")
-    specs = {axis: trusted(axis, results.spec(axis, configuration)) for axis in methods}
-    selector, classifier = as_selector(specs["selector"]), as_classifier(specs["classifier"])
-    pipeline = as_pipeline(specs["preprocess"]).filling_gaps()
-    for module, digest in plugin_sources(pipeline, selector, classifier).items():
-        if results.attrs["plugin_sources"].get(module, digest) != digest:
-            raise InputError(f"The plug-in {module} has changed since this grid ran: run it again.")
-
-    axis: Any = "k" if "k" in configuration else "ratio"
-    (size,) = Sizes(axis, (configuration[axis],)).counts(results.data.sizes["gene"])
+    recipe = _Recipe.of(results, results.configuration(number))
     if genes is not None:
         results = OnSharedGenes(results, genes)
-    n_genes = results.data.sizes["gene"]
-    size = n_genes if isinstance(selector, Signature) else min(size, n_genes)
-    if isinstance(results, OnSharedGenes):
-        results.rerun(pipeline, selector, size, classifier)
+        results.rerun(recipe.pipeline, recipe.selector, recipe.size(results), recipe.classifier)
         headline = results.estimate(number, headline)
-
-    # An external cohort stays a test set: pooling it in would make a model that was never tested.
-    rows, seed = results.training_rows, results.attrs["config"]["seed"]
-    X, samples = results.training_expression(), results.samples.take(rows)
-    first_rows, outcome = X[:5].copy(), samples.outcome
-    groups = np.empty(0, np.int64) if results.groups is None else results.groups[rows]
-    X, states = call_once(seed, _fit, pipeline, X, samples)
-    train = Training(X, samples, seed, pipeline.factors(states), results.names)
     aim = aim_of(results.attrs, Aim.within(report).given)
-    as_read = (
-        Training(results.training_expression(), samples, seed) if classifier.unprocessed else None
-    )
-    both = Prevalidation(selector=selector, classifier=classifier)
-    gene_scores = cache(partial(call_once, seed, Prevalidation.scores, both, train, size, as_read))
-    rule = fit_rule(results, number, aim, gene_scores)
-    hazard = adjustment = joint = None
-    if isinstance(outcome, Survival):
-        hazard = Hazard.of(samples, with_covariates(gene_scores(), samples)[:, 0])
-    if samples.covariates is not None:
-        joint = Baseline(samples).joined(gene_scores())
-        train, adjustment = adjusted(train)
-    panel = call_once(seed, select, selector, train, size)
-    if len(panel) == 0:
-        raise InputError(
-            f"{configuration['selector']} keeps no gene of {results.name}, so there is no panel."
-        )
+    model = _model(results, number, recipe, aim)
+    tests = reliability(results, standardised(results, number)[0]).iloc[model.panel]
+    about = {
+        "dataset": results.name,
+        "matrix": _matrix_option(results.attrs["config"]["dataset"].get(results.name)),
+        "configuration": results.configuration(number),
+        "estimate": headline._asdict(),
+        "new_cohort": results.trials.cohorts_are_new,
+        "shared_genes": genes is not None,
+        "cautions": _doubts(results, number, headline, model.joint),
+        "cut_off": dict(list(aim.targets.items())[: model.rule is not None]),
+        "gene_tests": tests.to_dict("list"),
+    }
+    return replace(model, about=about | model.about)
 
-    prepared, train = X.take(panel, axis=1), train.genes(panel)
-    labels = np.array([] if results.classes else outcome.labels, str)
-    refit, hyperplanes = Refit(train.X, outcome.codes, groups, np.empty(0), labels), None
-    if isinstance(classifier, Linear):  # from the rows as a fold has them, with all that they know
-        hyperplanes = call_once(seed, type(classifier).hyperplanes, classifier, train)
-    del (
-        X,
-        train,
-        as_read,
-        gene_scores,
-    )  # the table is read again below, so that it is never held twice
-    raw = results.training_expression().take(panel, axis=1)
-    pairs = None
-    if isinstance(classifier, TopScoringPairs):
-        kept, pairs = _pairs(classifier, Training(raw, samples))
-        panel, raw = panel[kept], raw.take(kept, axis=1)
-        prepared, pipeline, states, specs["preprocess"] = raw, Pipeline(), [], []
-    tests = reliability(results, standardised(results, number)[0]).iloc[panel]
+
+class _Recipe(NamedTuple):
+    """A configuration's methods, built from the specs that the cube holds."""
+
+    specs: dict[str, Any]
+    pipeline: Pipeline
+    selector: Selector
+    classifier: Classifier
+    n_genes: int  # as the grid asked for
+
+    @classmethod
+    def of(cls, results: Results, configuration: Configuration) -> Self:
+        axes = ("preprocess", "selector", "classifier")
+        specs = {axis: trusted(axis, results.spec(axis, configuration)) for axis in axes}
+        selector, classifier = as_selector(specs["selector"]), as_classifier(specs["classifier"])
+        pipeline = as_pipeline(specs["preprocess"]).filling_gaps()
+        for module, digest in plugin_sources(pipeline, selector, classifier).items():
+            if results.attrs["plugin_sources"].get(module, digest) != digest:
+                raise InputError(
+                    f"The plug-in {module} has changed since this grid ran: run it again."
+                )
+        axis: Any = "k" if "k" in configuration else "ratio"
+        (n_genes,) = Sizes(axis, (configuration[axis],)).counts(results.data.sizes["gene"])
+        return cls(specs, pipeline, selector, classifier, n_genes)
+
+    def size(self, results: Results) -> int:
+        """How many genes to select among those of `results`."""
+        most = results.data.sizes["gene"]
+        return most if isinstance(self.selector, Signature) else min(self.n_genes, most)
+
+
+def _model(results: Results, number: int, recipe: _Recipe, aim: Aim) -> Model:
+    # An external cohort stays a test set: pooling it in would make a model that was never tested.
+    samples = results.samples.take(results.training_rows)
+    parts, prepared = _fitted_parts(results, number, recipe, aim, samples)
+    # The table is read again only now, so that it is never held twice.
+    raw = results.training_expression().take(parts["panel"], axis=1)
+    if isinstance(recipe.classifier, TopScoringPairs):
+        kept, pairs = _pairs(recipe.classifier, Training(raw, samples))
+        raw = prepared = raw.take(kept, axis=1)
+        parts |= {"pairs": pairs, "panel": parts["panel"][kept], "refit": None}
+        parts |= {"preprocess": [], "states": [], "scale_free": False}
+    outcome = samples.outcome
     model = Model(
-        about={
-            "dataset": results.name,
-            "matrix": _matrix_option(results.attrs["config"]["dataset"].get(results.name)),
-            "configuration": configuration,
-            "estimate": headline._asdict(),
-            "new_cohort": results.trials.cohorts_are_new,
-            "shared_genes": genes is not None,
-            "cautions": _doubts(results, number, headline, joint),
-            "cut_off": dict(list(aim.targets.items())[: rule is not None]),
-            "gene_tests": tests.to_dict("list"),
-            "gridrun": gridrun.__version__,
-        },
-        genes=results.data["gene"].values.tolist(),
-        collapse=Collapse.found_in(results.data),
-        symbols=results.gene_names[panel].tolist(),
+        about={"gridrun": gridrun.__version__},
         outcome={
             "kind": outcome.kind,
             "names": [*outcome.score_names],
             "levels": [*outcome.coarse_names],
         },
-        preprocess=specs["preprocess"],
-        classifier=specs["classifier"],
-        seed=seed,
-        scale_free=_is_scale_free(pipeline, states, first_rows),
-        states=states,
-        panel=panel,
-        profile=Profile.of(raw, prepared, outcome.coarse),
-        hyperplanes=hyperplanes,
-        pairs=pairs,
-        refit=None if hyperplanes or pairs else refit,
+        genes=results.data["gene"].values.tolist(),
+        symbols=results.gene_names[parts["panel"]].tolist(),
+        collapse=Collapse.found_in(results.data),
         covariates=results.fields["covariates"],
-        adjustment=adjustment and adjustment.genes(panel),
-        joint=joint,
-        rule=rule,
-        hazard=hazard,
-    ).fitted()
-    model = _with_reference(model, prepared, samples)
+        profile=Profile.of(raw, prepared, outcome.coarse),
+        **parts,
+    )
+    model = _with_reference(model.fitted(), prepared, samples)
     if not model.is_sound():
         raise InputError("A step's state or the classifier's weights have the wrong type or shape.")
-    return (
-        _with_calibrated_scale(model)
-        if isinstance(classifier, AveragedLda) and not joint
-        else model
-    )
+    has_own_scale = model.joint or not isinstance(recipe.classifier, AveragedLda)
+    return model if has_own_scale else _with_calibrated_scale(model)
+
+
+def _fitted_parts(
+    results: Results, number: int, recipe: _Recipe, aim: Aim, samples: Samples
+) -> tuple[dict[str, Any], Matrix]:
+    """The fields of `Model` that take every gene, and the panel's preprocessed values."""
+    specs, pipeline, selector, classifier, _ = recipe
+    seed, size, outcome = results.attrs["config"]["seed"], recipe.size(results), samples.outcome
+    X = results.training_expression()
+    first_rows = X[:5].copy()
+    X, states = call_once(seed, _fit, pipeline, X, samples)
+    parts: dict[str, Any] = {
+        "preprocess": specs["preprocess"],
+        "classifier": specs["classifier"],
+        "seed": seed,
+        "states": states,
+        "scale_free": _is_scale_free(pipeline, states, first_rows),
+    }
+
+    train, as_read = Training(X, samples, seed, pipeline.factors(states), results.names), None
+    if classifier.unprocessed:
+        as_read = Training(results.training_expression(), samples, seed)
+    both = Prevalidation(selector=selector, classifier=classifier)
+    gene_scores = cache(partial(call_once, seed, Prevalidation.scores, both, train, size, as_read))
+    parts["rule"], adjustment = fit_rule(results, number, aim, gene_scores), None
+    if isinstance(outcome, Survival):
+        parts["hazard"] = Hazard.of(samples, with_covariates(gene_scores(), samples)[:, 0])
+    if samples.covariates is not None:
+        parts["joint"] = Baseline(samples).joined(gene_scores())
+        train, adjustment = adjusted(train)
+
+    if not len(panel := call_once(seed, select, selector, train, size)):
+        name = results.configuration(number)["selector"]
+        raise InputError(f"{name} keeps no gene of {results.name}, so there is no panel.")
+    parts |= {"panel": panel, "adjustment": adjustment and adjustment.genes(panel)}
+    train = train.genes(panel)
+    if isinstance(classifier, Linear):  # from the rows as a fold has them, with all that they know
+        parts["hyperplanes"] = call_once(seed, type(classifier).hyperplanes, classifier, train)
+    else:
+        groups = np.empty(0, np.int64) if samples.groups is None else samples.groups
+        labels = np.array([] if results.classes else outcome.labels, str)
+        parts["refit"] = Refit(train.X, outcome.codes, groups, np.empty(0), labels)
+    return parts, X.take(panel, axis=1)
 
 
 def _chosen(results: Results, choice: Configuration) -> tuple[int, Estimate]:

@@ -44,10 +44,8 @@ class OnSharedGenes(Results):
         self, pipeline: Pipeline, selector: Selector, size: int, classifier: Classifier
     ) -> None:
         """Cross-validate one configuration on the cube's folds."""
-        seed, expression = (
-            self.attrs["config"]["seed"],
-            self.data["expression"].variable.compute().values,
-        )
+        seed = self.attrs["config"]["seed"]
+        expression = self.data["expression"].variable.compute().values
         folds = make_folds(_Stored(test_fold=self.test_fold), self.samples, seed, self.name)
         sent = [Sealed.of(m) if m.has_plugin else m for m in (pipeline, selector, classifier)]
         selecting, classifying = (Entry("to refit", 0, method, False) for method in sent[1:])
