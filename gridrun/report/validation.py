@@ -15,7 +15,8 @@ from gridrun.analysis.statistics import roc_curve
 from gridrun.metrics.base import Metric, as_metric
 from gridrun.report import figures, words
 from gridrun.report.exhibits import Exhibits, Figure, Listing, Section
-from gridrun.report.figures import COLOURS, Mark
+from gridrun.report.figures import Mark
+from gridrun.report.layout import COLOURS
 from gridrun.report.writing import templates
 
 _MOST_CLASSES = 60

@@ -9,7 +9,8 @@ from gridrun.analysis.bootstrap import TIE
 from gridrun.analysis.selections import agreement
 from gridrun.report import figures
 from gridrun.report.exhibits import Exhibits, Figure, Listing, Section, rows_of
-from gridrun.report.figures import COLOURS, Curve
+from gridrun.report.figures import Curve
+from gridrun.report.layout import COLOURS
 from gridrun.report.subject import Subject
 from gridrun.report.words import count
 
@@ -60,11 +61,9 @@ def _sizes(subject: Subject) -> Exhibits:
 
 
 def _pairings(subject: Subject) -> Exhibits:
-    results, arms, classifiers = (
-        subject.results,
-        subject.arms[:_MOST_ROWS],
-        subject.classifiers[:30],
-    )
+    results = subject.results
+    arms = subject.arms[:_MOST_ROWS]
+    classifiers = subject.classifiers[:30]
     scores = np.ma.masked_invalid(subject.scores[arms][..., classifiers])
     if len(arms) * len(classifiers) > 1:
         rows = [results.arms[arm] for arm in arms]

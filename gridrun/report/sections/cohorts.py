@@ -118,10 +118,8 @@ def _genes(subject: Subject, pipeline: Pipeline) -> Exhibits:
 def _prepared(subject: Subject, pipeline: Pipeline, panel: Indices) -> Matrix:
     """Every sample's panel. An external cohort, whose rows come last, is taken as a new one."""
     results, trained = subject.results, subject.results.training_rows
-    X, cohort = (
-        np.array(results.data["expression"].variable.compute(), float),
-        results.samples.cohort,
-    )
+    X = np.array(results.data["expression"].variable.compute(), float)
+    cohort = results.samples.cohort
     assert cohort is not None
     pipeline.fit_apply(X, trained.sum(), results.samples.take(trained), cohort[~trained])
     return X.take(panel, axis=1)
@@ -181,7 +179,7 @@ def _directions(subject: Subject, X: Matrix, panel: Indices) -> Exhibits:
         "directions",
         "The genes that agree least",
         "Each gene’s correlation with the outcome in each cohort.",
-        {"Gene": "", "With": "", "Keeps its direction": ""} | {f"In {c}": "+.2f" for c in cohorts},
+        {"Gene": "", "With": "", "Keeps its direction": ""} | {f"In {c}": "+z.2f" for c in cohorts},
         [
             [
                 names[g],

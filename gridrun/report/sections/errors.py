@@ -7,7 +7,7 @@ import numpy as np
 from gridrun.analysis import class_rates, confusion, misclassified, roc
 from gridrun.report import figures
 from gridrun.report.exhibits import Exhibits, Figure, Listing, Section, rows_of
-from gridrun.report.figures import COLOURS
+from gridrun.report.layout import COLOURS
 from gridrun.report.subject import Subject
 
 _MOST_ROWS = 60

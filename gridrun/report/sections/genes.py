@@ -62,7 +62,7 @@ def _exhibits(
         "frequency": ("Selected in", ".0%"),
         "mean_rank": ("Mean rank", ".1f"),
         "change": ("Direction", ""),
-        "effect": ("Effect (SD)", "+.1f"),
+        "effect": ("Effect (SD)", "+z.1f"),
         "stand_ins": ("Stand-ins (correlation)", ""),
     }
     yield Listing(
