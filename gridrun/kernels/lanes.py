@@ -18,10 +18,10 @@ LINE = 64  # bytes
 _FUSED = ("contract",)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
-    """Zeros that start on a cache line, since a load across two lines takes twice as long."""
+def aligned_empty(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
+    """An array that starts on a cache line, since a load across two lines takes twice as long."""
     n_bytes = prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + LINE, np.uint8)
+    memory = np.empty(n_bytes + LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % LINE)
 
 

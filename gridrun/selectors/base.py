@@ -95,6 +95,8 @@ def scores(train: Training, method: Filter) -> Vector:
     if values.shape != (train.n_genes,):
         raise ValueError(f"gave scores of shape {values.shape} for {train.n_genes} genes")
     varies = moments(train).varies
+    if varies.all() and values.min() > -np.inf:  # which NaN is not
+        return values
     if np.isnan(values).all() and varies.any():
         raise ValueError("gave no gene a score")
     return np.where(varies, np.fmax(values, np.finfo(float).min), -np.inf)
@@ -106,10 +108,10 @@ def best_first(values: Vector, size: int) -> Indices:
     # but is slow on the many ties that binning leaves.
     sample = np.sort(values[::_SAMPLE_STEP])
     bar = sample[max(len(sample) - int(1.2 * size / _SAMPLE_STEP) - 6, 0)]
-    contenders = np.flatnonzero(values >= bar)
+    contenders = (values >= bar).nonzero()[0]
     if len(contenders) < size:
         contenders = np.flatnonzero(values >= np.sort(values)[-size:][0])
-    return contenders[np.argsort(-values[contenders], kind="stable")[:size]]
+    return contenders[(-values[contenders]).argsort(kind="stable")[:size]]
 
 
 def select(selector: Selector, train: Training, size: int) -> Indices:

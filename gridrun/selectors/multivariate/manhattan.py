@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gridrun.arrays import Indices, Matrix, Vector
 from gridrun.core.training import Training
 from gridrun.kernels.jit import kernel, summing_kernel
-from gridrun.kernels.lanes import LINE, aligned_zeros
+from gridrun.kernels.lanes import LINE, aligned_empty
 from gridrun.kernels.nearest import offer
 from gridrun.kernels.scaled import Scaled, scale
 from gridrun.preprocess.scaling import unit_range
@@ -30,7 +30,8 @@ def unit_tiles(train: Training) -> Tiles:
     n_tiles = -(-X.shape[1] // _GENES)
     # An odd number of strides spreads a gene's values over the cache's sets.
     width = STRIDE * (-(-X.shape[1] // (n_tiles * STRIDE)) | 1)
-    tiles = aligned_zeros((-(-X.shape[1] // width), len(rows) + -len(rows) % 4, width), np.float32)
+    tiles = aligned_empty((-(-X.shape[1] // width), len(rows) + -len(rows) % 4, width), np.float32)
+    tiles[:, len(rows) :] = tiles[-1] = 0  # the padding
     if isinstance(source := train.source, Scaled):
         _fill(X, rows, source.origin, source.factor, tiles)
     else:
@@ -41,10 +42,11 @@ def unit_tiles(train: Training) -> Tiles:
 @kernel
 def _fill(X: Matrix, rows: Indices, origin: Vector, factor: Vector, tiles: Tiles) -> None:
     width = tiles.shape[2]
-    for row in range(len(rows)):
-        for tile in range(len(tiles)):
-            genes = slice(tile * width, (tile + 1) * width)
-            values, origins, factors = X[rows[row]][genes], origin[genes], factor[genes]
+    for tile in range(len(tiles)):
+        genes = slice(tile * width, (tile + 1) * width)
+        origins, factors = origin[genes], factor[genes]
+        for row in range(len(rows)):
+            values = X[rows[row]][genes]
             for gene in range(len(values)):
                 tiles[tile, row, gene] = scale(values[gene], gene, origins, factors)
 

@@ -71,7 +71,7 @@ class RReliefF(ReliefF):
 def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) -> Vector:
     """The mean over rows of Σ weight · (mean |difference| from the neighbours in a class)."""
     total = np.zeros(tiles.shape[::2])
-    _add_differences(tiles, *_pairs(neighbours, weights), np.zeros((2, STRIDE), np.float32), total)
+    _add_differences(tiles, *_pairs(neighbours, weights), np.zeros((3, STRIDE), np.float32), total)
     return total.reshape(-1)
 
 
@@ -79,32 +79,39 @@ def _weighted_differences(tiles: Tiles, neighbours: Indices, weights: Matrix) ->
 def _add_differences(
     tiles: Tiles, partners: Indices, shares: Tiles, n_partners: Indices, sums: Tiles, total: Matrix
 ) -> None:
-    """`sums` is two rows of zeros, of which the second is scratch."""
+    """`sums` is a row of zeros and two of scratch.
+
+    Partners go in twos, so that one's sums need not wait for the other's. An odd one's mate has no
+    share.
+    """
     half, n_rows = STRIDE // 2, len(partners)
     for tile in range(len(tiles)):
         for gene in range(0, tiles.shape[2], STRIDE):
             for first in range(0, n_rows, 8):  # no more, or rounding errors would build up
-                left = right = load(sums, (0, 0))
+                a = b = c = d = load(sums, (0, 0))
                 for row in range(first, min(first + 8, n_rows)):
                     x, z = load(tiles, (tile, row, gene)), load(tiles, (tile, row, gene + half))
-                    for p in range(n_partners[row]):
-                        other, share = partners[row, p], repeat(shares, (row, p))
-                        a = load(tiles, (tile, other, gene))
-                        b = load(tiles, (tile, other, gene + half))
-                        left = add_product(left, share, distance(x, a))
-                        right = add_product(right, share, distance(z, b))
-                store(sums, (1, 0), left)
-                store(sums, (1, half), right)
+                    for p in range(0, n_partners[row], 2):
+                        i, j = partners[row, p], partners[row, p + 1]
+                        u, v = repeat(shares, (row, p)), repeat(shares, (row, p + 1))
+                        a = add_product(a, u, distance(x, load(tiles, (tile, i, gene))))
+                        b = add_product(b, u, distance(z, load(tiles, (tile, i, gene + half))))
+                        c = add_product(c, v, distance(x, load(tiles, (tile, j, gene))))
+                        d = add_product(d, v, distance(z, load(tiles, (tile, j, gene + half))))
+                store(sums, (1, 0), a)
+                store(sums, (1, half), b)
+                store(sums, (2, 0), c)
+                store(sums, (2, half), d)
                 for place in range(STRIDE):
-                    total[tile, np.uint64(gene + place)] += sums[1, place]
+                    total[tile, np.uint64(gene + place)] += sums[1, place] + sums[2, place]
 
 
 @kernel
 def _pairs(neighbours: Indices, weights: Matrix) -> tuple[Indices, np.ndarray, Indices]:
     """Each row's partners and their weights, and their number. A mutual pair is listed once."""
     n_samples, n_classes, k = neighbours.shape
-    partners = np.zeros((n_samples, n_classes * k), np.int64)
-    shares = np.zeros((n_samples, n_classes * k), np.float32)
+    partners = np.zeros((n_samples, n_classes * k + 1), np.int64)
+    shares = np.zeros((n_samples, n_classes * k + 1), np.float32)
     n_partners = np.zeros(n_samples, np.int64)
     for row in range(n_samples):
         for label in range(n_classes):
