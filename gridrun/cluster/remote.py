@@ -8,7 +8,7 @@ import pickle
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Sized
-from concurrent.futures import CancelledError, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -211,39 +211,48 @@ class Session:
             future.add_done_callback(finished.put)
         while item_of:
             self._check()
-            try:
-                future = finished.get(timeout=_TICK)
-                result = self._fetch(future)
-            except Empty:
-                continue
-            except CancelledError as error:
-                raise ClusterError(_LOST) from error
-            except KilledWorker:
-                if not suspects:
-                    log.warning("Workers have died under a task, which will be tried again.")
-                suspects.append(item_of.pop(future.key))
-            else:
-                settle(item_of.pop(future.key), result)
-            self.events += 1
-            future.release()
+            # Dask merges the fetches that start together, which saves a round trip for each.
+            fetches = {
+                future: self._fetch(future) for future in _for_a_tick(finished, len(item_of))
+            }
+            for future, fetching in fetches.items():
+                # A result can be lost with its worker, and is then computed again.
+                while not wait([fetching], _TICK).done:
+                    self._check()
+                try:
+                    result = fetching.result()
+                except CancelledError as error:
+                    raise ClusterError(_LOST) from error
+                except KilledWorker:
+                    if not suspects:
+                        log.warning("Workers have died under a task, which will be tried again.")
+                    suspects.append(item_of.pop(future.key))
+                else:
+                    settle(item_of.pop(future.key), result)
+                self.events += 1
+                future.release()
         return suspects
 
-    def _fetch(self, future: Any) -> Any:
-        """A result can be lost with its worker, so the watch goes on while it is computed again."""
-
+    def _fetch(self, future: Any) -> Future[Any]:
         async def fetch() -> Any:
             return await self.client.gather(future, asynchronous=True)
 
         loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
-        fetching = asyncio.run_coroutine_threadsafe(fetch(), loop)
-        while not wait([fetching], _TICK).done:
-            self._check()
-        return fetching.result()
+        return asyncio.run_coroutine_threadsafe(fetch(), loop)
 
     def _check(self) -> None:
         if self.client.status != "running":
             raise ClusterError(_LOST)
         self.watch(self.n_left, self.events)
+
+
+def _for_a_tick(finished: SimpleQueue[Item], most: int) -> list[Item]:
+    """What arrives within a tick, or sooner if that is `most`."""
+    found, end = list[Item](), monotonic() + _TICK
+    with suppress(Empty):
+        while len(found) < most and (left := end - monotonic()) > 0:
+            found.append(finished.get(timeout=left))
+    return found
 
 
 def _fatal(piece: Piece) -> Receipt:
