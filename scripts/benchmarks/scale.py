@@ -1,6 +1,6 @@
 """How the command scales: with workers, with cells, and in what no worker can take over.
 
-python -m scripts.benchmarks scale [quick] [forests] [memory] [serial]
+python -m scripts.benchmarks scale [quick] [forests] [memory] [cohort] [serial]
 python -m scripts.benchmarks scale SHAPE=MILLIONS ...
 
 The second form runs one grid with its report, such as `repeats=6`: see `SHAPES`. Everything is
@@ -10,12 +10,13 @@ processes, so the libraries that they share count once for each.
 
 import io
 import os
+import re
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, check_output
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,19 @@ def memory():
     return f"Ten times the cells take so many times the memory: {', '.join(ratios)}."
 
 
+def cohort():
+    shape = ["dataset.n_genes=20000", "dataset.n_classes=33", "dataset.n_informative=330"]
+    foreseen = []
+    for name, method in {"no method named": [], "selector=anova": ["selector=anova"]}.items():
+        grid = ["dataset=simulated", *shape, *method]
+        gridrun(*grid, "dataset.n_samples=200")  # puts the kernels on disk
+        grid.append("dataset.n_samples=10000")
+        run(f"10,000 × 20,000 with 33 classes, {name}, with the report", grid, 2)
+        line = [sys.executable, "-m", "gridrun", *grid, "cluster.workers=2", "dry_run=true"]
+        foreseen += re.findall(r"about (\S+ MB)", check_output(line, text=True, stderr=DEVNULL))
+    return f"For the large cohort, dry_run says {' and '.join(foreseen)}."
+
+
 def serial(repeats=3340):
     """The CPU time of a driver that is also the scheduler, as under `cluster=slurm`."""
     os.environ.setdefault("GRIDRUN_DATA", str(DATA))
@@ -179,7 +193,7 @@ def once_read(clocks):
 if __name__ == "__main__":
     describe_machine()
     header("Run", "Workers", "Seconds", "Peak memory", "Disk", "Files")
-    parts = {part.__name__: part for part in (quick, forests, memory, serial)}
+    parts = {part.__name__: part for part in (quick, forests, memory, cohort, serial)}
     conclusions = []
     for word in sys.argv[1:] or parts:
         shape, _, millions = word.partition("=")
