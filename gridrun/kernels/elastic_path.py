@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridrun.arrays import Indices, Matrix, Vector
-from gridrun.kernels.jit import inlined, summing_kernel
+from gridrun.kernels.jit import inlined, kernel, summing_kernel
 from gridrun.kernels.risk_sets import RiskSets, expected_events, means_at_risk
 
 _STRETCH_ENDS = (10, 30, 65)  # the first are short, because a selector may need no more
@@ -67,8 +67,7 @@ def fit_path(problem: Problem, l1_ratio: float, shares: Vector) -> Iterator[Step
         while len(penalties):
             genes = _working_set(genes, latest, strongest)
             columns = np.append(0, 1 + genes)
-            Z = np.ones((len(columns), len(X)))
-            Z[1:] = ((X.take(genes, axis=1) - centres[genes]) * scales[genes]).T
+            Z = _standardised(X, genes, centres, scales)
             models = np.empty((2 + len(penalties), len(targets), len(columns)))
             models[:2] = latest.take(columns, axis=2)
             residuals = np.empty((len(penalties), *targets.shape))
@@ -106,6 +105,19 @@ def _working_set(genes: Indices, models: Matrix, pulls: Vector) -> Indices:
     size = min(len(pulls), _SPARE_GENES + 3 * int(wanted.sum()))
     wanted[genes] = wanted[np.argpartition(-pulls, size - 1)[:size]] = True
     return np.flatnonzero(wanted)
+
+
+@kernel
+def _standardised(X: Matrix, genes: Indices, centres: Vector, scales: Vector) -> Matrix:
+    """Genes × rows, after a first row of ones."""
+    Z = np.empty((1 + len(genes), len(X)))
+    Z[0].fill(1)
+    for first in range(0, len(X), 8):  # a cache line of `Z` at a time
+        for place, gene in enumerate(genes):
+            centre, scale = centres[gene], scales[gene]
+            for row in range(first, min(first + 8, len(X))):
+                Z[1 + place, row] = (X[row, gene] - centre) * scale
+    return Z
 
 
 @summing_kernel
@@ -190,15 +202,17 @@ def cox_stretch(
     n, share = len(row_weights), row_weights[0]
     Z[0] = 0  # there is no intercept
     edges = _pool_edges(sets)
-    by_row, rows = Z.T.copy(), np.zeros((len(Z), n + len(edges) - 1))
+    # In single precision, twice as many genes stay in the processor's cache.
+    rows = np.zeros((len(Z), n + len(edges) - 1), np.float32)
     curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
     values, moves, turn = np.empty(n), np.empty(n), 0
     for gene in range(len(Z)):
         for row in range(n):
             rows[gene, row] = Z[gene, row]
+    by_row = rows[:, :n].T.copy()
     for step in range(len(penalties)):
         point, penalty, own = models[step + 2, 0], penalties[step], residuals[step, 0]
-        _extrapolate(Z, models[step, 0], models[step + 1, 0], point, values)
+        _extrapolate(rows, models[step, 0], models[step + 1, 0], point, values)
         expected, loss = expected_events(sets, values)
         gradient = np.inf
         for _ in range(_MAX_SWEEPS):
