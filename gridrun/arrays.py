@@ -1,4 +1,4 @@
-"""The kinds of array that pass between modules, and two helpers for any of them."""
+"""The kinds of array that pass between modules, and helpers for any of them."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -28,7 +28,18 @@ def fits(arrays: Sequence[Any], layout: Layout, **lengths: int) -> bool:
     )
 
 
-def row_blocks(X: Matrix) -> Iterator[Matrix]:
-    """Writable views of a few rows each, so that several passes stay in the CPU's cache."""
+def row_spans(X: Matrix) -> Iterator[slice]:
+    """A few rows at a time, so that passes and their temporaries stay in the CPU's cache."""
     step = max(_BLOCK // X.shape[1], 1)
-    return (X[start : start + step] for start in range(0, len(X), step))
+    return (slice(start, start + step) for start in range(0, len(X), step))
+
+
+def row_blocks(X: Matrix) -> Iterator[Matrix]:
+    """Writable views of the `row_spans`."""
+    return (X[span] for span in row_spans(X))
+
+
+def zero_gaps(X: Matrix) -> None:
+    """Set the missing values to 0, which `np.nan_to_num` does several times slower."""
+    for block in row_blocks(X):
+        block[np.isnan(block)] = 0

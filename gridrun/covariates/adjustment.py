@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gridrun.arrays import Indices, Matrix, Vector
+from gridrun.arrays import Indices, Matrix, Vector, row_blocks, row_spans
 from gridrun.core.folds import Fold, stratified_folds
 from gridrun.core.training import Training
 from gridrun.covariates.encoding import Encoding, centred
+from gridrun.preprocess.scaling import extremes
 
 INNER_FOLDS = 5
 
@@ -21,25 +22,30 @@ class Adjustment(NamedTuple):
     shift: Vector  # keeps each gene's least training value, for methods that take no negative one
 
     def apply(self, X: Matrix, covariates: Matrix) -> Matrix:
-        return X - centred(covariates, self.centre) @ self.slopes + self.shift
+        rest = centred(covariates, self.centre) @ -self.slopes
+        rest += X
+        rest += self.shift
+        return rest
 
     def genes(self, columns: Indices) -> Self:
         return self._replace(slopes=self.slopes[:, columns], shift=self.shift[columns])
 
 
-def adjusted(train: Training) -> tuple[Training, Adjustment]:
+def adjusted(train: Training, in_place: bool = False) -> tuple[Training, Adjustment]:
     """The rows with adjusted genes and no covariates, and how to adjust other rows."""
     X, covariates = train.X, train.samples.covariates
     assert covariates is not None
-    encoding, lowest = Encoding.of(covariates), X.min(axis=0)
-    columns, rest = encoding.apply(covariates), X - lowest  # a constant gene stays exactly so
-    slopes = columns.T @ rest / len(X)
-    rest -= columns @ slopes
-    drop = rest.min(axis=0)
-    rest -= drop
-    rest += lowest
+    encoding, (lowest, highest) = Encoding.of(covariates), extremes(X)
+    columns, rest = encoding.apply(covariates), X if in_place else np.empty(X.shape)
+    slopes = columns.T @ X / len(X) * (highest > lowest)  # a constant gene stays exactly so
+    for span in row_spans(X):
+        np.subtract(X[span], columns[span] @ slopes, out=rest[span])
+    least = rest.min(axis=0)
+    for block in row_blocks(rest):
+        block -= least
+        block += lowest
     without = replace(train, source=rest, samples=replace(train.samples, covariates=None))
-    return without, Adjustment(encoding.centre, encoding.basis @ slopes, -drop)
+    return without, Adjustment(encoding.centre, encoding.basis @ slopes, lowest - least)
 
 
 def inner_folds(train: Training) -> list[Fold]:
@@ -58,5 +64,5 @@ def split(train: Training, fold: Fold) -> tuple[Training, Matrix]:
     inner, test = train.rows(np.delete(np.arange(len(train.y)), fold.test)), train.X[fold.test]
     if train.samples.covariates is None:
         return inner, test
-    inner, adjustment = adjusted(inner)
+    inner, adjustment = adjusted(inner, in_place=True)  # `rows` has made a copy
     return inner, adjustment.apply(test, train.samples.covariates[fold.test])

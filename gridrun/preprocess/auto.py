@@ -27,15 +27,15 @@ def apparent_scale(X: Matrix) -> Scale:
     positive = values[values > 0]
     if not len(positive):
         return "logarithmic"
-    whole = np.mean(positive % 1 == 0)
+    whole = np.mean(positive == np.floor(positive))
     if whole == 1 and np.ptp(values) < 10:
         return "discrete levels"
     middle, high, top = np.quantile(positive, [0.5, 0.9, 0.999])
     large, low = top > _LARGEST_LOGARITHM, values.min()
     skewed = top > 3 * high or (large and positive.mean() > 1.2 * middle)
     if low < 0:  # background-corrected intensities reach much further up than down
-        lopsided = np.quantile(values, 0.99) > -2 * np.quantile(values, 0.01)
-        return "linear" if large and skewed and lopsided else "logarithmic"
+        lopsided = large and skewed and np.quantile(values, 0.99) > -2 * np.quantile(values, 0.01)
+        return "linear" if lopsided else "logarithmic"
     # Intensities may be whole too. They stop at a floor, or leap from 0 to their detection limit.
     cut_off = (low > 1 and _has_floor(values)) or (low == 0 and positive.min() > 100)
     # Estimated counts are whole for genes with unique reads, and have totals that no TPM has.

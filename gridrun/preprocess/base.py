@@ -93,7 +93,9 @@ class CohortStep(Step):
             cohort = train.cohort if tested is None else np.append(train.cohort, tested)
         for number in np.unique(cohort):
             rows = np.flatnonzero(cohort == number)
-            part, known = X[rows], rows[rows < len(train)]
+            known, is_view = rows[rows < len(train)], np.ptp(rows) < len(rows)
+            part = X[rows[0] : rows[-1] + 1] if is_view else X[rows]
             self.adjust(part, train.outcome.take(known) if len(known) else None, state)
-            X[rows] = part
+            if not is_view:
+                X[rows] = part
         return state

@@ -4,7 +4,7 @@ from math import inf
 
 import numpy as np
 
-from gridrun.arrays import Matrix
+from gridrun.arrays import Matrix, zero_gaps
 from gridrun.core.errors import InputError
 from gridrun.core.outcome import Outcome
 from gridrun.core.samples import FEWEST_IN_COHORT, Samples
@@ -58,7 +58,7 @@ class Align(Alignment):
                 )
         X *= reference.widening(shares)
         X += pull @ reference.effects
-        np.nan_to_num(X, copy=False)
+        zero_gaps(X)
         return doubt
 
 
@@ -93,7 +93,7 @@ class ZScoreByCohort(MixBlind):
         genes = summarise(X[:n_known])
         X -= genes.mean
         X /= np.where(genes.varies, np.sqrt(genes.variance), np.inf)
-        np.nan_to_num(X, copy=False)
+        zero_gaps(X)
 
 
 def _reference(state: State) -> Reference:

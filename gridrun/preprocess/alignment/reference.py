@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import fdtrc
 
-from gridrun.arrays import Indices, Layout, Mask, Matrix, Vector
+from gridrun.arrays import Indices, Layout, Mask, Matrix, Vector, row_spans, zero_gaps
 from gridrun.core.samples import Samples
 from gridrun.preprocess.base import MASK, VALUES
 from gridrun.preprocess.summary import summarise
@@ -41,26 +41,32 @@ class Reference(NamedTuple):
         members = np.eye(samples.outcome.codes.max() + 1)[samples.outcome.codes]
         cohorts = rows_by_cohort(samples)
         mixes = np.array([members[rows].mean(axis=0) for rows in cohorts])
-        levels = np.array([summarise(X[rows]).mean for rows in cohorts])
-        Z, design = np.empty(X.shape), np.empty(members.shape)
-        squares, degrees = np.empty(levels.shape), np.empty(len(cohorts))
-        for number, rows in enumerate(cohorts):
-            Z[rows] = centred = np.nan_to_num(X[rows] - levels[number])
-            design[rows] = own = members[rows] - mixes[number]
-            within = centred - own @ (_inverse(own.T @ own) @ (own.T @ centred))
-            squares[number] = np.einsum("ij,ij->j", within, within)
-            degrees[number] = len(rows) - np.count_nonzero(mixes[number])
+        degrees = np.array(list(map(len, cohorts))) - np.count_nonzero(mixes, axis=1)
+        # With the rows sorted by cohort, each cohort is a view that can be changed in place.
+        order, ends = np.concatenate(cohorts), np.cumsum(list(map(len, cohorts)))[:-1]
+        Z, design = X[order], members[order]
+        parts = np.split(Z, ends)
+        levels = np.array([summarise(part).mean for part in parts])
+        squares = np.zeros(levels.shape)
+        for number, (part, own) in enumerate(zip(parts, np.split(design, ends), strict=True)):
+            part -= levels[number]
+            own -= mixes[number]
+            zero_gaps(part)
+            fit = _inverse(own.T @ own) @ (own.T @ part)
+            for within in (part[span] - own[span] @ fit for span in row_spans(part)):
+                squares[number] += np.einsum("ij,ij->j", within, within)
         spread = np.sqrt(squares.sum(axis=0) / max(degrees.sum(), 1))
         units = np.array(
             [moderated(own, n, spread) for own, n in zip(squares, degrees, strict=True)]
         )
-        for rows, unit in zip(cohorts, units, strict=True):
-            Z[rows] /= np.where(unit > 0, unit, np.inf)
+        for part, unit in zip(parts, units, strict=True):
+            part /= np.where(unit > 0, unit, np.inf)
 
         # Classes are compared within cohorts only, so a cohort's mix is never taken for an effect.
         gram = design.T @ design
         effects = _inverse(gram) @ (design.T @ Z)
-        Z -= design @ effects
+        for span in row_spans(Z):
+            Z[span] -= design[span] @ effects
         explained = np.einsum("kg,kg->g", gram @ effects, effects)
         n_contrasts = int(np.linalg.matrix_rank(gram, 1e-6))
         left = len(X) - len(cohorts) - n_contrasts
