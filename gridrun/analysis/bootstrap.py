@@ -17,7 +17,7 @@ TIE = 1e-9
 _TAIL = 0.025
 _AT_ONCE = BLOCK_VALUES // N_DRAWS  # configurations
 _COHORT_DRAWS = 200
-_SPREAD_OF_ALL = 1 / np.sqrt(np.e - 1)  # a score's on all samples, over that on those left out
+_SPREAD_OF_ALL = 1 / np.sqrt(np.expm1(1))  # a score's on all samples, over that on those left out
 _MOST_SHARED_LUCK, _SPLIT_NOISE_WEIGHT = 1.5, 40
 
 

@@ -203,7 +203,7 @@ def cox_stretch(
     Z[0] = 0  # there is no intercept
     edges = _pool_edges(sets)
     # In single precision, twice as many genes stay in the processor's cache.
-    rows = np.zeros((len(Z), n + len(edges) - 1), np.float32)
+    rows: Any = np.zeros((len(Z), n + len(edges) - 1), np.float32)
     curvature, left = np.full(rows.shape[1], -share), np.empty(rows.shape[1])
     values, moves, turn = np.empty(n), np.empty(n), 0
     for gene in range(len(Z)):
