@@ -53,3 +53,8 @@ def test_links_lead_somewhere():
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name} links to {file}"
             assert not anchor or anchor in anchors(target), f"{page.name} links to {file}#{anchor}"
+
+
+def test_no_page_holds_the_marks_of_a_merge():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        assert not re.search(r"^(<{7}|={7}|>{7})", page.read_text(), re.MULTILINE), page.name
