@@ -39,6 +39,7 @@ def test_blocks_of_genes_change_no_description(run, monkeypatch):
 @pytest.mark.parametrize("step", [genes, fit_panel])
 def test_the_table_is_held_once(run, monkeypatch, step):
     monkeypatch.setattr(expression, "_BLOCK", 2**17)
+    monkeypatch.setattr("gridrun.analysis.significance._MOST_KEPT", 2**17)  # as for a large table
     monkeypatch.setattr("gridrun.analysis.significance._WORK", 0)  # the fewest shuffles
     random, y = np.random.default_rng(0), np.arange(1500) % 2
     X = random.normal(size=(1500, 3000)) + 0.3 * y[:, None]  # so that every gene is described
