@@ -30,7 +30,7 @@ CLASSIFIERS = [
     ("svm_rbf", "samples", 4000, 50, 2),
     ("svm_rbf", "samples", 4000, 50, 10),
     ("svm_rbf", "samples of a pair", 6000, 50, 3),
-    *(("knn", "samples", 4000, genes, 2) for genes in (5, 200)),
+    *(("knn", "samples", 1000, genes, 2) for genes in (5, 200)),
     ("bagging", "samples", 2**16, 2, 2),  # as for all trees
     *(("logistic", "genes", samples, 2 * samples, 3) for samples in (60, 500)),
     ("logistic", "genes", 1000, 299, 10),  # 3,000 weights
