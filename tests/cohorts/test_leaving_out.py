@@ -179,6 +179,8 @@ def test_the_command_goes_from_files_to_a_locked_validation(command):
     assert "b<i>" not in Path("out/report.html").read_text()
     directions = pd.read_csv("out/tables/directions.csv").set_index("Gene")
     keeps = directions["Keeps its direction"] == "yes"
+    weakest = directions[keeps].filter(like="In ").abs().min(axis="columns")
+    assert keeps.is_monotonic_increasing and weakest.is_monotonic_increasing
     is_marker = directions.index.str[1:].astype(int) < 40
     assert keeps[is_marker].mean() > 0.85 > 0.6 > keeps[~is_marker].mean()
 

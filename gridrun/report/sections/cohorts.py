@@ -174,7 +174,8 @@ def _directions(subject: Subject, X: Matrix, panel: Indices) -> Exhibits:
             form=".2f",
         ),
     )
-    order = np.argsort(agreeing == n_known, kind="stable")
+    along = correlations * np.sign(np.nansum(correlations, axis=1, keepdims=True))
+    order = np.argsort(np.fmin.reduce(along, axis=1), kind="stable")  # by each one's worst cohort
     yield Listing(
         "directions",
         "The genes that agree least",
