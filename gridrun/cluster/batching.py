@@ -19,8 +19,8 @@ from gridrun.grid.task import Task, rankings
 from gridrun.grid.tiles import TILE_BYTES
 from gridrun.store.cells import Status
 
-_SHORTEST, _USUAL, _LONGEST = 0.02, 0.5, 2.5  # seconds
-_ENOUGH_TASKS = 100  # beyond which they grow, as each costs the driver some milliseconds
+_SHORTEST, _USUAL, _LONGEST = 0.02, 0.5, 5.0  # seconds
+_ENOUGH_TASKS = 50  # beyond which they grow, as each costs the driver some milliseconds
 _MOST_TASKS = 1000  # each leaves one file, so a long run takes longer tasks and not more
 PART_BYTES = TILE_BYTES // 2  # a tile reads whole parts, so they must not reach far beyond it
 _CALL_SECONDS = 1e-4
