@@ -8,10 +8,11 @@ from scipy.linalg.lapack import dpotrs
 
 from gridrun.arrays import Matrix, Vector
 from gridrun.classifiers.linear import Hyperplanes, Linear
-from gridrun.classifiers.losses import Loss, loss_of
+from gridrun.classifiers.losses import Loss, PartialLikelihood, loss_of
 from gridrun.core.method import Positive
 from gridrun.core.outcome import Number, Survival
 from gridrun.core.training import Training, moments
+from gridrun.kernels.cox_ridge import descend
 from gridrun.kernels.gram import in_span_of_rows, weights_of_genes
 
 _MAX_STEPS, _CONVERGED = 100, 1e-10
@@ -78,10 +79,17 @@ def ridge_weights(Z: Matrix, loss: Loss, ridge: float) -> Vector:
     if Z.shape[1] > 2 * len(Z):
         span, _ = in_span_of_rows(Z, Z[:1])
         return weights_of_genes(Z, span, ridge_weights(span, loss, ridge))
+    weights = np.zeros(Z.shape[1])
+    if isinstance(loss, PartialLikelihood) and descend(loss.sets, Z, float(ridge), weights):
+        return weights
+    return _by_newton(Z, loss, ridge)
+
+
+def _by_newton(Z: Matrix, loss: Loss, ridge: float) -> Vector:
     weights, values = np.zeros(Z.shape[1]), np.zeros(len(Z))
     residuals, objective = loss.at(values)
     root, gain = None, np.inf
-    for _ in range(_MAX_STEPS):  # Newton's method, which keeps a Hessian while that serves well
+    for _ in range(_MAX_STEPS):  # a Hessian is kept while it serves well
         if root is None:
             hessian = loss.curvature(values, Z)
             hessian.flat[:: len(weights) + 1] += ridge

@@ -18,11 +18,13 @@ from sksurv.metrics import concordance_index_censored, concordance_index_ipcw
 
 from gridrun.analysis.survival import kaplan_meier, log_rank
 from gridrun.classifiers.elastic_path import SHARES, elastic_path
+from gridrun.classifiers.losses import loss_of
 from gridrun.classifiers.plugin import as_classifier
 from gridrun.classifiers.tuned import inner_splits
 from gridrun.core.estimators import target
 from gridrun.core.samples import Samples
 from gridrun.covariates.joint import Baseline
+from gridrun.kernels.cox_ridge import descend
 from gridrun.metrics.base import Tests as Tried
 from gridrun.metrics.base import as_metric
 from gridrun.selectors.base import scores, select
@@ -236,3 +238,14 @@ def test_a_regression_tree_and_forest_are_scikit_learns():
     first, second = (forest.fit(train.X, train.y).predict(new) for forest in forests)
     ours = as_classifier("rf", n_trees=100).classify(train, new).scores[:, 0]
     assert np.linalg.norm(ours - first) < 1.3 * np.linalg.norm(second - first)
+
+
+@pytest.mark.parametrize(("penalty", "by_gradients"), [(1.0, True), (1e-5, False)])
+def test_ridge_cox_is_scikit_survivals_by_either_solver(penalty, by_gradients):
+    values, outcome = planted_outcome("survival", 60, 30)
+    values[:, :20] += 5 * values[:, :1]  # slows the gradients, where the penalty is light
+    train, Z = training(values, **outcome), StandardScaler().fit_transform(values)
+    assert descend(loss_of(train).sets, Z, 60 * penalty, np.zeros(30)) == by_gradients
+    expected = CoxPHSurvivalAnalysis(alpha=60 * penalty, tol=1e-14).fit(Z, target(train)).coef_
+    (weights,), *_ = as_classifier("ridge", penalty=penalty).hyperplanes(train)
+    assert weights * values.std(axis=0) == pytest.approx(expected, rel=1e-4, abs=1e-6)
