@@ -14,11 +14,12 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from gridrun.core.errors import InputError
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_INTERRUPTED = 1, 2, 130
+GC_THRESHOLD = 200_000  # imports make many lasting objects, and collecting frees none
 
 
 def guarded(command: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as from scancel or a time limit
-    gc.set_threshold(200_000)  # imports make many lasting objects, and collecting frees none
+    gc.set_threshold(GC_THRESHOLD)
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="surrogateescape")  # paths, as they are
     log = logging.getLogger("gridrun")
     log.addHandler(logging.StreamHandler())

@@ -16,20 +16,22 @@ def descend(sets: RiskSets, Z: Matrix, ridge: float, weights: Vector) -> bool:
     """Improve `weights`, which start at 0, and tell whether that reached the optimum."""
     n, n_genes = Z.shape
     values, slopes = np.zeros(n), np.empty((n, 1))
-    direction, gradient = np.zeros(n_genes), np.zeros(n_genes)
+    direction, gradient, before = np.zeros(n_genes), np.zeros(n_genes), np.zeros(n_genes)
     expected, objective = expected_events(sets, values)
     for turn in range(_MOST_STEPS):
-        before, gradient = gradient, np.empty(n_genes)
         for gene in range(n_genes):
-            gradient[gene] = -ridge * weights[gene]
+            before[gene], gradient[gene] = gradient[gene], -ridge * weights[gene]
         for place, row in enumerate(sets.rows):
             residual = sets.event[place] - expected[row]
             for gene in range(n_genes):
                 gradient[gene] += residual * Z[row, gene]
-        if (size := dot(gradient, gradient)) < _CONVERGED * ridge:  # bounds the gain that is left
+        size = dot(gradient, gradient)
+        if size < _CONVERGED * ridge:  # which bounds the gain that is left
             return True
         # Polak and Ribière's share of the last direction
-        kept = max(size - dot(gradient, before), 0) / dot(before, before) if turn else 0.0
+        kept = 0.0
+        if turn:
+            kept = max(size - dot(gradient, before), 0.0) / dot(before, before)
         for gene in range(n_genes):
             direction[gene] = gradient[gene] + kept * direction[gene]
 

@@ -8,6 +8,7 @@ written under TMPDIR. Memory is the highest sum of the resident sizes of all the
 processes, so the libraries that they share count once for each.
 """
 
+import gc
 import io
 import os
 import re
@@ -24,6 +25,7 @@ import psutil
 from distributed import LocalCluster
 
 from gridrun.cli import run as command
+from gridrun.cli.exits import GC_THRESHOLD
 from gridrun.grid.spec import Request
 from scripts.benchmarks.process import DATA, describe_machine, gridrun, header, row
 from tests.helpers import planted
@@ -133,6 +135,7 @@ def cohort():
 def serial(repeats=3340):
     """The CPU time of a driver that is also the scheduler, as under `cluster=slurm`."""
     os.environ.setdefault("GRIDRUN_DATA", str(DATA))
+    gc.set_threshold(GC_THRESHOLD)  # as the command does
     with two_workers() as (address, workers):
         there = ["cluster=remote", f"cluster.address={address}", "cluster.workers=2"]
 
@@ -148,7 +151,7 @@ def serial(repeats=3340):
                     command.main([*QUICK, f"cv.repeats={count}", *there, *places])
                 wall, driver, others = clocks() - start
         start = clocks()
-        time.sleep(10)
+        time.sleep(wall)
         rest, idle, _ = clocks() - start
     # Dask's timers tick whether or not there is work, so more workers shorten that too.
     ticking = wall * idle / rest
