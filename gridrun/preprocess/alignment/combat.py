@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridrun.arrays import Matrix, Vector
+from gridrun.arrays import Matrix, Vector, zero_gaps
 from gridrun.core.samples import Samples
 from gridrun.preprocess.alignment.centring import MixBlind
 from gridrun.preprocess.alignment.reference import REFERENCE_LAYOUT, rows_by_cohort
@@ -36,7 +36,7 @@ class ComBat(MixBlind):
             shift[at], scale[at] = _shrunk(shift[at], genes.variance[at], counts[at])
         X -= shift
         X *= deviation / np.sqrt(scale)
-        X[np.isnan(X)] = 0
+        zero_gaps(X)
         X += mean
 
 
